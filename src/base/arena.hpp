@@ -1,0 +1,29 @@
+// The one block of memory that the program reserves. It is handed out and taken back like a stack.
+#pragma once
+
+#include "base/types.hpp"
+
+namespace clmemtest {
+
+class Arena {
+ public:
+  static constexpr u8 poison = 0xa5;
+
+  // Reserves address space only: a page costs memory once it is used.
+  bool reserve(u64 size);
+  // Null when the arena is full.
+  u8* take(u64 size, u64 alignment);
+  // Takes back and poisons all that was handed out since used() was `mark`.
+  void rewind(u64 mark);
+
+  u64 size() const { return size_; }
+  u64 used() const { return used_; }
+  u64 left() const { return size_ - used_; }
+
+ private:
+  u8* base_ = nullptr;
+  u64 size_ = 0;
+  u64 used_ = 0;
+};
+
+}  // namespace clmemtest

@@ -1,0 +1,187 @@
+#include "base/content.hpp"
+
+#include <cstring>
+
+namespace clmemtest {
+
+// No default values: the pool below is to cost no space in the program file.
+struct Content::Range {
+  u64 begin;
+  u64 end;
+  Range* next;
+  alignas(Source) u8 stored[sizeof(Source)];
+
+  Source source_at(u64 position) const {
+    Source source;
+    memcpy(&source, stored, sizeof source);
+    return source.advanced(position - begin);
+  }
+  void assign(u64 from, u64 to, const Source& source) {
+    begin = from;
+    end = to;
+    memcpy(stored, &source, sizeof source);
+  }
+};
+
+namespace {
+
+using Range = Content::Range;
+
+Range pool[Content::most_ranges];
+size_t pool_used = 0;
+Range* spare = nullptr;
+
+// Puts a new range in front of `link`.
+bool insert(Range*& link, u64 begin, u64 end, const Source& source) {
+  Range* range = spare;
+  if (range != nullptr) {
+    spare = range->next;
+  } else if (pool_used < count_of(pool)) {
+    range = &pool[pool_used++];
+  } else {
+    return false;
+  }
+  range->assign(begin, end, source);
+  range->next = link;
+  link = range;
+  return true;
+}
+
+void remove(Range*& link) {
+  Range* range = link;
+  link = range->next;
+  range->next = spare;
+  spare = range;
+}
+
+bool continues(const Range& range, u64 position, const Source& source) {
+  const Source own = range.source_at(position);
+  return range.end == position && own.pattern == source.pattern && own.offset == source.offset &&
+         own.period == source.period;
+}
+
+u8 byte_of(u32 word, u64 position) { return reinterpret_cast<const u8*>(&word)[position % 4]; }
+
+}  // namespace
+
+void Source::generate(Span<u8> out) const {
+  if (period == 0) return pattern.generate(offset, out);
+  const auto head = static_cast<size_t>(min(out.size(), period - offset));
+  const auto first = static_cast<size_t>(min(out.size(), period));
+  pattern.generate(offset, {out.begin(), head});
+  pattern.generate(0, {out.begin() + head, first - head});
+  for (size_t done = first; done < out.size(); done *= 2) {
+    memcpy(&out[done], out.begin(), static_cast<size_t>(min(done, out.size() - done)));
+  }
+}
+
+void Mismatch::add(const Mismatch& other) {
+  if (other.wrong != 0 && (wrong == 0 || other.first < first)) {
+    first = other.first;
+    expected = other.expected;
+    got = other.got;
+  }
+  compared += other.compared;
+  wrong += other.wrong;
+  bits |= other.bits;
+}
+
+Mismatch compare(const Source& source, u64 position, Span<const u8> got) {
+  Mismatch result{got.size()};
+  u8 expected[8 * KiB];
+  for (size_t done = 0; done < got.size(); done += sizeof expected) {
+    const auto size = static_cast<size_t>(min(sizeof expected, got.size() - done));
+    const Source here = source.advanced(done);
+    here.generate({expected, size});
+    if (memcmp(expected, &got[done], size) == 0) continue;
+    for (size_t i = 0; i < size; ++i) {
+      const u8 wrong_bits =
+          (expected[i] ^ got[done + i]) & byte_of(here.pattern.mask.compared, here.advanced(i).offset);
+      if (wrong_bits == 0) continue;
+      Mismatch byte{0, 1, position + done + i, expected[i], got[done + i]};
+      reinterpret_cast<u8*>(&byte.bits)[byte.first % 4] = wrong_bits;
+      result.add(byte);
+    }
+  }
+  return result;
+}
+
+Range*& Content::link_after(Range* range) { return range != nullptr ? range->next : head_; }
+
+Range* Content::last_before(u64 position) const {
+  if (cursor_ != nullptr && cursor_->begin >= position) cursor_ = nullptr;
+  for (Range* next = cursor_ != nullptr ? cursor_->next : head_; next != nullptr && next->begin < position;
+       next = next->next) {
+    cursor_ = next;
+  }
+  return cursor_;
+}
+
+Range* Content::first_ending_after(u64 position) const {
+  Range* before = last_before(position);
+  if (before == nullptr) return head_;
+  return before->end > position ? before : before->next;
+}
+
+bool Content::forget(u64 position, u64 size) {
+  if (size == 0) return true;
+  const u64 end = position + size;
+  Range* before = last_before(position);
+  Range*& link = link_after(before);
+  if (before != nullptr && before->end > position) {
+    if (before->end > end && !insert(link, end, before->end, before->source_at(end))) return false;
+    before->end = position;
+  }
+  while (link != nullptr && link->end <= end) remove(link);
+  if (link != nullptr && link->begin < end) link->assign(end, link->end, link->source_at(end));
+  return true;
+}
+
+bool Content::set(u64 position, u64 size, const Source& source) {
+  if (size == 0) return true;
+  if (!forget(position, size)) return false;
+  Range* before = last_before(position);
+  if (before == nullptr || !continues(*before, position, source)) {
+    return insert(link_after(before), position, position + size, source);
+  }
+  before->end += size;
+  return true;
+}
+
+bool Content::copy(u64 position, const Content& from, u64 from_position, u64 size) {
+  if (!forget(position, size)) return false;
+  // A fresh search for each range: `from` may be this content, which set() changes.
+  for (u64 at = from_position, end = from_position + size; at < end;) {
+    const Range* range = from.first_ending_after(at);
+    if (range == nullptr || range->begin >= end) break;
+    const u64 begin = max(at, range->begin);
+    at = min(end, range->end);
+    if (!set(position + begin - from_position, at - begin, range->source_at(begin))) return false;
+  }
+  return true;
+}
+
+void Content::clear() {
+  while (head_ != nullptr) remove(head_);
+  cursor_ = nullptr;
+}
+
+void Content::for_each(u64 position, u64 size, Callback<void(u64, u64, const Source&)> visit) const {
+  const u64 end = position + size;
+  for (const Range* range = first_ending_after(position); range != nullptr && range->begin < end;
+       range = range->next) {
+    const u64 begin = max(position, range->begin);
+    visit(begin, min(end, range->end) - begin, range->source_at(begin));
+  }
+}
+
+Mismatch Content::compare(u64 position, Span<const u8> got) const {
+  Mismatch result;
+  for_each(position, got.size(), [&](u64 begin, u64 size, const Source& source) {
+    result.add(
+        clmemtest::compare(source, begin, {got.begin() + (begin - position), static_cast<size_t>(size)}));
+  });
+  return result;
+}
+
+}  // namespace clmemtest

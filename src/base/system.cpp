@@ -1,0 +1,132 @@
+#include "base/system.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+namespace clmemtest {
+namespace {
+
+// The number that follows `key` at the start of a line of the file.
+u64 number_in_file(const Line& path, const char* key, u64 otherwise) {
+  char text[8 * KiB] = "\n";
+  if (read_file(path.c_str(), {text + 1, sizeof text - 2}) < 0) return otherwise;
+  const Word label("\n%s", key);
+  const char* found = strstr(text, label.c_str());
+  if (found == nullptr) return otherwise;
+  char* end = nullptr;
+  const u64 value = strtoull(found + label.size(), &end, 10);
+  return end == found + label.size() ? otherwise : value;
+}
+
+struct CgroupFiles {
+  const char* mount;
+  const char* limit;
+  const char* usage;
+  const char* reclaimable;
+};
+constexpr CgroupFiles cgroup_v1{"/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+                                "total_inactive_file "};
+constexpr CgroupFiles cgroup_v2{"/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file "};
+
+u64 free_in_cgroup(const char* root, const CgroupFiles& files, char* path) {
+  u64 least = unlimited;
+  for (char* end = path + strlen(path); end != nullptr; end = strrchr(path, '/')) {
+    *end = '\0';
+    const auto file = [&](const char* name) { return Line("%s%s%s/%s", root, files.mount, path, name); };
+    const u64 limit = number_in_file(file(files.limit), "", unlimited);
+    if (limit == unlimited) continue;
+    const u64 usage = number_in_file(file(files.usage), "", 0);
+    const u64 held = usage - min(usage, number_in_file(file("memory.stat"), files.reclaimable, 0));
+    least = min(least, limit - min(limit, held));
+  }
+  return least;
+}
+
+}  // namespace
+
+double now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+void sleep_for(double seconds) {
+  timespec time{};
+  time.tv_sec = static_cast<time_t>(seconds);
+  time.tv_nsec = static_cast<long>((seconds - static_cast<double>(time.tv_sec)) * 1e9);
+  nanosleep(&time, nullptr);
+}
+
+u64 processor_count() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+u64 free_host_memory(const char* root) {
+  const Line meminfo("%s/proc/meminfo", root);
+  // Kernels before 3.14 have no MemAvailable.
+  u64 least =
+      KiB * number_in_file(meminfo, "MemAvailable:", number_in_file(meminfo, "MemFree:", unlimited / KiB));
+  char groups[4 * KiB] = {};
+  read_file(Line("%s/proc/self/cgroup", root).c_str(), {groups, sizeof groups - 1});
+  char* rest = groups;
+  while (char* line = strsep(&rest, "\n")) {
+    strsep(&line, ":");
+    const char* controllers = strsep(&line, ":");
+    if (line == nullptr) continue;
+    if (*controllers == '\0') least = min(least, free_in_cgroup(root, cgroup_v2, line));
+    if (strstr(controllers, "memory") != nullptr) least = min(least, free_in_cgroup(root, cgroup_v1, line));
+  }
+  return least;
+}
+
+u64 resident_memory() { return KiB * number_in_file(Line("/proc/self/status"), "VmRSS:", 0); }
+
+long read_file(const char* path, Span<char> buffer) {
+  const int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return -1;
+  size_t size = 0;
+  ssize_t got = 0;
+  while (size < buffer.size() && (got = read(fd, &buffer[size], buffer.size() - size)) > 0) size += got;
+  close(fd);
+  return got < 0 ? -1 : static_cast<long>(size);
+}
+
+bool map_file(const char* path, Span<const u8>& bytes) {
+  const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return false;
+  struct stat status {};
+  void* data = MAP_FAILED;
+  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+    errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
+  } else if (static_cast<u64>(status.st_size) > PTRDIFF_MAX) {
+    errno = EFBIG;
+  } else {
+    data = status.st_size == 0
+               ? nullptr
+               : mmap(nullptr, static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, fd, 0);
+  }
+  close(fd);
+  if (data == MAP_FAILED) return false;
+  bytes = {static_cast<const u8*>(data), static_cast<size_t>(status.st_size)};
+  return true;
+}
+
+bool write_all(int fd, const void* data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t written = write(fd, static_cast<const u8*>(data) + done, size - done);
+    if (written < 0) return false;
+    done += written;
+  }
+  return true;
+}
+
+}  // namespace clmemtest

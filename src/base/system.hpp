@@ -1,0 +1,24 @@
+// The few things that the program asks of Linux.
+#pragma once
+
+#include "base/text.hpp"
+
+namespace clmemtest {
+
+// Seconds on a clock that never jumps.
+double now();
+void sleep_for(double seconds);
+u64 processor_count();
+
+// What the host, and each cgroup that this process is in, can still give. `root` prefixes /proc and /sys.
+u64 free_host_memory(const char* root = "");
+u64 resident_memory();
+
+// Reads up to buffer.size() bytes, from a pipe too. Returns how many, or -1 with errno set.
+long read_file(const char* path, Span<char> buffer);
+// Maps a whole regular file for good. False with errno set.
+bool map_file(const char* path, Span<const u8>& bytes);
+// False with errno set; a signal ends it too.
+bool write_all(int fd, const void* data, size_t size);
+
+}  // namespace clmemtest
