@@ -1,0 +1,75 @@
+
+// Kernels for buffers and shared virtual memory.
+
+kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control) {
+  data += wide(range.x, range.y);
+  FOR_EACH_VECTOR(i, range) { data[i] = pattern_vector(pattern, control.x, i); }
+}
+
+kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 pattern, uint4 control,
+                             global Record* records) {
+  Record record;
+  start_record(&record, control.y);
+  data += wide(range.x, range.y);
+  FOR_EACH_VECTOR(i, range) { compare_vector(&record, i, data[i], pattern_vector(pattern, control.x, i)); }
+  store_record(records, &record);
+}
+
+// Checks each vector and at once writes its complement.
+kernel void pattern_invert_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control,
+                              global Record* records) {
+  Record record;
+  start_record(&record, control.y);
+  data += wide(range.x, range.y);
+  FOR_EACH_VECTOR(turn, range) {
+    const uint i = control.z != 0 ? range.z - 1 - turn : turn;
+    const uint4 expected = pattern_vector(pattern, control.x, i);
+    compare_vector(&record, i, data[i], expected);
+    data[i] = ~expected;
+  }
+  store_record(records, &record);
+}
+
+// Merges the records of many work-items into few, so that little goes back to the host.
+kernel void fold_records_v1(global const Record* items, uint count, global Record* records) {
+  Record record;
+  start_record(&record, 0);
+  for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
+    record.token += items[i].token;
+    record.vectors += items[i].vectors;
+    record.wrong = add_sat(record.wrong, items[i].wrong);
+    record.bits |= items[i].bits;
+    if (items[i].first < record.first) {
+      record.first = items[i].first;
+      record.got = items[i].got;
+    }
+  }
+  store_record(records, &record);
+}
+
+// `offsets` holds the destination's and the source's, two words each.
+kernel void copy_bytes_v1(global uchar* to, global const uchar* from, uint4 range, uint4 offsets) {
+  to += wide(offsets.x, offsets.y);
+  from += wide(offsets.z, offsets.w);
+  FOR_EACH_VECTOR(i, range) { to[i] = from[i]; }
+}
+
+kernel void add_words_v1(global uint* sum, global const uint* a, global const uint* b, uint4 range, uint value) {
+  FOR_EACH_VECTOR(i, range) { sum[i] = a[i] + b[i] + value; }
+}
+
+typedef struct Node {
+  global struct Node* next;
+  global uint* payload;
+} Node;
+
+// Walks a list that the host linked, and swaps each node's payload with a word of `words`.
+kernel void follow_pointers_v1(global void* head, global uint* words, uint count) {
+  if (get_global_id(0) != 0) return;
+  global Node* node = (global Node*)head;
+  for (uint i = 0; i < count; ++i, node = node->next) {
+    const uint word = *node->payload;
+    *node->payload = words[i];
+    words[i] = word;
+  }
+}

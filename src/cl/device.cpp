@@ -1,0 +1,254 @@
+#include "cl/device.hpp"
+
+#include <cstring>
+
+#include "cl/extensions.hpp"
+
+namespace clmemtest {
+namespace {
+
+template <class Query, class Handle>
+Phrase query_text(Query query, Handle handle, cl_uint what) {
+  char text[4 * KiB] = {};
+  if (query(handle, what, sizeof text - 1, text, nullptr) != CL_SUCCESS) return Phrase("(unknown)");
+  return Phrase("%s", trim(text));
+}
+
+// A query of any length, followed by a zero byte. Empty if the driver does not answer.
+bool query_list(cl_device_id device, cl_device_info what, Arena& arena, Span<u8>& list, Line& why) {
+  size_t size = 0;
+  if (api.clGetDeviceInfo(device, what, 0, nullptr, &size) != CL_SUCCESS) size = 0;
+  u8* data = arena.take(u64{size} + 1, 8);
+  if (data == nullptr) {
+    why.add("the device's extension list of %s does not fit the arena; raise --arena",
+            size_text(size).c_str());
+    return false;
+  }
+  memset(data, 0, size + 1);
+  if (size != 0) api.clGetDeviceInfo(device, what, size, data, nullptr);
+  list = {data, size};
+  return true;
+}
+
+bool has_word(Span<u8> list, const char* word) {
+  const char* text = reinterpret_cast<const char*>(list.begin());
+  const size_t length = strlen(word);
+  for (const char* at = text; (at = strstr(at, word)) != nullptr; at += length) {
+    if ((at == text || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) return true;
+  }
+  return false;
+}
+
+cl_version extension_version(Span<u8> list, const char* name) {
+  for (const auto& entry :
+       Span(reinterpret_cast<cl_name_version*>(list.begin()), list.size() / sizeof(cl_name_version))) {
+    if (strncmp(entry.name, name, sizeof entry.name) == 0) return entry.version;
+  }
+  return 0;
+}
+
+u32 when(bool condition, u32 features) { return condition ? features : 0; }
+
+// The lower of what the device claims and what the library has calls for.
+u32 usable_version(cl_platform_id platform, cl_device_id device) {
+  u32 version = parse_version(device_text(device, CL_DEVICE_VERSION).c_str());
+  if (version == 0) version = parse_version(platform_text(platform, CL_PLATFORM_VERSION).c_str());
+  if (version == 0) version = 110;
+  for (const u32 earlier : {220, 200, 120, 110}) {
+    if (version > earlier && missing_call(version) != nullptr) version = earlier;
+  }
+  return version;
+}
+
+void add_limits(cl_device_id device, Facts& facts) {
+  const auto size = [&](cl_device_info what) -> u64 { return device_value<size_t>(device, what); };
+  const auto type = device_value<cl_device_type>(device, CL_DEVICE_TYPE);
+  size_t item_sizes[16] = {};
+  api.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes, nullptr);
+  facts.cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+  facts.shares_host_memory =
+      facts.cpu || device_value<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+  facts.max_alloc = device_value<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  facts.global_memory = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  facts.alignment = max(1, device_value<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
+  facts.compute_units = max(1, device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
+  facts.max_group = max(1, min(size(CL_DEVICE_MAX_WORK_GROUP_SIZE), item_sizes[0]));
+  facts.max_2d[0] = size(CL_DEVICE_IMAGE2D_MAX_WIDTH);
+  facts.max_2d[1] = size(CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+  facts.max_3d[0] = size(CL_DEVICE_IMAGE3D_MAX_WIDTH);
+  facts.max_3d[1] = size(CL_DEVICE_IMAGE3D_MAX_HEIGHT);
+  facts.max_3d[2] = size(CL_DEVICE_IMAGE3D_MAX_DEPTH);
+  if (facts.version < 120) return;
+  facts.max_array = size(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
+  facts.max_image_buffer = size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+}
+
+u32 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) {
+  const auto flag = [&](cl_device_info what) { return device_value<cl_bool>(device, what) != CL_FALSE; };
+  const auto queues = device_value<cl_bitfield>(device, CL_DEVICE_QUEUE_PROPERTIES);
+  const auto svm = facts.version >= 200 ? device_value<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) : 0;
+  const bool embedded = strstr(device_text(device, CL_DEVICE_PROFILE).c_str(), "EMBEDDED") != nullptr;
+  return when(flag(CL_DEVICE_IMAGE_SUPPORT), images | when(facts.max_3d[2] != 0, images_3d)) |
+         when((queues & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0, out_of_order_queues) |
+         when((svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0, svm_coarse) |
+         when((svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0, svm_fine) |
+         when((svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0, svm_system) |
+         when(flag(CL_DEVICE_COMPILER_AVAILABLE), compiler) |
+         when(flag(CL_DEVICE_ENDIAN_LITTLE) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__), host_byte_order) |
+         when(!embedded || has_word(extensions, "cles_khr_int64"), long_integers) |
+         when(device_value<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) == 8 * sizeof(void*),
+              host_sized_pointers) |
+         when(facts.version >= 120 && has_word(extensions, "cl_amd_copy_buffer_p2p"), peer_copies);
+}
+
+cl_device_id root_of(cl_device_id device) {
+  for (int depth = 0; depth < 8; ++depth) {
+    auto* parent = device_value<cl_device_id>(device, CL_DEVICE_PARENT_DEVICE);
+    if (parent != nullptr) device = parent;
+  }
+  return device;
+}
+
+u32 multi_device_features(cl_platform_id platform, cl_device_id device, const Devices& all) {
+  cl_bitfield offers = 0;
+  api.clGetPlatformInfo(platform, ext::platform_command_buffer_capabilities, sizeof offers, &offers, nullptr);
+  bool syncs = true;
+  for (cl_device_id other : all) {
+    syncs = syncs && (other == device || lists_device(device, ext::device_sync_device_count,
+                                                      ext::device_sync_devices, root_of(other)));
+  }
+  const auto capabilities = device_value<cl_bitfield>(device, ext::device_command_buffer_capabilities);
+  return multi_device_recording |
+         when((capabilities & ext::capability_multiple_queue) != 0, multi_queue_recording) |
+         when(syncs || (offers & ext::platform_universal_sync) != 0, cross_device_sync) |
+         when((offers & ext::platform_remap_queues) != 0, remapping) |
+         when((offers & ext::platform_automatic_remap) != 0, automatic_remapping);
+}
+
+u32 command_buffer_features(cl_device_id device, cl_version version) {
+  const auto capabilities = device_value<cl_bitfield>(device, ext::device_command_buffer_capabilities);
+  const auto queues = device_value<cl_bitfield>(device, ext::device_supported_queue_properties);
+  const bool any_order = (capabilities & ext::capability_out_of_order) != 0 ||
+                         (queues & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  return command_buffers | when(version != 0, command_buffer_version_known) |
+         when(version >= ext::svm_commands_since, recorded_svm) | when(any_order, recorded_out_of_order) |
+         when((capabilities & ext::capability_simultaneous_use) != 0, simultaneous_use);
+}
+
+bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena, Facts& facts,
+              Line& why) {
+  Span<u8> extensions;
+  Span<u8> versions;
+  facts.version = usable_version(platform, device);
+  add_limits(device, facts);
+  if (!query_list(device, CL_DEVICE_EXTENSIONS, arena, extensions, why)) return false;
+  facts.features = core_features(device, facts, extensions);
+  if (facts.version < 120 || !has_word(extensions, "cl_khr_command_buffer")) return true;
+
+  if (!query_list(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, arena, versions, why)) return false;
+  facts.command_buffer_version = extension_version(versions, "cl_khr_command_buffer");
+  facts.recording_queue_properties = device_value<cl_bitfield>(device, ext::device_required_queue_properties);
+  facts.features |= command_buffer_features(device, facts.command_buffer_version);
+  if (has_word(extensions, "cl_khr_command_buffer_multi_device"))
+    facts.features |= multi_device_features(platform, device, all);
+  return true;
+}
+
+void narrow_to(Facts& facts, const Facts& other) {
+  facts.version = static_cast<u32>(min(facts.version, other.version));
+  facts.features &= other.features;
+  facts.cpu = facts.cpu && other.cpu;
+  facts.shares_host_memory = facts.shares_host_memory || other.shares_host_memory;
+  facts.alignment = max(facts.alignment, other.alignment);
+  facts.recording_queue_properties |= other.recording_queue_properties;
+  for (const auto limit : {&Facts::max_alloc, &Facts::global_memory, &Facts::compute_units, &Facts::max_group,
+                           &Facts::max_array, &Facts::max_image_buffer}) {
+    facts.*limit = min(facts.*limit, other.*limit);
+  }
+  for (size_t i = 0; i < 2; ++i) facts.max_2d[i] = min(facts.max_2d[i], other.max_2d[i]);
+  for (size_t i = 0; i < 3; ++i) facts.max_3d[i] = min(facts.max_3d[i], other.max_3d[i]);
+}
+
+}  // namespace
+
+const char* lack_text(u32 features) {
+  switch (static_cast<Feature>(features & (0U - features))) {
+    case images: return "no image support";
+    case images_3d: return "no 3D images";
+    case out_of_order_queues: return "no out-of-order queues";
+    case svm_coarse: return "no coarse-grained SVM";
+    case svm_fine: return "no fine-grained buffer SVM";
+    case svm_system: return "no fine-grained system SVM";
+    case command_buffers: return "no cl_khr_command_buffer";
+    case command_buffer_version_known:
+      return "no version reported for cl_khr_command_buffer, so its signatures are unknown";
+    case recorded_svm: return "SVM commands need cl_khr_command_buffer 0.9.4";
+    case recorded_out_of_order: return "no out-of-order queues for command buffers";
+    case multi_device_recording: return "no cl_khr_command_buffer_multi_device";
+    case multi_queue_recording: return "no CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR";
+    case cross_device_sync:
+      return "no CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR, and the devices do not list each other for "
+             "sync";
+    case remapping: return "no CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR";
+    case automatic_remapping: return "no CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR";
+    case peer_copies: return "no cl_amd_copy_buffer_p2p";
+    case simultaneous_use: return "no CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR";
+    case compiler: return "no compiler; give the kernels with --kernel-binary";
+    case host_byte_order: return "the device's byte order is not the host's";
+    case long_integers: return "no 64-bit types";
+    case host_sized_pointers: return "the device's pointers are not the size of the host's";
+  }
+  return "";
+}
+
+bool gather_facts(cl_platform_id platform, const Devices& devices, Arena& arena, Facts& facts, Line& why) {
+  for (size_t i = 0; i < devices.size(); ++i) {
+    const u64 mark = arena.used();
+    Facts own;
+    const bool gathered = facts_of(platform, devices[i], devices, arena, own, why);
+    arena.rewind(mark);
+    if (!gathered) return false;
+    if (i == 0) facts = own;
+    narrow_to(facts, own);
+  }
+  return true;
+}
+
+bool lists_device(cl_device_id device, cl_device_info count, cl_device_info list, cl_device_id wanted) {
+  cl_device_id listed[256] = {};
+  const auto size = static_cast<size_t>(min(device_value<cl_uint>(device, count), count_of(listed)));
+  if (size == 0 ||
+      api.clGetDeviceInfo(device, list, size * sizeof(cl_device_id), listed, nullptr) != CL_SUCCESS)
+    return false;
+  for (cl_device_id entry : Span(listed, size)) {
+    if (entry == wanted) return true;
+  }
+  return false;
+}
+
+u32 parse_version(const char* text) {
+  const auto digit = [](char c) { return c >= '0' && c <= '9'; };
+  if (const char* prefixed = strstr(text, "OpenCL ")) text = prefixed;
+  for (const char* at = text; *at != '\0'; ++at) {
+    const bool starts_number = at == text || (!digit(at[-1]) && at[-1] != '.');
+    if (starts_number && digit(at[0]) && at[1] == '.' && digit(at[2]))
+      return (at[0] - '0') * 100 + (at[2] - '0') * 10;
+  }
+  return 0;
+}
+
+const char* type_text(cl_device_type type) {
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) return "cpu";
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) return "gpu";
+  return (type & CL_DEVICE_TYPE_ACCELERATOR) != 0 ? "accelerator" : "custom";
+}
+
+Phrase device_text(cl_device_id device, cl_device_info what) {
+  return query_text(api.clGetDeviceInfo, device, what);
+}
+
+Phrase platform_text(cl_platform_id platform, cl_platform_info what) {
+  return query_text(api.clGetPlatformInfo, platform, what);
+}
+
+}  // namespace clmemtest

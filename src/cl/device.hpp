@@ -1,0 +1,78 @@
+// What a device, or all the devices of a context, can do.
+#pragma once
+
+#include "base/arena.hpp"
+#include "cl/api.hpp"
+
+namespace clmemtest {
+
+constexpr size_t most_devices = 16;
+using Devices = List<cl_device_id, most_devices>;
+
+enum Feature : u32 {
+  images = 1 << 0,
+  images_3d = 1 << 1,
+  out_of_order_queues = 1 << 2,
+  svm_coarse = 1 << 3,
+  svm_fine = 1 << 4,
+  svm_system = 1 << 5,
+  command_buffers = 1 << 6,
+  command_buffer_version_known = 1 << 7,
+  recorded_svm = 1 << 8,
+  recorded_out_of_order = 1 << 9,
+  multi_device_recording = 1 << 10,
+  multi_queue_recording = 1 << 11,
+  cross_device_sync = 1 << 12,
+  remapping = 1 << 13,
+  automatic_remapping = 1 << 14,
+  peer_copies = 1 << 15,
+  simultaneous_use = 1 << 16,
+  compiler = 1 << 17,
+  host_byte_order = 1 << 18,
+  long_integers = 1 << 19,
+  host_sized_pointers = 1 << 20,
+};
+
+// Names the first of `features`, as the reason for a skip.
+const char* lack_text(u32 features);
+
+struct Facts {
+  u32 version = 0;  // 120 is 1.2
+  u32 features = 0;
+  bool cpu = false;
+  bool shares_host_memory = false;
+  u64 max_alloc = 0;
+  u64 global_memory = 0;
+  u64 alignment = 0;  // of a sub-buffer's origin, in bytes
+  u64 compute_units = 0;
+  u64 max_group = 0;
+  u64 max_2d[2] = {};
+  u64 max_3d[3] = {};
+  u64 max_array = 0;
+  u64 max_image_buffer = 0;
+  cl_version command_buffer_version = 0;
+  cl_command_queue_properties recording_queue_properties = 0;
+
+  bool has(u32 wanted) const { return (features & wanted) == wanted; }
+};
+
+// What holds on every one of the devices. Borrows the arena for lists of any length.
+bool gather_facts(cl_platform_id platform, const Devices& devices, Arena& arena, Facts& facts, Line& why);
+// Whether the device list that `list` returns, sized by the query `count`, has `wanted`.
+bool lists_device(cl_device_id device, cl_device_info count, cl_device_info list, cl_device_id wanted);
+
+// The first "major.minor" in the text, or 0.
+u32 parse_version(const char* text);
+const char* type_text(cl_device_type type);
+Phrase device_text(cl_device_id device, cl_device_info what);
+Phrase platform_text(cl_platform_id platform, cl_platform_info what);
+
+// Zero if the driver does not answer.
+template <class T>
+T device_value(cl_device_id device, cl_device_info what) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle
+  return api.clGetDeviceInfo(device, what, sizeof(T), &value, nullptr) == CL_SUCCESS ? value : T{};
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,172 @@
+#include "cl/library.hpp"
+
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+
+#include "cl/device.hpp"
+
+#ifdef CLMEMTEST_LINKED_LIBRARY
+// A library for an earlier version lacks the later calls.
+#define WEAK(name, since) \
+  extern "C" decltype(name) name __attribute__((weak));  // NOLINT(bugprone-macro-parentheses)
+OPENCL_LATER_CALLS(WEAK)
+#undef WEAK
+#endif
+
+namespace clmemtest {
+namespace {
+
+#ifdef CLMEMTEST_LINKED_LIBRARY
+constexpr const char* usual_libraries[] = {CLMEMTEST_LINKED_LIBRARY};
+#else
+#if UINTPTR_MAX > 0xffffffff
+#define LIB "lib64"
+#else
+#define LIB "lib"
+#endif
+// Loaders, then the libraries of vendors that ship none. Desktop drivers are left to the loader: picking one
+// that the user did not register would test the wrong driver.
+constexpr const char* usual_libraries[] = {
+    "libOpenCL.so.1",
+    "libOpenCL.so",
+    "libMaliOpenCL.so.1",
+    "libmali.so.1",
+    "libmali.so",
+    "libMali.so",
+    "libGLES_mali.so",
+    "libPVROCL.so.1",
+    "libPVROCL.so",
+    "libOpenCL_adreno.so",
+    "libVivanteOpenCL.so",
+    "/opt/rocm/lib/libOpenCL.so.1",
+    "/usr/local/cuda/lib64/libOpenCL.so.1",
+    "/opt/xilinx/xrt/lib/libxilinxopencl.so",
+    "libxilinxopencl.so.2",
+    "libalteracl.so",
+    "/vendor/" LIB "/libOpenCL.so",
+    "/vendor/" LIB "/egl/libGLES_mali.so",
+    "/vendor/" LIB "/libPVROCL.so",
+    "/system/vendor/" LIB "/libOpenCL.so",
+};
+#endif
+
+template <class Function>
+void assign(Function& call, void* address) {
+  call = reinterpret_cast<Function>(address);
+}
+
+// A version 2 ICD has this tag in the first slot of its table, and gives its calls by name.
+bool is_icd2(const cl_icd_dispatch& table) {
+  constexpr auto tag = static_cast<uintptr_t>(0x4f50454e434c3331);
+  return reinterpret_cast<uintptr_t>(table.clGetPlatformIDs) == tag;
+}
+
+}  // namespace
+
+bool Library::open(const char* path, Callback<void(const Line&)> rejected) {
+  for (const char* candidate : path != nullptr ? Span<const char* const>(&path, 1) : usual_libraries) {
+    Line why("%s: ", candidate);
+    name_ = candidate;
+    if (try_library(candidate, why)) return true;
+    rejected(why);
+  }
+  return false;
+}
+
+#ifdef CLMEMTEST_LINKED_LIBRARY
+bool Library::find_calls(const char* path, Line& why) {
+  if (path != usual_libraries[0]) {
+    why.add("this build is linked to %s and can open no other library", usual_libraries[0]);
+    return false;
+  }
+#define LINKED(name, since) api.name = &::name;
+  OPENCL_CALLS(LINKED)
+#undef LINKED
+  return true;
+}
+#else
+bool Library::find_calls(const char* path, Line& why) {
+  // Never closed: few drivers survive being unloaded.
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    const char* error = dlerror();
+    const char* cause = after_prefix(error, why.c_str());
+    why.add("%s", cause != nullptr ? cause : error);
+    return false;
+  }
+#define EXPORTED(name, since) assign(api.name, dlsym(library, #name));
+  OPENCL_CALLS(EXPORTED)
+#undef EXPORTED
+  icd_function_ = nullptr;
+  const char* missing = missing_call(110);
+  if (missing == nullptr) return true;
+
+  assign(icd_function_, dlsym(library, "clGetExtensionFunctionAddress"));
+  assign(api.clGetPlatformIDs, icd_function_ != nullptr ? icd_function_("clIcdGetPlatformIDsKHR") : nullptr);
+  if (api.clGetPlatformIDs == nullptr) why.add("it is no ICD, and does not export %s of OpenCL 1.1", missing);
+  return api.clGetPlatformIDs != nullptr;
+}
+#endif
+
+void Library::use(cl_platform_id platform) const {
+  if (icd_function_ == nullptr) return;
+  const cl_icd_dispatch& table = **reinterpret_cast<cl_icd_dispatch**>(platform);
+  if (is_icd2(table)) {
+    void*(CL_API_CALL * by_name)(cl_platform_id, const char*) = nullptr;
+    cl_int(CL_API_CALL * set_data)(cl_platform_id, void*) = nullptr;
+    assign(by_name, icd_function_("clIcdGetFunctionAddressForPlatformKHR"));
+    assign(set_data, icd_function_("clIcdSetPlatformDispatchDataKHR"));
+#define BY_NAME(name, since) assign(api.name, by_name(platform, #name));
+    OPENCL_CALLS(BY_NAME)
+#undef BY_NAME
+    set_data(platform, &api);
+    return;
+  }
+  // An old driver's table ends early, so read no slot that is newer than the platform.
+  api.clGetPlatformInfo = table.clGetPlatformInfo;
+  const u64 version = max(110, parse_version(platform_text(platform, CL_PLATFORM_VERSION).c_str()));
+#define SLOT(name, since) api.name = (since) <= version ? table.name : nullptr;
+  OPENCL_CALLS(SLOT)
+#undef SLOT
+}
+
+bool Library::try_library(const char* path, Line& why) {
+  if (!find_calls(path, why)) return false;
+  cl_platform_id platforms[32] = {};
+  cl_uint count = 0;
+  const cl_int error = api.clGetPlatformIDs(count_of(platforms), platforms, &count);
+  if (error != CL_SUCCESS || count == 0) {
+    why.add("it has no platform: clGetPlatformIDs returned %s", error_text(error).c_str());
+    return false;
+  }
+  for (cl_platform_id platform : Span(platforms, min(count, count_of(platforms)))) {
+    use(platform);
+    list_devices(platform, why);
+  }
+  return !devices_.empty();
+}
+
+void Library::list_devices(cl_platform_id platform, Line& why) {
+  const Phrase platform_name = platform_text(platform, CL_PLATFORM_NAME);
+  // CL_DEVICE_TYPE_ALL leaves custom devices out on most drivers.
+  for (const cl_device_type type :
+       {cl_device_type{CL_DEVICE_TYPE_ALL}, cl_device_type{CL_DEVICE_TYPE_CUSTOM}}) {
+    cl_device_id ids[64] = {};
+    cl_uint count = 0;
+    const cl_int error = api.clGetDeviceIDs(platform, type, count_of(ids), ids, &count);
+    if (error != CL_SUCCESS) count = 0;
+    if (count == 0 && type == CL_DEVICE_TYPE_ALL) {
+      why.add("platform \"%s\" has no device: clGetDeviceIDs returned %s; ", platform_name.c_str(),
+              error_text(error).c_str());
+    }
+    for (cl_device_id id : Span(ids, min(count, count_of(ids)))) {
+      bool known = false;
+      for (const ListedDevice& listed : devices_) known = known || listed.id == id;
+      if (known) continue;
+      devices_.add({platform, id, device_value<cl_device_type>(id, CL_DEVICE_TYPE),
+                    device_text(id, CL_DEVICE_NAME), platform_name});
+    }
+  }
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,137 @@
+#include "cl/platform.hpp"
+
+#include <cstring>
+
+namespace clmemtest {
+namespace {
+
+// More would make the tests longer and no sharper.
+constexpr size_t most_sub_devices = 4;
+
+bool offers_scheme(cl_device_id device, cl_device_partition_property scheme) {
+  cl_device_partition_property schemes[16] = {};
+  api.clGetDeviceInfo(device, CL_DEVICE_PARTITION_PROPERTIES, sizeof schemes, schemes, nullptr);
+  bool offered = false;
+  for (const auto listed : schemes) offered = offered || listed == scheme;
+  return offered;
+}
+
+bool same(const Devices& a, const Devices& b) {
+  return a.size() == b.size() && memcmp(a.begin(), b.begin(), a.size() * sizeof(cl_device_id)) == 0;
+}
+
+}  // namespace
+
+void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, Span<const u8> binary) {
+  id_ = id;
+  arena_ = arena;
+  binary_ = binary;
+  groups_[static_cast<size_t>(Group::alone)].add(roots[0]);
+  groups_[static_cast<size_t>(Group::roots)] = roots;
+}
+
+Supply Platform::partition(Group group, Devices& devices, Line& why) const {
+  cl_device_id root = groups_[static_cast<size_t>(Group::alone)][0];
+  cl_device_partition_property scheme[] = {CL_DEVICE_PARTITION_EQUALLY, 0, 0};
+  bool offered = contexts_[0].facts.version >= 120;
+  if (group == Group::equal) {
+    const u64 units = contexts_[0].facts.compute_units;
+    const u64 parts =
+        min(most_sub_devices, min(units, device_value<cl_uint>(root, CL_DEVICE_PARTITION_MAX_SUB_DEVICES)));
+    scheme[1] = static_cast<cl_device_partition_property>(units / max(1, parts));
+    offered = offered && parts >= 2;
+  } else {
+    scheme[0] = CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN;
+    scheme[1] = CL_DEVICE_AFFINITY_DOMAIN_NUMA << (static_cast<int>(group) - static_cast<int>(Group::numa));
+    offered =
+        offered && (device_value<cl_bitfield>(root, CL_DEVICE_PARTITION_AFFINITY_DOMAIN) & scheme[1]) != 0;
+  }
+  if (!offered || !offers_scheme(root, scheme[0])) {
+    why.add("no sub-devices by %s", group == Group::equal ? "equal partition" : "this affinity domain");
+    return Supply::lacking;
+  }
+
+  cl_device_id made[1024] = {};
+  cl_uint count = 0;
+  cl_int error = api.clCreateSubDevices(root, scheme, 0, nullptr, &count);
+  count = static_cast<cl_uint>(min(count, count_of(made)));
+  if (error == CL_SUCCESS)
+    error =
+        count == 0 ? CL_DEVICE_PARTITION_FAILED : api.clCreateSubDevices(root, scheme, count, made, nullptr);
+  if (error != CL_SUCCESS) {
+    why.add("clCreateSubDevices returned %s", error_text(error).c_str());
+    return error == CL_DEVICE_PARTITION_FAILED ? Supply::lacking : Supply::broken;
+  }
+  // From all over the device: neighbours often share their memory.
+  const u64 stride = divide_up(count, most_sub_devices);
+  for (size_t i = 0; i < count; ++i) {
+    if (i % stride == 0) {
+      devices.add(made[i]);
+    } else {
+      api.clReleaseDevice(made[i]);
+    }
+  }
+  return Supply::available;
+}
+
+void Platform::find_peers(Devices& devices) const {
+  for (cl_device_id root : groups_[static_cast<size_t>(Group::roots)]) {
+    Devices one;
+    one.add(root);
+    Facts facts;
+    Line ignored;
+    if (gather_facts(id_, one, *arena_, facts, ignored) && facts.has(peer_copies)) devices.add(root);
+  }
+}
+
+Supply Platform::find(Group group, Devices& devices, Line& why) {
+  if (group == Group::several) {
+    if (groups_[static_cast<size_t>(Group::roots)].size() >= 2) return find(Group::roots, devices, why);
+    Line cause;
+    const Supply supply = find(Group::equal, devices, cause);
+    if (supply != Supply::available) why.add("one device only, and %s", cause.c_str());
+    return supply;
+  }
+  Devices& known = groups_[static_cast<size_t>(group)];
+  if (known.empty() && group == Group::peers) find_peers(known);
+  if (known.size() < 2 && (group == Group::roots || group == Group::peers)) {
+    why.add("the platform has no second device%s",
+            group == Group::peers ? " with cl_amd_copy_buffer_p2p" : "");
+    return Supply::lacking;
+  }
+  const Supply supply = known.empty() ? partition(group, known, why) : Supply::available;
+  devices = known;
+  return supply;
+}
+
+Supply Platform::open(const Devices& devices, Context*& context, Line& why) {
+  for (Context& known : contexts_) {
+    context = &known;
+    if (same(known.devices, devices)) return Supply::available;
+  }
+  Context made;
+  made.devices = devices;
+  if (!gather_facts(id_, devices, *arena_, made.facts, why)) return Supply::broken;
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              reinterpret_cast<cl_context_properties>(id_), 0};
+  cl_int error = CL_SUCCESS;
+  made.handle = api.clCreateContext(properties, devices.size(), devices.begin(), nullptr, nullptr, &error);
+  if (error != CL_SUCCESS) {
+    why.add("clCreateContext for %zu device(s) returned %s", devices.size(), error_text(error).c_str());
+    // A driver need not put devices together: AMD's refuses with an allocation failure.
+    const bool may_refuse =
+        devices.size() > 1 && (is_out_of_memory(error) || error == CL_DEVICE_NOT_AVAILABLE);
+    return may_refuse ? Supply::lacking : Supply::broken;
+  }
+  contexts_.add(made);
+  context = &contexts_.last();
+  context->programs.attach(context->handle, &context->devices, &context->facts);
+  if (binary_.size() == 0) return Supply::available;
+  // The binary is for the chosen device. A context of others that refuses it just has no kernels.
+  Line refusal;
+  if (context->programs.load_binary(binary_, refusal) || contexts_.size() > 1) return Supply::available;
+  why.add("the kernel binary is unusable: %s", refusal.c_str());
+  return Supply::broken;
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,60 @@
+// The chosen device's platform: its groups of devices, and a context for each that lasts as long as the
+// process.
+#pragma once
+
+#include "cl/kernels.hpp"
+
+namespace clmemtest {
+
+enum class Group : u8 {
+  alone,    // the chosen device
+  roots,    // it and the platform's other devices
+  equal,    // its sub-devices from an equal partition
+  several,  // roots if there are two, else equal
+  any,      // several if they can be had, else alone
+  peers,    // the roots that have cl_amd_copy_buffer_p2p
+  numa,     // its sub-devices by affinity domain
+  l4_cache,
+  l3_cache,
+  l2_cache,
+  l1_cache,
+  count
+};
+
+// Whether something is there, rightly absent, or absent through an error.
+enum class Supply : u8 { available, lacking, broken };
+
+struct Context {
+  cl_context handle = nullptr;
+  Devices devices;
+  Facts facts;
+  Programs programs;
+  cl_mem scratch[2] = {};  // for the records of checking kernels
+};
+
+class Platform {
+ public:
+  // `roots` starts with the chosen device. Every context loads `binary`, unless that is empty.
+  void attach(cl_platform_id id, const Devices& roots, Arena* arena, Span<const u8> binary);
+
+  Supply find(Group group, Devices& devices, Line& why);
+  Supply open(const Devices& devices, Context*& context, Line& why);
+
+  // Null if the driver lacks it.
+  template <class Function>
+  Function extension(const char* name) const {
+    return reinterpret_cast<Function>(api.clGetExtensionFunctionAddressForPlatform(id_, name));
+  }
+
+ private:
+  Supply partition(Group group, Devices& devices, Line& why) const;
+  void find_peers(Devices& devices) const;
+
+  cl_platform_id id_ = nullptr;
+  Arena* arena_ = nullptr;
+  Span<const u8> binary_;
+  Devices groups_[static_cast<size_t>(Group::count)];
+  List<Context, most_devices + static_cast<size_t>(Group::count)> contexts_;
+};
+
+}  // namespace clmemtest
