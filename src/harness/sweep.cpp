@@ -1,0 +1,209 @@
+#include "harness/sweep.hpp"
+
+#include <cstring>
+
+#include "base/system.hpp"
+#include "harness/issue.hpp"
+#include "harness/launch.hpp"
+#include "harness/tracking.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr u64 vector_bytes = 16;
+constexpr double dispatch_seconds = 0.025;  // far below any watchdog, far above the cost of a launch
+constexpr u64 longest_run = 8192;           // llvmpipe cuts a loop off after 65535 turns
+constexpr u64 most_records = 1024;
+
+// As in kernels/pattern.cl.
+struct Tally {
+  u32 token;
+  u32 vectors;
+  u32 wrong;
+  u32 bits;
+  u32 first;
+  u32 got;
+};
+
+u32 tokens_made = 0;
+
+class Sweep : Unique {
+ public:
+  Sweep(Test& t, KernelId id, Mem mem, const Source& source, bool downwards)
+      : t_(t), scope_(t), kernel_(t, id), mem_(mem), source_(source), downwards_(downwards) {}
+
+  // Calls `dispatch` for each piece, and sizes the next piece by how long that took.
+  void run(Callback<void(Mem)> dispatch) {
+    for (u64 done = 0; done < mem_.size && t_.ok();) {
+      u64& pace = t_.queue->pace[mem_.is(Object::image) ? 1 : 0];
+      pace = clamp(pace, 64 * KiB, min(8 * GiB, most_items() * longest_run * vector_bytes));
+      const Mem piece = next_piece(done, pace);
+      const double start = now();
+      dispatch(piece);
+      const double fitting = static_cast<double>(piece.size) * dispatch_seconds / (now() - start + 1e-6);
+      if (piece.size == pace || fitting < static_cast<double>(piece.size)) {
+        pace = round_down(clamp(static_cast<u64>(fitting), pace / 4, pace * 16), 64 * KiB);
+      }
+      done += piece.size;
+    }
+  }
+
+  void fill(Mem piece, const How& how) { arguments(piece, 0).launch(how); }
+
+  Mismatch check(Mem piece) {
+    const u32 token = static_cast<u32>(scramble(++tokens_made)) | 1;
+    arguments(piece, token);
+    const u64 items = kernel_.items();
+    const bool folded = items > most_records;
+    cl_mem results = scratch(0, most_records);
+    Tally tallies[most_records];
+    const Span<Tally> used(tallies, min(items, most_records));
+    const size_t bytes = used.size() * sizeof(Tally);
+    memset(tallies, Arena::poison, bytes);
+    issue(t_, plainly, "WriteBuffer", Phrase("kernel record"), api.clEnqueueWriteBuffer, results, CL_TRUE, 0,
+          bytes, tallies);
+    kernel_.arg(folded ? scratch(1, kernel_.most_items()) : results).launch();
+    if (folded) fold(items, results);
+    issue(t_, plainly, "ReadBuffer", Phrase("kernel record"), api.clEnqueueReadBuffer, results, CL_TRUE, 0,
+          bytes, tallies);
+    t_.session.pulse.slow = 0;
+    audit_events(t_);
+    return t_.ok() ? evaluate(piece, used, static_cast<u32>(token * items)) : Mismatch{};
+  }
+
+ private:
+  u64 most_items() const {
+    return offers(t_, kernel_set(KernelId::fold_records)) ? kernel_.most_items() : most_records;
+  }
+  Source source_of(Mem piece) const { return source_.advanced(piece.offset - mem_.offset); }
+
+  // A piece stays within one lap of the pattern.
+  Mem next_piece(u64 done, u64 pace) const {
+    const u64 left = mem_.size - done;
+    if (!downwards_)
+      return mem_.part(
+          done, min(min(pace, left), Pattern::lap_bytes - (source_.offset + done) % Pattern::lap_bytes));
+    const u64 size = min(min(pace, left), (source_.offset + left - 1) % Pattern::lap_bytes + 1);
+    return mem_.part(left - size, size);
+  }
+
+  Kernel& arguments(Mem piece, u32 token) {
+    const Pattern pattern = source_.pattern.from_word(source_of(piece).offset / 4);
+    const u64 first = piece.offset / vector_bytes;
+    const u64 base = piece.is(Object::image) ? piece.object->shape.extent.x : 1ULL << 32;
+    kernel_.restart().arg(piece.whole());
+    kernel_.range(piece.size / vector_bytes, static_cast<u32>(first % base), static_cast<u32>(first / base),
+                  most_items());
+    return kernel_.arg(pattern.start, pattern.salt, pattern.mask.keep, pattern.mask.flip)
+        .arg(pattern.kind, token, downwards_ ? 1 : 0, 0);
+  }
+
+  // Kept for the life of the context: making them costs as much as checking a gigabyte.
+  cl_mem scratch(size_t which, u64 tallies) {
+    if (!t_.ok()) return nullptr;
+    Context& context = *t_.queue->context;
+    if (context.scratch[which] == nullptr && t_.call("clCreateBuffer(kernel record)")) {
+      cl_int error = CL_SUCCESS;
+      context.scratch[which] = api.clCreateBuffer(context.handle, CL_MEM_READ_WRITE,
+                                                  t_.narrow(tallies * sizeof(Tally)), nullptr, &error);
+      t_.check(error);
+    }
+    return context.scratch[which];
+  }
+
+  void fold(u64 items, cl_mem results) {
+    Kernel folding(t_, KernelId::fold_records);
+    folding.arg(scratch(1, kernel_.most_items()))
+        .arg(static_cast<u32>(items))
+        .arg(results)
+        .exactly(most_records)
+        .launch();
+    folding.release();
+  }
+
+  Mismatch evaluate(Mem piece, Span<Tally> tallies, u32 token) const {
+    Mismatch result;
+    Tally first{0, 0, 0, 0, ~0U, 0};
+    for (const Tally& tally : tallies) {
+      token -= tally.token;
+      result.compared += tally.vectors * vector_bytes;
+      result.wrong += tally.wrong;
+      result.bits |= tally.bits;
+      if (tally.first < first.first) first = tally;
+    }
+    if (token != 0 || result.compared != piece.size ||
+        (result.wrong != 0) != (first.first < piece.size / 4)) {
+      t_.fail(
+          "the checking kernel did not run in full on %s, or its record came back wrong: the token is %s, "
+          "and it counts %llu of %llu bytes",
+          piece.description().c_str(), token == 0 ? "right" : "wrong", result.compared, piece.size);
+      return {};
+    }
+    if (result.wrong == 0) return result;
+    const u64 offset = 4ULL * first.first;
+    const Mismatch word = compare(source_of(piece).advanced(offset), piece.position() + offset,
+                                  {reinterpret_cast<const u8*>(&first.got), 4});
+    result.first = word.wrong != 0 ? word.first : piece.position() + offset;
+    result.expected = word.expected;
+    result.got = word.got;
+    return result;
+  }
+
+  Test& t_;
+  Scope scope_;
+  Kernel kernel_;
+  Mem mem_;
+  Source source_;
+  bool downwards_;
+};
+
+Mismatch checking_sweep(Test& t, KernelId id, Mem mem, const Source& source, bool downwards) {
+  const Test::Compound compound(t);
+  Sweep sweep(t, id, mem, source, downwards);
+  Mismatch result;
+  sweep.run([&](Mem piece) { result.add(sweep.check(piece)); });
+  return result;
+}
+
+}  // namespace
+
+bool sweepable(Mem mem, const Source& source) {
+  const Object& object = *mem.object;
+  const u8* address = mem.is(Object::svm) ? object.data : object.host_pointer;
+  const bool plain_pixels = object.shape.type == CL_MEM_OBJECT_IMAGE2D &&
+                            object.format.id.image_channel_order == CL_RGBA &&
+                            object.format.id.image_channel_data_type == CL_UNSIGNED_INT32;
+  // A lap of the pattern must not end inside a vector.
+  const bool one_lap = source.offset % Pattern::lap_bytes + mem.size <= Pattern::lap_bytes;
+  return (mem.offset | mem.size | reinterpret_cast<uintptr_t>(address)) % vector_bytes == 0 &&
+         source.period == 0 && source.offset % (one_lap ? 4 : vector_bytes) == 0 &&
+         source.pattern.mask.compared == ~0U && (!mem.is(Object::image) || plain_pixels);
+}
+
+void sweep_fill(Test& t, Mem mem, const Source& source, bool blocking) {
+  const Test::Compound compound(t);
+  Sweep sweep(t, mem.is(Object::image) ? KernelId::image_fill : KernelId::pattern_fill, mem, source, false);
+  cl_event previous = nullptr;
+  sweep.run([&](Mem piece) {
+    cl_event event = nullptr;
+    sweep.fill(piece, chained(event));
+    // The first piece is always waited for: its time sets the pace.
+    wait_for(t, blocking || piece.offset == mem.offset ? event : previous);
+    previous = event;
+  });
+  track(t, mem, source);
+  mem.object->came_by = Route::kernel;
+}
+
+Mismatch sweep_check(Test& t, Mem mem, const Source& source) {
+  return checking_sweep(t, mem.is(Object::image) ? KernelId::image_check : KernelId::pattern_check, mem,
+                        source, false);
+}
+
+Mismatch sweep_invert(Test& t, Mem mem, const Source& source, bool downwards) {
+  const Mismatch result = checking_sweep(t, KernelId::pattern_invert, mem, source, downwards);
+  track(t, mem, {source.pattern.inverted(), source.offset});
+  return result;
+}
+
+}  // namespace clmemtest
