@@ -1,0 +1,49 @@
+// The part of the program that has the driver loaded. It runs in the worker, or with --no-fork in the only
+// process.
+#pragma once
+
+#include "cl/library.hpp"
+#include "harness/row.hpp"
+#include "runner/options.hpp"
+
+namespace clmemtest {
+
+struct Task {
+  enum Kind : u8 {
+    list_devices,
+    start,    // load the driver, and report the header
+    restart,  // the same in silence
+    run,
+    probe,  // whether the device still moves data at all
+  };
+  Kind kind = start;
+  const Row* row = nullptr;
+  double seconds = 0;  // to keep repeating the row for
+};
+
+struct Result {
+  Outcome outcome = Outcome::pass;
+  Line why;  // a skip's reason, a crash's cause, or why the driver did not start
+};
+
+class Executor : Unique {
+ public:
+  Executor(const Options& options, Span<const u8> kernel_binary, Reporter& reporter, Pulse& pulse);
+  Result perform(const Task& task);
+
+ private:
+  void stage(const char* what);
+  PRINTF_LIKE(3) void tell(Remark kind, const char* format, ...) const;
+  bool load(Line& why);
+  void print_devices(Remark kind) const;
+  bool start(bool first, Line& why);
+  void print_header(const ListedDevice& device, const char* chosen_as, const Facts& facts) const;
+  Outcome run(const Row& row, u64 repeat, double seconds, Line& why);
+
+  const Options& options_;
+  Span<const u8> kernel_binary_;
+  Session session_;
+  Library library_;
+};
+
+}  // namespace clmemtest

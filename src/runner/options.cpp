@@ -1,0 +1,250 @@
+#include "runner/options.hpp"
+
+#include <getopt.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+#include "base/random.hpp"
+#include "base/system.hpp"
+
+namespace clmemtest {
+namespace {
+
+// An option as it was typed. Each conversion refuses what it cannot take.
+struct Value {
+  const char* option;
+  const char* text;
+
+  void require(bool valid, const char* wanted) const {
+    if (!valid) refuse("--%s: '%s' is not %s", option, text, wanted);
+  }
+  const char* name() const {
+    require(*text != '\0', "a name");
+    return text;
+  }
+  u64 count(u64 low, u64 high, const char* wanted) const {
+    u64 value = 0;
+    require(parse_count(text, value) && value >= low && value <= high, wanted);
+    return value;
+  }
+  u64 size() const {
+    u64 bytes = 0;
+    require(parse_size(text, bytes) && bytes >= MiB, "a size of at least 1 MiB, such as 512M or 1.5GiB");
+    return bytes;
+  }
+  double time() const {
+    double seconds = 0;
+    require(parse_seconds(text, seconds) && seconds > 0, "a time above zero, such as 90, 30s, 10m or 2h");
+    return seconds;
+  }
+  void add_to(Globs& globs) const {
+    if (!globs.add(text)) refuse("more than %zu patterns of one kind", globs.size());
+  }
+};
+
+void set_shard(Options& options, Value value) {
+  const size_t slash = strcspn(value.text, "/");
+  value.require(value.text[slash] == '/' &&
+                    parse_count(Word("%.*s", static_cast<int>(slash), value.text).c_str(), options.shard) &&
+                    parse_count(value.text + slash + 1, options.shards) && options.shard >= 1 &&
+                    options.shard <= options.shards,
+                "I/N with I from 1 to N, such as 2/4");
+}
+
+void set_seed(Options& options, Value value) {
+  options.seed_given = strcasecmp(value.text, "random") != 0;
+  // The clock of a board may start at the same second on every boot; its nanoseconds do not.
+  const u64 entropy =
+      static_cast<u64>(now() * 1e9) ^ scramble(time(nullptr)) ^ static_cast<u64>(getpid()) << 40;
+  options.settings.seed =
+      options.seed_given ? value.count(0, unlimited, "a whole number or 'random'") : scramble(entropy) >> 32;
+}
+
+void set_percent(Options& options, Value value) {
+  const size_t length = strlen(value.text);
+  const Word number("%.*s",
+                    static_cast<int>(length > 1 && value.text[length - 1] == '%' ? length - 1 : length),
+                    value.text);
+  u64& percent = options.settings.alloc_percent;
+  value.require(parse_count(number.c_str(), percent) && percent >= 1 && percent <= 100,
+                "a whole number from 1 to 100");
+}
+
+struct Spec {
+  const char* name;
+  int argument;
+  void (*set)(Options&, Value);
+};
+
+constexpr Spec specs[] = {
+    {"list", no_argument, [](Options& o, Value) { o.action = Options::list; }},
+    {"list-devices", no_argument, [](Options& o, Value) { o.action = Options::list_devices; }},
+    {"help", no_argument, [](Options& o, Value) { o.action = Options::help; }},
+    {"version", no_argument, [](Options& o, Value) { o.action = Options::version; }},
+    {"exclude", required_argument, [](Options& o, Value v) { v.add_to(o.excluded); }},
+    {"require", required_argument, [](Options& o, Value v) { v.add_to(o.required); }},
+    {"shard", required_argument, set_shard},
+    {"start-after", required_argument, [](Options& o, Value v) { o.start_after = v.name(); }},
+    {"fail-fast", no_argument, [](Options& o, Value) { o.fail_fast = true; }},
+    {"device", required_argument, [](Options& o, Value v) { o.device = v.name(); }},
+    {"library", required_argument, [](Options& o, Value v) { o.library = v.name(); }},
+    {"full", no_argument, [](Options& o, Value) { o.settings.full = true; }},
+    {"max-memory", required_argument, [](Options& o, Value v) { o.settings.max_memory = v.size(); }},
+    {"alloc-percent", required_argument, set_percent},
+    {"no-fill", no_argument, [](Options& o, Value) { o.settings.no_fill = true; }},
+    {"no-execute", no_argument, [](Options& o, Value) { o.settings.no_execute = true; }},
+    {"seed", required_argument, set_seed},
+    {"repeat", required_argument,
+     [](Options& o, Value v) { o.repeat = v.count(1, 1000000000, "a whole number from 1 to 1000000000"); }},
+    {"duration", required_argument, [](Options& o, Value v) { o.duration = v.time(); }},
+    {"timeout", required_argument, [](Options& o, Value v) { o.timeout = v.time(); }},
+    {"isolate", no_argument, [](Options& o, Value) { o.isolate = true; }},
+    {"no-fork", no_argument, [](Options& o, Value) { o.no_fork = true; }},
+    {"arena", required_argument, [](Options& o, Value v) { o.arena = v.size(); }},
+    {"output", required_argument, [](Options& o, Value v) { o.output = v.name(); }},
+    {"resume", no_argument, [](Options& o, Value) { o.resume = true; }},
+    {"expect", required_argument, [](Options& o, Value v) { o.expect = v.name(); }},
+    {"kmsg", no_argument, [](Options& o, Value) { o.kmsg = true; }},
+    {"lava", no_argument, [](Options& o, Value) { o.lava = true; }},
+    {"kernel-binary", required_argument, [](Options& o, Value v) { o.kernel_binary = v.name(); }},
+    {"save-kernel-binary", required_argument, [](Options& o, Value v) { o.save_kernel_binary = v.name(); }},
+};
+
+// What getopt_long returns for a pattern, and for the first of `specs`.
+constexpr int pattern_code = 1;
+constexpr int first_code = 256;
+
+void apply(Options& options, int code, const char* typed) {
+  if (code == pattern_code) return Value{"", optarg}.add_to(options.patterns);
+  if (code == 'h') code = first_code + 2;
+  if (code >= first_code)
+    return specs[code - first_code].set(options, {specs[code - first_code].name, optarg});
+  if (optopt >= first_code)
+    refuse("--%s %s", specs[optopt - first_code].name, code == ':' ? "needs a value" : "takes no value");
+  refuse("unknown or ambiguous option '%s'; see --help", typed);
+}
+
+void print_error(const char* format, va_list arguments) {
+  Line text;
+  text.add_list(format, arguments);
+  const Line line("clmemtest: %s\n", printable(text.c_str()).c_str());
+  write_all(STDERR_FILENO, line.c_str(), line.size());
+}
+
+}  // namespace
+
+Options parse_options(int argc, char** argv) {
+  option table[count_of(specs) + 1] = {};
+  for (size_t i = 0; i < count_of(specs); ++i)
+    table[i] = {specs[i].name, specs[i].argument, nullptr, first_code + static_cast<int>(i)};
+  Options options;
+  if (argc > 0) options.program = argv[0];
+  for (int at = optind, code = 0; (code = getopt_long(argc, argv, "-:h", table, nullptr)) != -1; at = optind)
+    apply(options, code, argv[at]);
+  for (; optind < argc; ++optind) Value{"", argv[optind]}.add_to(options.patterns);
+
+  if (options.resume && options.output == nullptr) refuse("--resume needs --output FILE");
+  if (options.isolate && options.no_fork) refuse("--isolate and --no-fork exclude each other");
+  if (options.kernel_binary != nullptr && options.save_kernel_binary != nullptr)
+    refuse("--kernel-binary and --save-kernel-binary exclude each other");
+  const char* type = getenv("CL_DEVICE_TYPE");
+  options.device_from_environment = options.device == nullptr && type != nullptr && *type != '\0';
+  if (options.device_from_environment) options.device = type;
+  return options;
+}
+
+Line conditions_text(const Options& options) {
+  const Options usual;
+  const Settings& settings = options.settings;
+  Line text;
+  const auto add_name = [&](const char* option, const char* value) {
+    if (value != nullptr) text.add(" --%s %s", option, shell_word(value).c_str());
+  };
+  const auto add_size = [&](const char* option, u64 bytes) {
+    bytes % MiB == 0 ? text.add(" --%s %lluM", option, bytes / MiB) : text.add(" --%s %llu", option, bytes);
+  };
+  add_name("library", options.library);
+  add_name("device", options.device);
+  add_name("kernel-binary", options.kernel_binary);
+  if (settings.full) text.add(" --full");
+  if (settings.max_memory != 0) add_size("max-memory", settings.max_memory);
+  if (settings.alloc_percent != usual.settings.alloc_percent)
+    text.add(" --alloc-percent %llu", settings.alloc_percent);
+  if (settings.no_fill) text.add(" --no-fill");
+  if (settings.no_execute) text.add(" --no-execute");
+  if (options.arena != usual.arena) add_size("arena", options.arena);
+  if (options.timeout != usual.timeout) text.add(" --timeout %.10g", options.timeout);
+  return text;
+}
+
+void warn(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_error(format, arguments);
+  va_end(arguments);
+}
+
+void refuse(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_error(format, arguments);
+  va_end(arguments);
+  _exit(bad_usage);
+}
+
+const char* help_text() {
+  return R"(Usage: clmemtest [OPTION]... [PATTERN]...
+Test whether an OpenCL driver can be trusted with data, and print the results as TAP.
+A PATTERN is a glob over test names, such as 'alloc_*'. Without one, all tests run.
+
+Information:
+  --list                     print the selected tests and their purposes; needs no driver
+  --list-devices             print the devices with their indexes
+  --help, --version
+
+Selection:
+  --exclude GLOB             leave matching tests out
+  --shard I/N                run every Nth test, starting with the Ith (I from 1)
+  --start-after NAME         leave out the tests up to and including this one
+  --fail-fast                after a failure, report the rest as skipped
+  --require GLOB             a matching test that would skip fails
+
+Driver:
+  --device SEL               an index, part of a device or platform name, or a type such as gpu
+                             (default: $CL_DEVICE_TYPE, else the first GPU or accelerator)
+  --library PATH             a loader, a vendor's library or a bare ICD
+  --kernel-binary FILE       take the kernels from FILE, for a device with no compiler
+  --save-kernel-binary FILE  compile the kernels into FILE, then run the tests
+
+Memory:
+  --full                     go to the device's limits (default: a test holds at most 256 MiB)
+  --max-memory SIZE          let a test hold at most SIZE, such as 512M or 1.5GiB
+  --arena SIZE               the program's own memory (default 64 MiB, at least 1 MiB)
+  --alloc-percent N          alloc_ tests: aim at N percent of the target
+  --no-fill                  alloc_ tests: allocate only, and check no data
+  --no-execute               alloc_ tests: check by reading back, not with a kernel
+
+Running:
+  --seed N|random            the seed of all data and choices (default 1)
+  --repeat N                 run each test N times with new data
+  --duration TIME            repeat the tests for TIME in all, such as 90s, 10m or 2h
+  --timeout SECONDS          fail a test that makes no progress for so long (default 60)
+  --isolate                  start a new worker process for each test
+  --no-fork                  use no worker process, for a debugger
+
+Boards and CI:
+  --output FILE              also write the TAP to FILE, synced before each test
+  --resume                   go on with the run in the --output file, if there is one
+  --expect FILE              known failures, as lines of name,Status
+  --kmsg                     mark tests in the kernel log, and show its warnings
+  --lava                     add LAVA's result lines
+
+Exit status: 0 nothing failed, 1 a test failed, 2 bad usage, 3 could not run.
+)";
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,45 @@
+#include "runner/station.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "runner/kernel_file.hpp"
+#include "runner/signals.hpp"
+
+namespace clmemtest {
+namespace {
+
+// The program itself always leaves by _exit.
+void on_driver_exit() {
+  warn("the driver called exit");
+  _exit(could_not_run);
+}
+
+}  // namespace
+
+Station::Station(const Options& options)
+    : options_(options),
+      kernel_binary_(chosen_kernel_binary(options)),
+      out_(STDOUT_FILENO),
+      worker_(options, kernel_binary_),
+      executor_(options, kernel_binary_, *this, pulse_) {
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGCHLD, SIG_DFL);  // if it was inherited as ignored, no cause of death could be had
+  if (!options.no_fork) {
+    catch_stop_signals();
+    return;
+  }
+  out_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  atexit(on_driver_exit);
+}
+
+Result Station::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+  reporter_ = &reporter;
+  return options_.no_fork ? executor_.perform(task) : worker_.perform(task, reporter, keep_waiting);
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,34 @@
+// Where tasks are performed: in a worker, or with --no-fork in this process.
+#pragma once
+
+#include "runner/worker.hpp"
+
+namespace clmemtest {
+
+class Station final : Unique, Reporter {
+ public:
+  explicit Station(const Options& options);
+
+  // The descriptor that still leads to the program's stdout.
+  int out() const { return out_; }
+  Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
+  bool started() const { return options_.no_fork || worker_.started(); }
+  // The next task gets a fresh process, where there can be one.
+  void retire() { worker_.stop(); }
+
+  u32 permille() const { return worker_.permille(); }
+  u32 round() const { return options_.no_fork ? pulse_.round.load() : worker_.round(); }
+
+ private:
+  void remark(Remark kind, const char* text) override { reporter_->remark(kind, text); }
+
+  const Options& options_;
+  Span<const u8> kernel_binary_;
+  int out_;
+  Worker worker_;
+  Reporter* reporter_ = nullptr;
+  Pulse pulse_ = {};
+  Executor executor_;
+};
+
+}  // namespace clmemtest

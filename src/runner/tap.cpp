@@ -1,0 +1,131 @@
+#include "runner/tap.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/system.hpp"
+#include "runner/signals.hpp"
+
+namespace clmemtest {
+namespace {
+
+// "name key value unit" as a LAVA result with an id of its own.
+Line lava_measurement(const char* measure) {
+  char words[sizeof(Line)] = {};
+  strncpy(words, measure, sizeof words - 1);
+  char* rest = words;
+  const char* name = strsep(&rest, " ");
+  const char* key = strsep(&rest, " ");
+  const char* value = strsep(&rest, " ");
+  return Line("# <LAVA_SIGNAL_TESTCASE TEST_CASE_ID=%s-%s RESULT=pass MEASUREMENT=%s UNITS=%s>", name, key,
+              value, rest);
+}
+
+}  // namespace
+
+Tap::Tap(const Options& options, int fd) : options_(options), fd_(fd) {}
+
+void Tap::journal_did(bool succeeded) {
+  if (succeeded) return;
+  trouble_ = Line("cannot write '%s': %s", options_.output, strerror(errno));
+  journal_.close();
+}
+
+void Tap::print(Line line) {
+  if (bar_shown_) draw_bar({});
+  line.add("\n");
+  journal_did(journal_.append(line));
+  if (!write_unless_stopped(fd_, line.c_str(), line.size()))
+    trouble_ = Line("cannot write to stdout: %s", strerror(errno));
+}
+
+void Tap::begin(size_t tests) {
+  if (options_.output != nullptr) journal_.open(options_.output, 0);
+  print(Line("TAP version 13"));
+  print(Line("1..%zu", tests));
+}
+
+void Tap::resume(const Earlier& earlier) {
+  journal_.open(options_.output, earlier.text.size());
+  repeat(earlier);
+}
+
+void Tap::repeat(const Earlier& earlier) {
+  totals_ = earlier.totals;
+  const u8* start = earlier.text.begin();
+  for (const u8& byte : earlier.text) {
+    if (byte != '\n') continue;
+    if (!write_unless_stopped(fd_, start, &byte + 1 - start))
+      trouble_ = Line("cannot write to stdout: %s", strerror(errno));
+    start = &byte + 1;
+  }
+}
+
+void Tap::comment(const char* key, const char* text) { print(Line("# %s%s", key, printable(text).c_str())); }
+
+void Tap::remark(Remark kind, const char* text) {
+  constexpr const char* keys[] = {"", "note: ", "measure: ", "fail: ", "detail: ", "output: "};
+  comment(keys[static_cast<size_t>(kind)], text);
+  if (kind == Remark::measure && options_.lava) print(lava_measurement(text));
+}
+
+void Tap::announce(const char* name) {
+  comment("run: ", name);
+  journal_did(journal_.sync());
+  // A serial line sends slowly: the name must be out before the test can take the board down.
+  drain_terminal(fd_);
+  last_progress_ = 0;
+}
+
+void Tap::result(const char* name, Mark mark, const char* reason) {
+  totals_.add(name, mark);
+  Line line("%sok %u %s", mark == Mark::fail ? "not " : "", totals_.results, name);
+  if (mark == Mark::skip || mark == Mark::known) {
+    line.add(" # SKIP");
+    options_.lava ? comment("why: ", reason) : void(line.add(" %.800s", printable(reason, "#").c_str()));
+  }
+  if (options_.lava)
+    print(Line("# <LAVA_SIGNAL_TESTCASE TEST_CASE_ID=%s RESULT=%s>", name, Totals::word(mark)));
+  print(line);
+}
+
+void Tap::draw_bar(const Line& bar) {
+  const Line text("\r%s\033[K", bar.c_str());
+  write_unless_stopped(STDERR_FILENO, text.c_str(), text.size());
+  bar_shown_ = !bar.empty();
+}
+
+void Tap::progress(const char* name, double seconds, u32 permille) {
+  const bool terminal = isatty(STDERR_FILENO) != 0;
+  if (seconds < last_progress_ + (terminal ? 1 : 10)) return;
+  last_progress_ = seconds;
+  Line text("%s %.0f s", name, seconds);
+  if (permille != 0) text.add(" %u%%", permille / 10);
+  if (!terminal) return comment("progress: ", text.c_str());
+  draw_bar(Line("[%-20.*s] %.56s", static_cast<int>(permille / 50), "====================", text.c_str()));
+}
+
+void Tap::end() {
+  print(Line("# end: pass=%u fail=%u skip=%u known=%u checksum=%08x", totals_.count(Mark::pass),
+             totals_.count(Mark::fail), totals_.count(Mark::skip), totals_.count(Mark::known),
+             totals_.checksum));
+  journal_did(journal_.sync());
+}
+
+const char* Tap::trouble() {
+  // A long test prints nothing, so a reader that has gone is looked for.
+  pollfd reader{fd_, 0, 0};
+  if (trouble_.empty() && poll(&reader, 1, 0) > 0) trouble_ = Line("stdout was closed");
+  return trouble_.empty() ? nullptr : trouble_.c_str();
+}
+
+void Tap::bail_out(const char* text) {
+  // A run that never started says why in the journal too.
+  if (totals_.results != 0 || stop_signal() != 0 || failed_to_write()) journal_.close();
+  print(Line("Bail out! %s", printable(text).c_str()));
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,48 @@
+// The TAP stream, on stdout and in the journal.
+#pragma once
+
+#include "runner/journal.hpp"
+
+namespace clmemtest {
+
+class Tap final : public Reporter {
+ public:
+  Tap(const Options& options, int fd);
+
+  void begin(size_t tests);
+  // Prints the earlier stream again, on stdout alone.
+  void repeat(const Earlier& earlier);
+  // The same, and the journal goes on from its end.
+  void resume(const Earlier& earlier);
+
+  void remark(Remark kind, const char* text) override;
+  void comment(const char* key, const char* text);
+  // Once this returns, the journal names the test even if the power fails.
+  void announce(const char* name);
+  void result(const char* name, Mark mark, const char* reason);
+  // Shows how far a long test has come.
+  void progress(const char* name, double seconds, u32 permille);
+  void end();
+  // Leaves a journal that can be resumed.
+  void bail_out(const char* text);
+
+  const Totals& totals() const { return totals_; }
+  // Why no more can be written, or null.
+  const char* trouble();
+  bool failed_to_write() const { return !trouble_.empty(); }
+
+ private:
+  void print(Line line);
+  void journal_did(bool succeeded);
+  void draw_bar(const Line& bar);
+
+  const Options& options_;
+  int fd_;
+  Journal journal_;
+  Totals totals_;
+  Line trouble_;
+  bool bar_shown_ = false;
+  double last_progress_ = 0;
+};
+
+}  // namespace clmemtest

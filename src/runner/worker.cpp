@@ -1,0 +1,207 @@
+#include "runner/worker.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "base/system.hpp"
+#include "runner/signals.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr u64 most_chatter_lines = 20;
+constexpr double slow_factor = 10;
+constexpr double seconds_to_die = 5;  // a process that is stuck in a driver may never
+
+struct Message {
+  bool is_result = false;
+  Remark kind = Remark::note;
+  Outcome outcome = Outcome::pass;
+  Line text;
+};
+static_assert(sizeof(Message) <= PIPE_BUF, "so that a message arrives whole or not at all");
+
+class PipeReporter final : public Reporter {
+ public:
+  explicit PipeReporter(int fd) : fd_(fd) {}
+  void remark(Remark kind, const char* text) override { send({false, kind, {}, Line("%s", text)}); }
+  void send(const Message& message) const {
+    while (write(fd_, &message, sizeof message) < 0) {
+      if (errno != EINTR) _exit(1);
+    }
+  }
+
+ private:
+  int fd_;
+};
+
+void close_all(std::initializer_list<int> fds) {
+  for (const int fd : fds) {
+    if (fd >= 0) close(fd);
+  }
+}
+
+Line death_text(const siginfo_t& death) {
+  if (death.si_code == CLD_EXITED)
+    return Line("the driver ended the worker with exit status %d", death.si_status);
+  Line text("the worker died of signal %d (%s)", death.si_status, strsignal(death.si_status));
+  return death.si_status == SIGKILL ? text.add(", perhaps for lack of memory") : text;
+}
+
+}  // namespace
+
+void Chatter::take(Span<const char> bytes, Reporter& reporter) {
+  for (const char byte : bytes) {
+    if (byte == '\n' || byte == '\r') {
+      end_line(reporter);
+    } else if (lines_ < most_chatter_lines || line_.empty()) {
+      line_.add("%c", byte == '\0' || byte == '\t' ? ' ' : byte);
+    }
+  }
+}
+
+void Chatter::end_line(Reporter& reporter) {
+  if (!line_.empty() && ++lines_ <= most_chatter_lines) reporter.remark(Remark::output, line_.c_str());
+  line_ = {};
+}
+
+void Chatter::end_task(Reporter& reporter) {
+  end_line(reporter);
+  if (lines_ > most_chatter_lines)
+    reporter.remark(Remark::output, Word("and %llu more lines", lines_ - most_chatter_lines).c_str());
+  lines_ = 0;
+}
+
+Worker::Worker(const Options& options, Span<const u8> kernel_binary)
+    : options_(options), kernel_binary_(kernel_binary) {}
+
+void Worker::serve(int tasks, int messages, int output, pid_t supervisor) const {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != supervisor) _exit(1);
+  // A group of its own, so that the driver's helper processes can be killed with it.
+  setpgid(0, 0);
+  restore_signals();
+  signal(SIGPIPE, SIG_DFL);
+  write_all(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  setvbuf(stdout, nullptr, _IONBF, 0);
+  close_all({tasks_, messages_, output_});
+
+  PipeReporter reporter(messages);
+  Executor executor(options_, kernel_binary_, reporter, *pulse_);
+  for (Task task;;) {
+    const ssize_t size = read(tasks, &task, sizeof task);
+    if (size < 0 && errno == EINTR) continue;
+    if (size != sizeof task) _exit(0);
+    const Result result = executor.perform(task);
+    reporter.send({true, {}, result.outcome, result.why});
+  }
+}
+
+bool Worker::spawn(Line& why) {
+  // A new page each time: the last worker may still be alive.
+  if (pulse_ != nullptr) munmap(pulse_, sizeof(Pulse));
+  void* page = mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  pulse_ = page != MAP_FAILED ? static_cast<Pulse*>(page) : nullptr;
+  int tasks[2] = {-1, -1};
+  int messages[2] = {-1, -1};
+  int output[2] = {-1, -1};
+  const bool prepared = pulse_ != nullptr && pipe2(tasks, O_CLOEXEC) == 0 &&
+                        pipe2(messages, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0;
+  tasks_ = tasks[1];
+  messages_ = messages[0];
+  output_ = output[0];
+  const pid_t supervisor = getpid();
+  pid_ = prepared ? fork() : -1;
+  if (pid_ == 0) serve(tasks[0], messages[1], output[1], supervisor);
+  if (pid_ < 0) why.add("cannot start a worker: %s", strerror(errno));
+  close_all({tasks[0], messages[1], output[1]});
+  for (const int fd : {messages_, output_}) fcntl(fd, F_SETFL, O_NONBLOCK);
+  return pid_ > 0;
+}
+
+void Worker::stop() {
+  if (pid_ > 0) {
+    kill(-pid_, SIGKILL);
+    kill(pid_, SIGKILL);
+    const double deadline = now() + seconds_to_die;
+    while (waitpid(pid_, nullptr, WNOHANG) == 0 && now() < deadline) sleep_for(500e-6);
+  }
+  close_all({tasks_, messages_, output_});
+  pid_ = tasks_ = messages_ = output_ = -1;
+}
+
+void Worker::relay_output(Reporter& reporter) {
+  char bytes[64 * KiB];  // all that a pipe holds
+  const ssize_t size = read(output_, bytes, sizeof bytes);
+  if (size > 0) chatter_.take({bytes, static_cast<size_t>(size)}, reporter);
+}
+
+// Passes on the remarks that have come. True once the result has.
+bool Worker::receive(Reporter& reporter, Result& result) const {
+  for (Message message; read(messages_, &message, sizeof message) == sizeof message;) {
+    result = {message.outcome, message.text};
+    if (message.is_result) return true;
+    reporter.remark(message.kind, message.text.c_str());
+  }
+  return false;
+}
+
+Result Worker::lost(Outcome outcome, Line cause) const {
+  constexpr int longest = sizeof pulse_->call - 1;
+  if (pulse_->call[0] != '\0') cause.add(", in or after %.*s", longest, pulse_->call);
+  if (pulse_->step[0] != '\0') cause.add("; case: %.*s", longest, pulse_->step);
+  return {outcome, cause};
+}
+
+Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
+  u32 beats = pulse_->beats;
+  double last_progress = now();
+  for (Result result;;) {
+    pollfd fds[] = {{messages_, POLLIN, 0}, {output_, POLLIN, 0}};
+    poll(fds, count_of(fds), 50);
+    if (((fds[0].revents | fds[1].revents) & POLLHUP) != 0) sleep_for(1e-3);
+    // Looked at first, so that all which the worker said before it died is read below.
+    siginfo_t death = {};
+    waitid(P_PID, pid_, &death, WEXITED | WNOHANG | WNOWAIT);
+    const double looked = now();
+    relay_output(reporter);
+    if (receive(reporter, result)) return result;
+    if (death.si_pid != 0) return lost(Outcome::crash, death_text(death));
+    if (!keep_waiting()) return {Outcome::crash, {}};
+
+    const double limit = options_.timeout * (pulse_->slow != 0 ? slow_factor : 1);
+    if (pulse_->beats != beats) {
+      beats = pulse_->beats;
+      last_progress = now();
+    } else if (looked - last_progress > limit) {
+      return lost(Outcome::timeout, Line("no progress for %g s", limit));
+    }
+  }
+}
+
+Result Worker::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+  Result result{Outcome::crash, {}};
+  if (started() || spawn(result.why)) {
+    write_all(tasks_, &task, sizeof task);
+    result = await(reporter, keep_waiting);
+    relay_output(reporter);
+    chatter_.end_task(reporter);
+  }
+  if (result.outcome == Outcome::crash || result.outcome == Outcome::timeout) stop();
+  return result;
+}
+
+}  // namespace clmemtest

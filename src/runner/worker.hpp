@@ -1,0 +1,55 @@
+// The supervisor's hold on the process that has the driver loaded.
+#pragma once
+
+#include <sys/types.h>
+
+#include "runner/executor.hpp"
+
+namespace clmemtest {
+
+// What a driver prints, cut into a bounded number of bounded lines.
+class Chatter {
+ public:
+  void take(Span<const char> bytes, Reporter& reporter);
+  void end_task(Reporter& reporter);
+
+ private:
+  void end_line(Reporter& reporter);
+
+  Phrase line_;
+  u64 lines_ = 0;
+};
+
+class Worker : Unique {
+ public:
+  Worker(const Options& options, Span<const u8> kernel_binary);
+  ~Worker() { stop(); }
+
+  // Starts a process if there is none. `keep_waiting` is asked often; if it says no, the result is a crash.
+  // After a crash or a time-out the process is gone.
+  Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
+  void stop();
+
+  bool started() const { return pid_ > 0; }
+  u32 permille() const { return pulse_ != nullptr ? pulse_->permille.load() : 0; }
+  u32 round() const { return pulse_ != nullptr ? pulse_->round.load() : 0; }
+
+ private:
+  bool spawn(Line& why);
+  [[noreturn]] void serve(int tasks, int messages, int output, pid_t supervisor) const;
+  bool receive(Reporter& reporter, Result& result) const;
+  void relay_output(Reporter& reporter);
+  Result await(Reporter& reporter, Callback<bool()> keep_waiting);
+  Result lost(Outcome outcome, Line cause) const;
+
+  const Options& options_;
+  Span<const u8> kernel_binary_;
+  Pulse* pulse_ = nullptr;
+  pid_t pid_ = -1;
+  int tasks_ = -1;
+  int messages_ = -1;
+  int output_ = -1;
+  Chatter chatter_;
+};
+
+}  // namespace clmemtest
