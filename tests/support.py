@@ -1,0 +1,104 @@
+"""Running the program on a driver, and reading its TAP."""
+
+import os
+import re
+import subprocess
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("CLMEMTEST_BUILD", ROOT / "build-test"))
+CACHE = Path(os.environ.get("CLMEMTEST_CACHE", Path.home() / ".cache/clmemtest"))
+PROGRAM = BUILD / "clmemtest"
+VENDORS = Path("/etc/OpenCL/vendors")
+
+# The file that shows a driver to be installed, and the environment that it needs.
+DRIVERS = {
+    "pocl3": (VENDORS / "pocl.icd", {"POCL_DEVICES": "pthread pthread"}),
+    "pocl7": (CACHE / "pocl7/etc/OpenCL/vendors/pocl.icd", {"POCL_DEVICES": "cpu cpu"}),
+    "intel": (CACHE / "intel/etc/OpenCL/vendors/intel-ocl-cpu.icd", {}),
+    "oclgrind": (Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so"), {"OCLGRIND_DATA_RACES": "1"}),
+    "rusticl": (VENDORS / "rusticl.icd", {"RUSTICL_ENABLE": "llvmpipe"}),
+    "clover": (VENDORS / "mesa.icd", {"LP_CL": "1"}),
+}
+
+
+def require(present, what):
+    """What is missing skips a test at a desk, and fails it in CI."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def environment(driver="pocl3", **more):
+    path, settings = DRIVERS[driver]
+    require(path.exists(), driver)
+    inherited = {name: value for name, value in os.environ.items() if name != "CL_DEVICE_TYPE"}
+    return {**inherited, "OCL_ICD_VENDORS": str(path), **settings, **more}
+
+
+@dataclass
+class Result:
+    status: str  # pass, fail, skip or known
+    reason: str = ""
+    comments: list = field(default_factory=list)  # since the result before
+
+    @property
+    def text(self):
+        return "\n".join(self.comments)
+
+
+def parse(tap):
+    """The results by name. Asserts that the stream is whole, and strictly of our dialect."""
+    lines = tap.split("\n")
+    assert lines[0] == "TAP version 13" and lines[-1] == "", tap
+    results, comments, checksum = {}, [], 0
+    for line in lines[2:-2]:
+        if line.startswith("# "):
+            comments.append(line[2:])
+            continue
+        match = re.fullmatch(r"(not )?ok (\d+) ([a-z0-9_]+)( # SKIP(?: ([^#]+))?)?", line)
+        assert match and int(match[2]) == len(results) + 1, f"{line!r} in:\n{tap}"
+        status = "fail" if match[1] else "skip" if match[4] else "pass"
+        checksum = zlib.crc32(f"{match[2]} {match[3]} {status}\n".encode(), checksum)
+        reason = match[5] or next((comment[5:] for comment in comments if comment.startswith("why: ")), "")
+        results[match[3]] = Result("known" if reason.startswith("known failure") else status, reason, comments)
+        comments = []
+    statuses = [result.status for result in results.values()]
+    totals = " ".join(f"{status}={statuses.count(status)}" for status in ("pass", "fail", "skip", "known"))
+    assert lines[1] == f"1..{len(results)}" and lines[-2] == f"# end: {totals} checksum={checksum:08x}", tap
+    return results
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def results(self):
+        return parse(self.out)
+
+    def named(self, status):
+        return [name for name, result in self.results.items() if result.status == status]
+
+    def failures(self):
+        return "\n".join(f"{self.results[name].text}\nnot ok {name}" for name in self.named("fail"))
+
+
+def run(*arguments, env=None, command=(PROGRAM,), timeout=600, **options):
+    done = subprocess.run(
+        [*map(str, command), *map(str, arguments)],
+        env=env or environment(),
+        capture_output=True,
+        timeout=timeout,
+        **options,
+    )
+    return Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
+
+
+def listed_tests(*arguments):
+    return [line.split()[0] for line in run("--list", *arguments, env=os.environ).out.splitlines()]
