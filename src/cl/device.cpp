@@ -132,7 +132,8 @@ u32 command_buffer_features(cl_device_id device, cl_version version) {
                          (queues & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   return command_buffers | when(version != 0, command_buffer_version_known) |
          when(version >= ext::svm_commands_since, recorded_svm) | when(any_order, recorded_out_of_order) |
-         when((capabilities & ext::capability_simultaneous_use) != 0, simultaneous_use);
+         when(version >= ext::ordered_replays_since, queued_replays) |
+         when((capabilities & ext::capability_simultaneous_use) != 0, simultaneous_use | queued_replays);
 }
 
 bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena, Facts& facts,
@@ -192,6 +193,7 @@ const char* lack_text(u32 features) {
     case remapping: return "no CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR";
     case automatic_remapping: return "no CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR";
     case peer_copies: return "no cl_amd_copy_buffer_p2p";
+    case queued_replays:
     case simultaneous_use: return "no CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR";
     case compiler: return "no compiler; give the kernels with --kernel-binary";
     case host_byte_order: return "the device's byte order is not the host's";

@@ -31,6 +31,7 @@ enum Feature : u32 {
   host_byte_order = 1 << 18,
   long_integers = 1 << 19,
   host_sized_pointers = 1 << 20,
+  queued_replays = 1 << 21,  // a command buffer may be enqueued while it is pending
 };
 
 // Names the first of `features`, as the reason for a skip.

@@ -15,6 +15,7 @@ using SyncPoint = cl_uint;
 constexpr cl_version svm_commands_since = CL_MAKE_VERSION(0, 9, 4);
 // From here on every clCommand* call has a property list as its third argument.
 constexpr cl_version command_properties_since = CL_MAKE_VERSION(0, 9, 5);
+constexpr cl_version ordered_replays_since = CL_MAKE_VERSION(0, 9, 8);
 
 constexpr cl_int invalid_command_buffer = -1138;
 constexpr cl_int invalid_sync_point_wait_list = -1139;

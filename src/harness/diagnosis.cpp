@@ -60,6 +60,8 @@ void judge(Test& t, Mem mem, Route route, const Mismatch& mismatch, bool intact)
   const Mem subject = mapped_image ? Mem{mem.object->parent} : mem;
   const u64 offset = mismatch.first - subject.object->base;
   Word pixel;
+  t.mismatch = mismatch;
+  t.mismatch.first = offset;
   if (subject.is(Object::image))
     pixel.add(", pixel %s", vec_text(box_of({subject.object, offset, 0}).origin).c_str());
   t.fail(
@@ -67,9 +69,7 @@ void judge(Test& t, Mem mem, Route route, const Mismatch& mismatch, bool intact)
       "differ; bad bits 0x%08x",
       subject.description().c_str(), mapped_image ? "map" : route_name(route), offset, pixel.c_str(),
       mismatch.expected, mismatch.got, mismatch.wrong, mismatch.compared, mismatch.bits);
-  t.mismatch = mismatch;
-  t.mismatch.first = offset;
-  if (!intact) return;
+  if (!intact || t.quiet()) return;
 
   const Mem around = mapped_image ? mem : surroundings(mem, offset);
   Line opinions("a second read %s", second_opinion(t, around, route, mismatch));

@@ -64,6 +64,10 @@ bool issue_or_record(Test& t, const How& how, const char* name, const Phrase& ar
 class Sizes {
  public:
   Sizes(Test& t, Vec3 v) : values_{t.narrow(v.x), t.narrow(v.y), t.narrow(v.z)} {}
+  // The driver must have taken a copy by now.
+  ~Sizes() {
+    for (volatile size_t& value : values_) value = 0;
+  }
   const size_t* get() const { return values_; }
 
  private:

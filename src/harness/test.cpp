@@ -49,7 +49,8 @@ void Test::fail_with(const Line& text) {
   if (session.pulse.step[0] != '\0') explain("case: %s", session.pulse.step);
   if (++failures_ > 1) return;
   for (u64 i = trail_length_ - min(trail_length_, count_of(trail_)); i < trail_length_; ++i) {
-    explain("after: %s", trail_[i % count_of(trail_)].c_str());
+    const char* call = trail_[i % count_of(trail_)].c_str();
+    if (i + 1 < trail_length_ || after_prefix(text.c_str(), call) == nullptr) explain("after: %s", call);
   }
 }
 

@@ -56,6 +56,7 @@ class Test : Unique {
   const char* why_exhausted() const { return reason_.c_str(); }
   // Runs `body` in a scope of its own without reports or effect on the verdict, even after a failure.
   bool passes_quietly(Callback<void()> body);
+  bool quiet() const { return quiet_; }
   // Prints each call of `body` as a detail of the failure.
   void replay_aloud(Callback<void()> body);
 

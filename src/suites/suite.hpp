@@ -13,13 +13,6 @@
 
 namespace clmemtest {
 
-// Around the sizes at which drivers change their ways: words, vectors, cache lines, pages and 16 bits.
-constexpr u64 awkward_sizes[] = {1,   2,   3,    4,    5,    7,    8,     15,    16,    17,
-                                 31,  32,  33,   63,   64,   65,   127,   128,   129,   255,
-                                 256, 257, 1000, 4095, 4096, 4097, 12289, 65535, 65536, 65537};
-constexpr u64 awkward_offsets[] = {0,   1,   2,   3,   4,    7,    8,    16,    31,    64,
-                                   127, 128, 255, 256, 4095, 4096, 4097, 65535, 65536, 65537};
-
 // For a loop that is to leave by each route in turn.
 constexpr Route all_routes[] = {Route::transfer, Route::map, Route::copy, Route::kernel};
 

@@ -1,0 +1,116 @@
+// clEnqueueFillBuffer. The harness spoils each pattern as soon as the call returns.
+#include "suites/cases.hpp"
+
+namespace clmemtest {
+namespace {
+
+u32 largest_pattern(const Test& t) { return t.device.has(long_integers) ? 128 : 64; }
+
+void sweep(Test& t, u32 pattern_size) {
+  for_each_cut(t, [&](const Cut& cut) {
+    // A small cut counts patterns, a large one bytes.
+    const auto whole = [&](u64 amount) {
+      return amount <= 257 ? amount * pattern_size : round_up(amount, pattern_size);
+    };
+    const Mem mem = buffer(t, whole(cut.to) + whole(cut.size) + cut.tail, placement_of(cut.number));
+    fill(t, mem.part(whole(cut.to), whole(cut.size)), t.fresh(), pattern_size);
+    verify(t, mem, host_route(cut.number));
+  });
+}
+
+// A driver may take a short cut where a pattern looks uniform, and look at too little of it.
+void nearly_uniform(Test& t) {
+  const Mem mem = buffer(t, 2 * KiB);
+  for (u32 size = 1; size <= largest_pattern(t); size *= 2) {
+    const auto check = [&](const Pattern& pattern) {
+      store(t, mem);
+      fill(t, mem.part(size, KiB), pattern, size);
+      verify(t, mem);
+    };
+    for (const u32 word : {0U, ~0U, 0x5a5a5a5aU, 0x12341234U, 0x80000000U, 0x00000100U})
+      check(t.fresh(solid(word)));
+    for (u32 odd_word = 0; odd_word < size / 4; ++odd_word)
+      check({Pattern::walking, 31 - odd_word, 0, {1U << 31, 0}});
+  }
+}
+
+void patterns_are_copied(Test& t) {
+  const Mem mem = buffer(t, 200 * 256);
+  Gate& gate = add_gate(t, 0.25);
+  for (u32 i = 0; i < 200; ++i) {
+    fill(t, mem.part(i * 256, 128), t.fresh(), largest_pattern(t) >> i % 7,
+         non_blocking().after(i == 0 ? gate.event : nullptr));
+  }
+  open(t, gate);
+  verify(t, mem);
+}
+
+void one_call(Test& t, u64 size, u32 pattern_size) {
+  const Mem mem = buffer(t, size);
+  fill(t, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), t.fresh(), pattern_size);
+  verify(t, mem, Route::map);
+}
+
+void large(Test& t) {
+  for (u32 pattern_size = 1; pattern_size <= largest_pattern(t); pattern_size *= 2) {
+    const Scope scope(t);
+    one_call(t, min(t.share(1), 4 * MiB + 3000), pattern_size);
+  }
+  for_each_large_size(t, min(t.share(1), GiB),
+                      [&](u64 size) { one_call(t, size, largest_pattern(t) >> t.random.below(4)); });
+}
+
+void huge(Test& t, u64 boundary) {
+  around(t, boundary, 1, [&](u64 size) { one_call(t, size, size < boundary ? 64 : 4); });
+}
+
+void far_offsets(Test& t) {
+  for_each_far_range(
+      t, [&](Mem range) { fill(t, range.part(64, range.size - 128), t.fresh(), 1U << t.random.below(7)); });
+}
+
+void errors(Test& t) {
+  constexpr struct {
+    u64 offset;
+    u64 size;
+    u32 pattern_size;
+  } cases[] = {{0, 1540, 4},   {4, 1536, 4}, {1536, 4, 4}, {SIZE_MAX - 7, 16, 8}, {2, 64, 4}, {0, 62, 4},
+               {64, 128, 128}, {0, 96, 3},   {0, 96, 24},  {0, 512, 256},         {0, 64, 0}};
+  for (const auto& illegal : cases) {
+    t.separately([&] {
+      const Mem mem = buffer(t, 1536);
+      fill(t, mem.part(illegal.offset, illegal.size), t.fresh(), illegal.pattern_size,
+           refused(CL_INVALID_VALUE));
+      verify(t, mem);
+    });
+  }
+}
+
+#define SIZE_ROW(size, needs) \
+  { "fill_pattern_" #size, "this pattern size at awkward offsets and lengths", needs, with<sweep, size> }
+
+constexpr Row rows[] = {
+    SIZE_ROW(1, need::v1_2),
+    SIZE_ROW(2, need::v1_2),
+    SIZE_ROW(4, need::v1_2),
+    SIZE_ROW(8, need::v1_2),
+    SIZE_ROW(16, need::v1_2),
+    SIZE_ROW(32, need::v1_2),
+    SIZE_ROW(64, need::v1_2),
+    SIZE_ROW(128, need::v1_2 | need::feature(long_integers)),
+    {"fill_nearly_uniform", "patterns of zeros, of one byte, and with one odd word", need::v1_2,
+     nearly_uniform},
+    {"fill_pattern_reuse", "the pattern may be reused before the fill has run", need::v1_2,
+     patterns_are_copied},
+    {"fill_large", "single fills up to the budget, or 1 GiB", need::v1_2, large},
+    {"fill_far_offsets", "fills around each power of two, up to 4 GiB with --full", need::v1_2, far_offsets},
+    {"fill_2gib", "single fills just below and above 2 GiB", need::v1_2, with<huge, 2 * GiB>},
+    {"fill_4gib", "single fills just below and above 4 GiB", need::v1_2, with<huge, 4 * GiB>},
+    {"fill_errors", "bad ranges and pattern sizes are refused and change nothing", need::v1_2, errors},
+};
+
+}  // namespace
+
+constexpr Family fill_tests = rows;
+
+}  // namespace clmemtest
