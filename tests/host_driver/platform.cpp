@@ -112,7 +112,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
     case CL_DEVICE_AVAILABLE: return reply.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE:
-    case CL_DEVICE_IMAGE_SUPPORT: return reply.value<cl_bool>(CL_FALSE);
+    case CL_DEVICE_IMAGE_SUPPORT:
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return reply.value<cl_uint>(0);
     case CL_DEVICE_PARTITION_PROPERTIES: return reply.value<cl_device_partition_property>(0);
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return reply.value<cl_device_affinity_domain>(0);
