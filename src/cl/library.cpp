@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include "cl/device.hpp"
+#include "linked_library.hpp"
 
 #ifdef CLMEMTEST_LINKED_LIBRARY
 // A library for an earlier version lacks the later calls.
