@@ -77,7 +77,10 @@ void verify_queries(Test& t, Mem mem) {
                 address(parent != nullptr ? parent->handle : nullptr));
   if (mem.is(Object::image)) return verify_image_queries(t, mem);
   EXPECT_ANSWER(clGetMemObjectInfo, CL_MEM_SIZE, size_t, object.size);
-  EXPECT_ANSWER(clGetMemObjectInfo, CL_MEM_HOST_PTR, void*, address(object.host_pointer));
+  // OpenCL 1.1 does not say that the answer is NULL for the other kinds of buffer.
+  if (t.device.version >= 120 || object.host_pointer != nullptr) {
+    EXPECT_ANSWER(clGetMemObjectInfo, CL_MEM_HOST_PTR, void*, address(object.host_pointer));
+  }
   EXPECT_ANSWER(clGetMemObjectInfo, CL_MEM_OFFSET, size_t, object.base);
 }
 

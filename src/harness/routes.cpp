@@ -173,9 +173,10 @@ Route possible_route(const Test& t, Mem mem, Route route, bool writing) {
   if (mem.on_host()) return Route::direct;
   if (route == Route::other) {
     const Route came_by = writing ? Route::copy : mem.object->came_by;
-    const bool by_kernel =
-        mem.size > large && came_by != Route::kernel && !mem.is(Object::image) && kernel_can(t, mem, writing);
+    const bool by_kernel = mem.size > large && came_by != Route::kernel && kernel_can(t, mem, writing);
     route = by_kernel ? Route::kernel : came_by == Route::transfer ? Route::copy : Route::transfer;
+    // The other routes of an image have tests of their own, and a fault in one would fail all the rest.
+    if (mem.is(Object::image)) route = Route::transfer;
   }
   if (route == Route::kernel && !kernel_can(t, mem, writing)) route = Route::transfer;
   if (route == Route::direct && !mem.has_flag(CL_MEM_SVM_FINE_GRAIN_BUFFER)) route = Route::map;

@@ -95,9 +95,10 @@ void upload(Test& t, Mem to, bool blocks) {
   // are.
   const bool over_bus = !t.device.shares_host_memory;
   const size_t count = clamp(processor_count(), 3, most_makers);
-  const u64 block =
-      min(over_bus ? 8 * MiB : MiB,
-          power_of_two_below(min(t.session.arena.size() / (over_bus ? 1 : 2), to.size) / count));
+  const u64 block = min(over_bus ? 8 * MiB : MiB,
+                        power_of_two_below(min(t.session.arena.size() / (over_bus ? 1 : 2),
+                                               over_bus ? max(to.size / 32, 256 * KiB) : to.size) /
+                                           count));
   const Mem staging = over_bus ? pinned_host(t, count * block) : blank_host(t, count * block);
   const Pattern pattern = t.fresh();
 

@@ -35,6 +35,14 @@ void for_each_cut(Test& t, Callback<void(const Cut&)> body) {
   }
 }
 
+void for_each_placed_cut(Test& t, Callback<void(const Cut&, cl_mem_flags)> body) {
+  for (const cl_mem_flags placement : {cl_mem_flags{0}, use_host, alloc_host}) {
+    for_each_cut(t, [&](const Cut& cut) {
+      body(cut, placement | (placement != use_host && t.random.one_in(3) ? copy_host : 0));
+    });
+  }
+}
+
 void for_each_large_size(Test& t, u64 largest, Callback<void(u64)> body) {
   for (u64 power = 256 * KiB; 2 * power < largest && t.ok(); power *= 4) {
     const u64 size = power + 1 + t.random.below(power / 8);

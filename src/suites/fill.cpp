@@ -65,25 +65,35 @@ void huge(Test& t, u64 boundary) {
 }
 
 void far_offsets(Test& t) {
-  for_each_far_range(
-      t, [&](Mem range) { fill(t, range.part(64, range.size - 128), t.fresh(), 1U << t.random.below(7)); });
+  for_each_far_range(t, [&](Mem range) {
+    fill(t, range.part(64, range.size - 128), t.fresh(), 1U << t.random.below(7));
+    for (u32 size = 1; size <= largest_pattern(t); size *= 2)
+      fill(t, range.part(range.size - 8 * size, 3 * size), t.fresh(), size);
+  });
 }
 
-void errors(Test& t) {
-  constexpr struct {
-    u64 offset;
-    u64 size;
-    u32 pattern_size;
-  } cases[] = {{0, 1540, 4},   {4, 1536, 4}, {1536, 4, 4}, {SIZE_MAX - 7, 16, 8}, {2, 64, 4}, {0, 62, 4},
-               {64, 128, 128}, {0, 96, 3},   {0, 96, 24},  {0, 512, 256},         {0, 64, 0}};
-  for (const auto& illegal : cases) {
-    t.separately([&] {
-      const Mem mem = buffer(t, 1536);
-      fill(t, mem.part(illegal.offset, illegal.size), t.fresh(), illegal.pattern_size,
-           refused(CL_INVALID_VALUE));
-      verify(t, mem);
-    });
-  }
+void refuses(Test& t, u64 offset, u64 size, u32 pattern_size) {
+  t.separately([&] {
+    const Mem mem = buffer(t, 1536);
+    fill(t, mem.part(offset, size), t.fresh(), pattern_size, refused(CL_INVALID_VALUE));
+    verify(t, mem);
+  });
+}
+
+void range_errors(Test& t) {
+  refuses(t, 0, 1540, 4);
+  refuses(t, 4, 1536, 4);
+  refuses(t, 1536, 4, 4);
+}
+
+void alignment_errors(Test& t) {
+  refuses(t, 2, 64, 4);
+  refuses(t, 0, 62, 4);
+  refuses(t, 32, 128, 64);
+}
+
+void pattern_errors(Test& t) {
+  for (const u32 pattern_size : {3, 24, 256, 0}) refuses(t, 0, 768, pattern_size);
 }
 
 #define SIZE_ROW(size, needs) \
@@ -106,7 +116,11 @@ constexpr Row rows[] = {
     {"fill_far_offsets", "fills around each power of two, up to 4 GiB with --full", need::v1_2, far_offsets},
     {"fill_2gib", "single fills just below and above 2 GiB", need::v1_2, with<huge, 2 * GiB>},
     {"fill_4gib", "single fills just below and above 4 GiB", need::v1_2, with<huge, 4 * GiB>},
-    {"fill_errors", "bad ranges and pattern sizes are refused and change nothing", need::v1_2, errors},
+    {"fill_range_errors", "a fill out of range is refused and changes nothing", need::v1_2, range_errors},
+    {"fill_alignment_errors", "so is an offset or size that the pattern does not divide", need::v1_2,
+     alignment_errors},
+    {"fill_pattern_errors", "so is a pattern size that no type has", need::v1_2, pattern_errors},
+    {"fill_wrap_errors", wrap_purpose, need::v1_2, with<refuses, wrapping_offset, 16, 8>},
 };
 
 }  // namespace

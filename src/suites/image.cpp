@@ -14,6 +14,8 @@ constexpr Type plane = CL_MEM_OBJECT_IMAGE2D;
 constexpr Type plane_array = CL_MEM_OBJECT_IMAGE2D_ARRAY;
 constexpr Type volume = CL_MEM_OBJECT_IMAGE3D;
 
+constexpr Type types[] = {plane, volume, plane_array, line, line_array, line_buffer};
+
 Format plain_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT32); }
 Format byte_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT8); }
 
@@ -69,7 +71,7 @@ void write_and_read(Test& t, const Format& format, Shape shape) {
       copy_pixels(t, {mem, box.origin}, in, box.region, how);
     });
     store(t, in.mem);
-    verify(t, mem, turn % 2 == 0 ? Route::copy : Route::transfer);
+    verify(t, mem);
     const Window out = host_window(t, format, shape.type, box.region, turn + 5);
     complete(t, turn % 2 != 0, [&](const How& how) {
       copy_pixels(t, out, {mem, box.origin}, box.region, how);
@@ -88,9 +90,6 @@ void copy_images(Test& t, const Format& format, Shape shape) {
     verify(t, to);
   });
   verify(t, from);
-  // Within one image, from the left half to the right.
-  copy_pixels(t, {from, {shape.extent.x / 2}}, {from}, {shape.extent.x / 2, shape.extent.y, shape.extent.z});
-  verify(t, from);
 }
 
 void fill_image(Test& t, const Format& format, Shape shape) {
@@ -108,7 +107,7 @@ void map_image(Test& t, const Format& format, Shape shape) {
   const Mem mem = image(t, format, shape, CL_MEM_READ_WRITE | t.random.pick(placements));
   for_each_box(t, shape, [&](Box box, size_t turn) {
     const cl_map_flags flags = all_flags[turn % (t.device.version >= 120 ? 4 : 3)];
-    store(t, mem, Route::copy);
+    store(t, mem);
     Mem mapping;
     complete(t, turn % 3 != 0, [&](const How& how) { mapping = map_pixels(t, mem, box, flags, how); });
     if (flags != CL_MAP_WRITE_INVALIDATE_REGION) verify(t, mapping);
@@ -140,10 +139,9 @@ void from_host_pointer(Test& t, const Format& format, Shape shape) {
             ? image(t, format, shape, placement)
             : create_image(t, format, shape, placement,
                            host_window(t, format, shape.type, shape.extent, t.random.below(12), true));
-    verify_queries(t, mem);
-    verify(t, mem, Route::transfer);
-    store(t, mem, Route::transfer);
-    verify(t, mem, Route::copy);
+    verify(t, mem);
+    store(t, mem);
+    verify(t, mem);
   }
 }
 
@@ -151,8 +149,8 @@ void kernel_reads(Test& t, const Format& format, Shape shape) {
   const Mem mem = blank_image(t, format, shape, CL_MEM_READ_ONLY);
   const Mem pixels = buffer(t, mem.size);
   // A second round shows a texture cache that keeps old pixels.
-  for (const Route in : {Route::transfer, Route::copy}) {
-    store(t, mem, in, {t.fresh(format.converted_mask(t.random.next()))});
+  for (int round = 0; round < 2; ++round) {
+    store(t, mem, Route::transfer, {t.fresh(format.converted_mask(t.random.next()))});
     copy_pixels_by_kernel(t, pixels, mem);
     verify(t, pixels);
   }
@@ -189,7 +187,6 @@ void each_format(Test& t, Type type, Check check) {
 }
 
 void between_types(Test& t) {
-  constexpr Type types[] = {plane, volume, plane_array, line, line_array, line_buffer};
   for (const Type to_type : types) {
     for (const Type from_type : types) {
       if (to_type == from_type || !supports(t, to_type) || !supports(t, from_type)) continue;
@@ -206,6 +203,32 @@ void between_types(Test& t) {
       });
     }
   }
+}
+
+void for_each_type(Test& t, Callback<void(Mem)> body) {
+  for (const Type type : types) {
+    if (supports(t, type)) t.separately([&] { body(image(t, byte_format(), shape_of(type, {16, 6, 4}))); });
+  }
+}
+
+// From one half to the other along each axis, which is no overlap.
+void within_one_image(Test& t) {
+  for_each_type(t, [&](Mem mem) {
+    for (const auto axis : {&Vec3::x, &Vec3::y, &Vec3::z}) {
+      Box half{{}, mem.object->shape.extent};
+      half.origin.*axis = half.region.*axis /= 2;
+      if (half.region.*axis == 0) continue;
+      copy_pixels(t, {mem, half.origin}, {mem}, half.region);
+      verify(t, mem);
+      store(t, mem);
+      copy_pixels(t, {mem}, {mem, half.origin}, half.region);
+      verify(t, mem);
+    }
+  });
+}
+
+void queries(Test& t) {
+  for_each_type(t, [&](Mem mem) { verify_queries(t, mem); });
 }
 
 // In host memory the layers of a 1D array are a slice pitch apart, whatever the row pitch.
@@ -260,8 +283,7 @@ void longest_sides(Test& t) {
       const Mem mem = image(t, byte_format(), largest);
       const Vec3 last{largest.extent.x - 1, largest.extent.y - 1, largest.extent.z - 1};
       copy_pixels(t, {mem, last}, {host(t, 4)}, {1, 1, 1});
-      copy_pixels(t, {mem}, {mem, last}, {1, 1, 1});
-      verify(t, mem.from(mem.size - 4), Route::map);
+      verify(t, mem.from(mem.size - 4));
       verify(t, mem);
     });
   }
@@ -304,32 +326,31 @@ void other_creation_calls(Test& t, Creation::Call call) {
   }
 }
 
-void region_errors(Test& t) {
+// Each command gets the box in turn, as its source and as its destination.
+void refuses_box(Test& t, Box box) {
   const How invalid = refused(CL_INVALID_VALUE);
-  for (const Box box : {Box{{1, 0, 0}, {8, 6, 1}},
-                        {{0, 1, 0}, {8, 6, 1}},
-                        {{0, 0, 1}, {8, 6, 1}},
-                        {{}, {8, 6, 2}},
-                        {{}, {0, 6, 1}}}) {
-    // Before 1.2 an empty region was not named as an error.
-    for (int command = 0; command < (t.device.version >= 120 ? 8 : box.region.x != 0 ? 7 : 0); ++command) {
-      t.separately([&] {
-        const Mem mem = image(t, byte_format(), {plane, {8, 6, 1}});
-        const Mem other = command < 2   ? host(t, KiB)
-                          : command < 4 ? buffer(t, KiB)
-                                        : image(t, byte_format(), {plane, {16, 16, 1}});
-        const Window bad{mem, box.origin};
-        if (command < 6)
-          copy_pixels(t, command % 2 == 0 ? bad : Window{other}, command % 2 == 0 ? Window{other} : bad,
-                      box.region, invalid);
-        if (command == 6) map_pixels(t, mem, box, CL_MAP_WRITE, invalid);
-        if (command == 7) fill_pixels(t, mem, box, t.fresh(), invalid);
-        verify(t, mem);
-        verify(t, other);
-      });
-    }
+  for (int command = 0; command < (t.device.version >= 120 ? 8 : 7); ++command) {
+    t.separately([&] {
+      const Mem mem = image(t, byte_format(), {plane, {8, 6, 1}});
+      const Mem other = command < 2   ? host(t, KiB)
+                        : command < 4 ? buffer(t, KiB)
+                                      : image(t, byte_format(), {plane, {16, 16, 1}});
+      const Window sides[] = {{mem, box.origin}, {other}};
+      if (command < 6) copy_pixels(t, sides[command % 2], sides[1 - command % 2], box.region, invalid);
+      if (command == 6) map_pixels(t, mem, box, CL_MAP_WRITE, invalid);
+      if (command == 7) fill_pixels(t, mem, box, t.fresh(), invalid);
+      verify(t, mem);
+      verify(t, other);
+    });
   }
 }
+
+void range_errors(Test& t) {
+  for (const Vec3 origin : {Vec3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}) refuses_box(t, {origin, {8, 6, 1}});
+  refuses_box(t, {{}, {8, 6, 2}});
+}
+
+void empty_errors(Test& t) { refuses_box(t, {{}, {0, 6, 1}}); }
 
 void copy_errors(Test& t) {
   const auto refuses = [&](cl_int error, Callback<Window(Mem)> other, bool to_image) {
@@ -371,7 +392,7 @@ constexpr Needs kernel_needs(Type type, bool writes) {
 #define TYPE_ROWS(name, type)                                                                               \
   {"image_" name "_transfer", "writes and reads of regions, with pitches, in each format", needs_of(type),  \
    with<each_format, type, write_and_read>},                                                                \
-      {"image_" name "_copy", "copies between and within images, in each format", needs_of(type),           \
+      {"image_" name "_copy", "copies of regions between images, in each format", needs_of(type),           \
        with<each_format, type, copy_images>},                                                               \
       {"image_" name "_fill", "fills of regions, in each format", needs_of(type) | need::v1_2,              \
        with<each_format, type, fill_image>},                                                                \
@@ -411,6 +432,9 @@ constexpr Row rows[] = {
      need::images | need::version(200), with<shares_buffer, plane>},
     {"image_copy_between_types", "copies from each image type to each other",
      need::feature(images | images_3d), between_types},
+    {"image_copy_within", "copies between the halves of one image of each type", need::images,
+     within_one_image},
+    {"image_queries", "an image of each type reports its format and size", need::images, queries},
     {"image_longest_sides", "each type at its largest width, height, depth or layer count", need::images,
      longest_sides},
     {"image_large", "single writes, copies, reads and maps of many megabytes", need::images, large},
@@ -418,8 +442,8 @@ constexpr Row rows[] = {
      with<other_creation_calls, Creation::legacy>},
     {"image_with_properties", "so does clCreateImageWithProperties", need::images | need::version(300),
      with<other_creation_calls, Creation::with_properties>},
-    {"image_region_errors", "regions out of range are refused and change nothing", need::images,
-     region_errors},
+    {"image_range_errors", "regions out of range are refused and change nothing", need::images, range_errors},
+    {"image_empty_errors", "so are regions with a zero in them", need::images | need::v1_2, empty_errors},
     {"image_copy_errors", "overlap, unequal formats and short buffers are refused", need::images,
      copy_errors},
 };

@@ -48,13 +48,13 @@ void release_while_in_use(Test& t, Object::Kind kind) {
     expect_destroyed(t, doomed);
     Queue* other_queue = t.queue;
     t.queue = add_queue(t);
-    Gate& gate = add_gate(t, 0.1);
+    Gate& gate = add_gate(t, 0.025);
     job.run(non_blocking().after(gate.event));
     release(t, doomed);
     sleep_for(0.001);
     if (t.ok())
-      t.expect(*doomed.object->destroyed == 0 || gate.opening, "%s was destroyed while a %s still needed it",
-               doomed.description().c_str(), op_name(op));
+      t.expect(*doomed.object->destroyed == 0 || gate.opening,
+               "%s was destroyed while the %s still needed it", doomed.description().c_str(), op_name(op));
     // This would get the memory if it had been freed.
     Queue* held_queue = t.queue;
     t.queue = other_queue;
@@ -87,7 +87,8 @@ void host_pointer_returns(Test& t) {
   }
 }
 
-void use_once(Test& t, Op op, u64 size, cl_mem_flags placement) {
+// Returns the size of the operands.
+u64 use_once(Test& t, Op op, u64 size, cl_mem_flags placement) {
   t.queue = add_queue(t);
   Job job(t, op, size, [&](u64 bytes) { return buffer(t, bytes, placement); });
   for (const Mem& mem : {job.to, job.from}) {
@@ -97,6 +98,7 @@ void use_once(Test& t, Op op, u64 size, cl_mem_flags placement) {
   job.run(t.random.one_in(2) ? plainly : non_blocking().signal(done));
   finish(t);
   job.conclude();
+  return max(job.to.size, job.from.size);
 }
 
 void no_leak_when_small(Test& t, Object::Kind kind) {
@@ -115,39 +117,41 @@ void no_leak_when_small(Test& t, Object::Kind kind) {
 
 // What leaks with no handle shows only once all of the device's memory has gone through the loop.
 void no_leak_when_large(Test& t, Object::Kind kind) {
-  const u64 size =
-      min(t.share(4), kind == Object::buffer ? (t.settings.full ? 256 * MiB : 34 * MiB) : 17 * MiB);
-  const bool exhaustive = t.device.global_memory <= t.settings.memory_limit();
-  const u64 rounds = exhaustive ? min(t.device.global_memory / size * 9 / 8 + 2, 400) : 1;
-  if (!exhaustive)
-    t.note("one round only: the device's memory is larger than the budget (--full goes through all of it)");
+  const u64 global = t.device.global_memory;
+  const u64 size = min(t.share(4), t.settings.full          ? global / 16
+                                   : kind == Object::buffer ? 34 * MiB
+                                                            : 9 * MiB);
+  const double seconds_per_command = t.settings.full ? 5 : global <= GiB ? 2 : 0;
+  u64 least_through = global;
   for_each_op(t, kind, [&](Op op) {
-    for (u64 round = 0; round < rounds && t.ok(); ++round) {
-      if (t.attempt([&] { use_once(t, op, size, 0); })) continue;
+    const double deadline = now() + seconds_per_command;
+    u64 through = 0;
+    for (u64 round = 0; t.ok() && through <= global + size && (round == 0 || now() < deadline); ++round) {
+      if (t.attempt([&] { through += use_once(t, op, size, 0); })) continue;
       if (round == 0) return t.skip("out of memory: %s", Line("%s", t.why_exhausted()).c_str());
       t.fail("memory leaks: round %llu of a loop that holds the same each time ran out: %s", round + 1,
              t.why_exhausted());
     }
+    least_through = min(least_through, through);
   });
+  if (least_through == global) return;
+  t.note("as little as %s of %s went through a loop, so only callbacks may show a leak",
+         size_text(least_through).c_str(), size_text(global).c_str());
 }
 
-void views_do_not_leak(Test& t) {
-  for (const cl_mem_flags placement : placements) {
+void views_do_not_leak(Test& t, Object::Kind kind) {
+  for (const cl_mem_flags placement : {cl_mem_flags{0}, alloc_host, copy_host}) {
     const Scope scope(t);
     t.queue = add_queue(t);
     const Mem parent = buffer(t, t.device.alignment + KiB, placement);
-    List<Mem, 2> views;
-    views.add(sub_buffer(t, parent.from(t.device.alignment)));
-    if (t.device.version >= 120 && t.device.has(images)) {
-      views.add(create_image(t, format_of(CL_RGBA, CL_UNSIGNED_INT8),
-                             {CL_MEM_OBJECT_IMAGE1D_BUFFER, {64, 1, 1}}, 0, {parent}));
-    }
+    const Mem view = kind == Object::buffer
+                         ? sub_buffer(t, parent.from(t.device.alignment))
+                         : create_image(t, format_of(CL_RGBA, CL_UNSIGNED_INT8),
+                                        {CL_MEM_OBJECT_IMAGE1D_BUFFER, {64, 1, 1}}, 0, {parent});
     expect_destroyed(t, parent);
-    for (const Mem& view : views) {
-      expect_destroyed(t, view);
-      store(t, view, Route::map);
-      verify(t, view);
-    }
+    expect_destroyed(t, view);
+    store(t, view, Route::map);
+    verify(t, view);
   }
 }
 
@@ -162,8 +166,10 @@ constexpr Row rows[] = {
      with<release_while_in_use, Object::image>},
     {"life_host_ptr_reuse", "a host pointer can serve a new buffer once the old one is gone", need::nothing,
      host_pointer_returns},
-    {"life_leak_views", "sub-buffers and buffer images are destroyed, and their parent", need::nothing,
-     views_do_not_leak},
+    {"life_leak_sub_buffers", "a sub-buffer is destroyed, and then its parent", need::nothing,
+     with<views_do_not_leak, Object::buffer>},
+    {"life_leak_buffer_images", "so are a buffer image and its buffer", need::images | need::v1_2,
+     with<views_do_not_leak, Object::image>},
     {"life_leak_small_buffers", "no command keeps its operands alive", need::nothing,
      with<no_leak_when_small, Object::buffer>},
     {"life_leak_small_images", "no command keeps its operands alive", need::images,

@@ -22,15 +22,13 @@ void visit(Test& t, Mem range, cl_map_flags flags, bool blocks) {
 }
 
 void sweep(Test& t, cl_map_flags flags) {
-  for (const cl_mem_flags placement : placements) {
-    for_each_cut(t, [&](const Cut& cut) {
-      const Mem mem = buffer(t, cut.to_size(), placement);
-      // The device has the newer data, where a driver keeps two copies.
-      store(t, mem, Route::copy);
-      visit(t, mem.part(cut.to, cut.size), flags, cut.number % 2 == 0);
-      verify(t, mem, cut.number % 3 == 0 ? Route::transfer : Route::copy);
-    });
-  }
+  for_each_placed_cut(t, [&](const Cut& cut, cl_mem_flags placement) {
+    const Mem mem = buffer(t, cut.to_size(), placement);
+    // The device has the newer data, where a driver keeps two copies.
+    store(t, mem, Route::copy);
+    visit(t, mem.part(cut.to, cut.size), flags, cut.number % 2 == 0);
+    verify(t, mem, cut.number % 3 == 0 ? Route::transfer : Route::copy);
+  });
 }
 
 void several_at_once(Test& t) {
@@ -207,26 +205,22 @@ void from_threads(Test& t, bool sharing) {
   }
 }
 
-void errors(Test& t) {
-  constexpr struct {
-    u64 offset;
-    u64 size;
-    cl_map_flags flags;
-  } cases[] = {{0, 1001, for_reading},
-               {1, 1000, for_writing},
-               {1000, 1, for_writing},
-               {SIZE_MAX - 7, 16, for_reading},
-               {0, 0, for_writing},
-               {0, 16, invalidating | for_reading},
-               {0, 16, invalidating | for_writing}};
-  for (const auto& illegal : cases) {
-    if ((illegal.flags & invalidating) != 0 && t.device.version < 120) continue;
-    t.separately([&] {
-      const Mem mem = buffer(t, 1000);
-      map(t, mem.part(illegal.offset, illegal.size), illegal.flags, refused(CL_INVALID_VALUE));
-      verify(t, mem);
-    });
-  }
+void refuses(Test& t, u64 offset, u64 size, cl_map_flags flags) {
+  t.separately([&] {
+    const Mem mem = buffer(t, 1000);
+    map(t, mem.part(offset, size), flags, refused(CL_INVALID_VALUE));
+    verify(t, mem);
+  });
+}
+
+void range_errors(Test& t) {
+  refuses(t, 0, 1001, for_reading);
+  refuses(t, 1, 1000, for_writing);
+  refuses(t, 1000, 1, for_writing);
+}
+
+void flag_errors(Test& t) {
+  for (const cl_map_flags flags : {for_reading, for_writing}) refuses(t, 0, 16, flags | invalidating);
 }
 
 void unmap_errors(Test& t) {
@@ -277,7 +271,10 @@ constexpr Row rows[] = {
     {"map_far_offsets", "maps around each power of two, up to 4 GiB with --full", need::nothing, far_offsets},
     {"map_2gib", "single maps just below and above 2 GiB", need::nothing, with<huge, 2 * GiB>},
     {"map_4gib", "single maps just below and above 4 GiB", need::nothing, with<huge, 4 * GiB>},
-    {"map_errors", "bad ranges and flags are refused and change nothing", need::nothing, errors},
+    {"map_range_errors", "a map out of range is refused and changes nothing", need::nothing, range_errors},
+    {"map_empty_errors", "so is a map of no bytes", need::v1_2, with<refuses, 0, 0, for_writing>},
+    {"map_flag_errors", "so is WRITE_INVALIDATE_REGION with another flag", need::v1_2, flag_errors},
+    {"map_wrap_errors", wrap_purpose, need::nothing, with<refuses, wrapping_offset, 16, for_reading>},
     {"map_unmap_errors", "a pointer that no map returned is refused, and the map lives on", need::nothing,
      unmap_errors},
     {"map_overlap_errors", "overlapping write maps are refused", need::v1_2, overlap_errors},

@@ -47,7 +47,7 @@ void waits(Test& t, Op op, Mode mode, Place place) {
   Queue* plain_queue = t.queue;
   const bool any_order = mode >= out_of_order && mode != blocking_call;
   if (any_order) t.queue = add_queue(t, 0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-  Gate& gate = add_gate(t, mode == blocking_call ? 2 * time_to_jump : 0.1);
+  Gate& gate = add_gate(t, mode == blocking_call ? 2 * time_to_jump : 0.025);
   cl_event ready = gate.event;
   if (mode != on_user_event) change_operands(t, job, replacements, spare, ready);
   if (mode == behind_barrier) barrier(t, plainly);
@@ -74,7 +74,10 @@ void waits(Test& t, Op op, Mode mode, Place place) {
 void each_command(Test& t, Mode mode, Object::Kind kind) {
   const bool has_list = mode != in_order && mode != behind_barrier && mode != behind_marker;
   for_each_op(t, kind, [&](Op op) {
-    if (mode == blocking_call && !can_block(op)) return;
+    // Before OpenCL 2.2 a blocking write only had to take a copy of the data.
+    const bool may_return_early =
+        t.device.version < 220 && (op == Op::write || op == Op::write_rect || op == Op::write_image);
+    if (mode == blocking_call && (!can_block(op) || may_return_early)) return;
     for (const Place& place : Span(places, has_list ? count_of(places) : 1)) waits(t, op, mode, place);
   });
 }

@@ -120,8 +120,8 @@ void far_offsets(Test& t) {
                               {range.whole(), {0, range.offset / 256}, 256},
                               {range.whole(), {600, 0, 4}, 1024, step},
                               {range.whole(), {1000}, range.offset}}) {
-      // The last would seem out of range to a driver that counts whole rows; rect_exact_* looks at that.
-      if (far.row_pitch * 3 > range.object->size) continue;
+      // A driver that counts whole rows and slices would refuse these; rect_exact_* looks at that.
+      if (max(3 * far.row_pitch, 6 * far.slice_pitch) > range.object->size) continue;
       for (const Mem& other : {block, near}) {
         copy_rect(t, {other, {7}}, far, region);
         verify(t, other);
@@ -132,34 +132,37 @@ void far_offsets(Test& t) {
   });
 }
 
-void errors(Test& t, Direction direction) {
-  constexpr struct {
-    Vec3 origin;
-    Vec3 region;
-    u32 row;
-    u32 slice;
-    bool out_of_range;  // which only a buffer can be known to be
-  } cases[] = {
-      {{}, {0, 2, 2}, 16, 64, false},       {{}, {8, 0, 2}, 16, 64, false},
-      {{}, {8, 2, 0}, 16, 64, false},       {{}, {8, 2, 2}, 7, 70, false},
-      {{}, {8, 4, 2}, 16, 48, false},       {{}, {8, 2, 2}, 16, 40, false},
-      {{9, 2, 2}, {8, 2, 2}, 16, 64, true}, {{0, 3, 2}, {8, 2, 2}, 16, 64, true},
-      {{0, 0, 3}, {8, 2, 2}, 16, 64, true}, {{}, {8, 2, 5}, 16, 64, true},
-  };
-  for (const auto& illegal : cases) {
-    for (const bool bad_source : {false, true}) {
-      const bool bad_host = direction == (bad_source ? writing : reading);
-      if (illegal.out_of_range && bad_host) continue;
-      t.separately([&] {
-        const Window bad{bad_host ? host(t, 256) : buffer(t, 256), illegal.origin, illegal.row,
-                         illegal.slice};
-        const Window good{direction == copying || bad_host ? buffer(t, 1024) : host(t, 1024), {}, 16, 64};
-        copy_rect(t, bad_source ? good : bad, bad_source ? bad : good, illegal.region,
-                  refused(CL_INVALID_VALUE));
-        verify(t, bad.mem);
-        verify(t, good.mem);
-      });
-    }
+// Each side in turn gets the origin and pitches. Only a buffer can be known to be too small.
+void refuses(Test& t, Direction direction, Vec3 origin, Vec3 region, u64 row, u64 slice, bool buffers_only) {
+  for (const bool bad_source : {false, true}) {
+    const bool bad_host = direction == (bad_source ? writing : reading);
+    if (buffers_only && bad_host) continue;
+    t.separately([&] {
+      const Window bad{bad_host ? host(t, 256) : buffer(t, 256), origin, row, slice};
+      const Window good{direction == copying || bad_host ? buffer(t, 1024) : host(t, 1024), {}, 16, 64};
+      copy_rect(t, bad_source ? good : bad, bad_source ? bad : good, region, refused(CL_INVALID_VALUE));
+      verify(t, bad.mem);
+      verify(t, good.mem);
+    });
+  }
+}
+
+void range_errors(Test& t, Direction direction) {
+  for (const Vec3 origin : {Vec3{9, 2, 2}, {0, 3, 2}, {0, 0, 3}})
+    refuses(t, direction, origin, {8, 2, 2}, 16, 64, true);
+  refuses(t, direction, {}, {8, 2, 5}, 16, 64, true);
+}
+
+void pitch_errors(Test& t, Direction direction) {
+  refuses(t, direction, {}, {8, 2, 2}, 7, 70, false);
+  refuses(t, direction, {}, {8, 4, 2}, 16, 48, false);
+  refuses(t, direction, {}, {8, 2, 2}, 16, 40, false);
+}
+
+void empty_errors(Test& t) {
+  for (const Direction direction : {writing, reading, copying}) {
+    for (const Vec3 region : {Vec3{0, 2, 2}, {8, 0, 2}, {8, 2, 0}})
+      refuses(t, direction, {}, region, 16, 64, true);
   }
 }
 
@@ -179,17 +182,20 @@ void overlap_errors(Test& t) {
   });
 }
 
-#define DIRECTION_ROWS(name, direction)                                                                  \
-  {"rect_" name "_2d", "each origin, and each pitch as zero, tight and padded", need::nothing,           \
-   with<sweep, direction, 2, false>},                                                                    \
-      {"rect_" name "_3d", "each origin, and each pitch as zero, tight and padded", need::nothing,       \
-       with<sweep, direction, 3, false>},                                                                \
-      {"rect_exact_" name, "the region ends on the last byte of both sides", need::nothing,              \
-       with<sweep, direction, 3, true>},                                                                 \
-      {"rect_large_" name, "very wide, tall and deep regions", need::nothing, with<large, direction>}, { \
-    "rect_" name "_errors", "empty regions, bad pitches and bad ranges are refused and change nothing",  \
-        need::nothing, with<errors, direction>                                                           \
-  }
+// clang-format off
+#define DIRECTION_ROWS(name, direction) \
+  {"rect_" name "_2d", "each origin, and each pitch as zero, tight and padded", need::nothing, \
+   with<sweep, direction, 2, false>}, \
+  {"rect_" name "_3d", "each origin, and each pitch as zero, tight and padded", need::nothing, \
+   with<sweep, direction, 3, false>}, \
+  {"rect_exact_" name, "the region ends on the last byte of both sides", need::nothing, \
+   with<sweep, direction, 3, true>}, \
+  {"rect_large_" name, "very wide, tall and deep regions", need::nothing, with<large, direction>}, \
+  {"rect_" name "_range_errors", "a region out of range is refused and changes nothing", need::nothing, \
+   with<range_errors, direction>}, \
+  {"rect_" name "_pitch_errors", "a pitch that is too small, or no multiple, is refused", need::nothing, \
+   with<pitch_errors, direction>}
+// clang-format on
 
 constexpr Row rows[] = {
     DIRECTION_ROWS("write", writing),
@@ -199,6 +205,7 @@ constexpr Row rows[] = {
      within_one_buffer},
     {"rect_far_offsets", "origins and pitches up to the budget, or 4 GiB with --full", need::nothing,
      far_offsets},
+    {"rect_empty_errors", "a region with a zero in it is refused", need::v1_2, empty_errors},
     {"rect_overlap_errors", "overlap and unequal pitches in one buffer are refused", need::nothing,
      overlap_errors},
 };

@@ -125,10 +125,10 @@ void inheritance(Test& t) {
       t.separately([&] {
         const Mem parent = buffer(t, t.device.alignment + 500, pair[0] | placement);
         const Mem sub = sub_buffer(t, parent.part(t.device.alignment, 400), pair[1]);
-        verify_queries(t, sub);
         verify(t, sub, Route::kernel);
         store(t, sub, Route::kernel);
         verify(t, parent);
+        verify_queries(t, sub);
       });
     }
   }
@@ -164,39 +164,51 @@ void far_origins(Test& t) {
   });
 }
 
-void creation_errors(Test& t) {
-  const u64 align = t.device.alignment;
-  const auto refuses = [&](cl_mem_flags parent_flags, u64 origin, u64 size, cl_mem_flags flags,
-                           cl_int error) {
-    t.separately([&] { sub_buffer(t, buffer(t, 4 * align, parent_flags).part(origin, size), flags, error); });
-  };
-  refuses(0, 0, 4 * align + 1, 0, CL_INVALID_VALUE);
-  refuses(0, align, 3 * align + 1, 0, CL_INVALID_VALUE);
-  refuses(0, 4 * align, 1, 0, CL_INVALID_VALUE);
-  refuses(0, SIZE_MAX - align + 1, 2 * align, 0, CL_INVALID_VALUE);
-  refuses(0, 0, 0, 0, CL_INVALID_BUFFER_SIZE);
-  for (const u64 origin : {u64{1}, align / 2}) {
-    if (align > 1) refuses(0, origin, 16, 0, CL_MISALIGNED_SUB_BUFFER_OFFSET);
-  }
-  for (const cl_mem_flags flags : {use_host, alloc_host, copy_host})
-    refuses(0, 0, 16, flags, CL_INVALID_VALUE);
-  for (const cl_mem_flags flags : {CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY})
-    refuses(CL_MEM_READ_ONLY, 0, 16, flags, CL_INVALID_VALUE);
-  for (const cl_mem_flags flags : {CL_MEM_READ_WRITE, CL_MEM_READ_ONLY})
-    refuses(CL_MEM_WRITE_ONLY, 0, 16, flags, CL_INVALID_VALUE);
+void refuses(Test& t, cl_mem_flags parent_flags, u64 origin, u64 size, cl_mem_flags flags, cl_int error) {
   t.separately([&] {
-    sub_buffer(t, sub_buffer(t, buffer(t, 4 * align).from(align)).part(0, 16), 0, CL_INVALID_MEM_OBJECT);
+    sub_buffer(t, buffer(t, 4 * t.device.alignment, parent_flags).part(origin, size), flags, error);
   });
-  if (t.device.version < 120) return;
-  refuses(CL_MEM_HOST_READ_ONLY, 0, 16, CL_MEM_HOST_WRITE_ONLY, CL_INVALID_VALUE);
-  refuses(CL_MEM_HOST_WRITE_ONLY, 0, 16, CL_MEM_HOST_READ_ONLY, CL_INVALID_VALUE);
-  refuses(CL_MEM_HOST_NO_ACCESS, 0, 16, CL_MEM_HOST_READ_ONLY, CL_INVALID_VALUE);
+}
+
+void range_errors(Test& t) {
+  const u64 align = t.device.alignment;
+  for (const u64 origin : {u64{0}, align, 4 * align})
+    refuses(t, 0, origin, 4 * align - origin + 1, 0, CL_INVALID_VALUE);
+  refuses(t, 0, 0, 0, 0, CL_INVALID_BUFFER_SIZE);
+  t.separately([&] {
+    sub_buffer(t, sub_buffer(t, buffer(t, 4 * align).from(align)).part(0, 1), 0, CL_INVALID_MEM_OBJECT);
+  });
+}
+
+void wrap_errors(Test& t) {
+  refuses(t, 0, SIZE_MAX - t.device.alignment + 1, 2 * t.device.alignment, 0, CL_INVALID_VALUE);
+}
+
+void alignment_errors(Test& t) {
+  if (t.device.alignment == 1) return t.skip("every origin is aligned on this device");
+  for (const u64 origin : {u64{1}, t.device.alignment / 2})
+    refuses(t, 0, origin, 1, 0, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+}
+
+void flag_errors(Test& t) {
+  constexpr u32 pairs[][2] = {{0, use_host},
+                              {0, alloc_host},
+                              {0, copy_host},
+                              {CL_MEM_READ_ONLY, CL_MEM_READ_WRITE},
+                              {CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY},
+                              {CL_MEM_WRITE_ONLY, CL_MEM_READ_WRITE},
+                              {CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY},
+                              {CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY},
+                              {CL_MEM_HOST_WRITE_ONLY, CL_MEM_HOST_READ_ONLY},
+                              {CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY}};
+  for (const auto& pair : Span(pairs, t.device.version >= 120 ? count_of(pairs) : 7))
+    refuses(t, pair[0], 0, 1, pair[1], CL_INVALID_VALUE);
 }
 
 // Each of these would fit the parent.
 void access_errors(Test& t) {
   const u64 unit = max(t.device.alignment, 256);
-  const auto refuses = [&](cl_mem_flags flags, Callback<void(Mem, Mem)> command) {
+  const auto holds_against = [&](cl_mem_flags flags, Callback<void(Mem, Mem)> command) {
     t.separately([&] {
       const Mem parent = buffer(t, 4 * unit, flags);
       command(sub_buffer(t, parent.part(unit, unit)), host(t, 2 * unit));
@@ -204,15 +216,15 @@ void access_errors(Test& t) {
     });
   };
   const How out_of_range = refused(CL_INVALID_VALUE);
-  refuses(0, [&](Mem sub, Mem block) { copy(t, sub.from(1), block.part(0, unit), out_of_range); });
-  refuses(0, [&](Mem sub, Mem block) { copy(t, block, sub.part(1, unit), out_of_range); });
-  refuses(0, [&](Mem sub, Mem) { copy(t, sub.from(1), buffer(t, unit), out_of_range); });
-  refuses(0, [&](Mem sub, Mem block) { copy_rect(t, {sub}, {block}, {unit / 2, 3, 1}, out_of_range); });
-  refuses(0, [&](Mem sub, Mem) { map(t, sub.part(1, unit), CL_MAP_WRITE, out_of_range); });
+  holds_against(0, [&](Mem sub, Mem block) { copy(t, sub.from(1), block.part(0, unit), out_of_range); });
+  holds_against(0, [&](Mem sub, Mem block) { copy(t, block, sub.part(1, unit), out_of_range); });
+  holds_against(0, [&](Mem sub, Mem) { copy(t, sub.from(1), buffer(t, unit), out_of_range); });
+  holds_against(0, [&](Mem sub, Mem block) { copy_rect(t, {sub}, {block}, {unit / 2, 3, 1}, out_of_range); });
+  holds_against(0, [&](Mem sub, Mem) { map(t, sub.part(1, unit), CL_MAP_WRITE, out_of_range); });
   if (t.device.version < 120) return;
-  refuses(0, [&](Mem sub, Mem) { fill(t, sub.part(4, unit), t.fresh(), 4, out_of_range); });
-  refuses(CL_MEM_HOST_READ_ONLY,
-          [&](Mem sub, Mem block) { copy(t, sub, block.part(0, 16), refused(CL_INVALID_OPERATION)); });
+  holds_against(0, [&](Mem sub, Mem) { fill(t, sub.part(4, unit), t.fresh(), 4, out_of_range); });
+  holds_against(CL_MEM_HOST_READ_ONLY,
+                [&](Mem sub, Mem block) { copy(t, sub, block.part(0, 16), refused(CL_INVALID_OPERATION)); });
 }
 
 void overlap_errors(Test& t) {
@@ -260,8 +272,12 @@ constexpr Row rows[] = {
      outlives_parent},
     {"sub_far_origins", "origins around each power of two, up to 4 GiB with --full", need::nothing,
      far_origins},
-    {"sub_creation_errors", "bad ranges, origins and flags, and nesting, are refused", need::nothing,
-     creation_errors},
+    {"sub_range_errors", "a sub-buffer out of range, empty or nested is refused", need::nothing,
+     range_errors},
+    {"sub_alignment_errors", "a misaligned origin is refused", need::nothing, alignment_errors},
+    {"sub_flag_errors", "wider access than the parent's and host-pointer flags are refused", need::nothing,
+     flag_errors},
+    {"sub_wrap_errors", wrap_purpose, need::nothing, wrap_errors},
     {"sub_access_errors", "a sub-buffer's own bounds and inherited restrictions hold", need::nothing,
      access_errors},
     {"sub_overlap_errors", "an overlapping copy between siblings is refused", need::nothing, overlap_errors},

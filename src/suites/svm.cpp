@@ -178,8 +178,10 @@ void enqueued_free(Test& t) {
            "the memory was freed before an earlier command had used it");
   open(t, gate);
   finish(t);
-  t.expect(await_callbacks(t, frees, 1) && freed_pointer == doomed.pointer(),
-           "the callback of clEnqueueSVMFree did not get the pointer");
+  t.expect(await_callbacks(t, frees, 1), "the callback of clEnqueueSVMFree never came");
+  t.expect(freed_pointer == doomed.pointer(),
+           "the callback of clEnqueueSVMFree got %p, not the %p that the list held at the call",
+           freed_pointer, static_cast<void*>(doomed.pointer()));
   verify(t, rescued);
 }
 

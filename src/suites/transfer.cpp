@@ -16,16 +16,14 @@ void move_and_check(Test& t, Mem to, Mem from, bool blocks, Route route) {
 }
 
 void sweep(Test& t, Direction direction, bool blocks) {
-  for (const cl_mem_flags placement : placements) {
-    for_each_cut(t, [&](const Cut& cut) {
-      const Mem to = direction == reading ? host(t, cut.to_size()) : buffer(t, cut.to_size(), placement);
-      const Mem from =
-          direction == writing
-              ? host(t, cut.from_size())
-              : buffer(t, cut.from_size(), direction == copying ? placement_of(cut.number) : placement);
-      move_and_check(t, to.from(cut.to), from.part(cut.from, cut.size), blocks, host_route(cut.number));
-    });
-  }
+  for_each_placed_cut(t, [&](const Cut& cut, cl_mem_flags placement) {
+    const Mem to = direction == reading ? host(t, cut.to_size()) : buffer(t, cut.to_size(), placement);
+    const Mem from =
+        direction == writing
+            ? host(t, cut.from_size())
+            : buffer(t, cut.from_size(), direction == copying ? placement_of(cut.number) : placement);
+    move_and_check(t, to.from(cut.to), from.part(cut.from, cut.size), blocks, host_route(cut.number));
+  });
 }
 
 void within_one_buffer(Test& t) {
@@ -177,24 +175,28 @@ void many_buffers(Test& t) {
   }
 }
 
-void errors(Test& t, Direction direction) {
-  constexpr u64 size = 1000;
-  constexpr u64 wraps = SIZE_MAX - 7;
-  constexpr u64 ranges[][2] = {{0, size + 1}, {1, size}, {size, 1}, {size + 8, 1}, {wraps, 16}};
-  for (const auto& range : ranges) {
-    for (const bool bad_source : {false, true}) {
-      if (direction != copying && bad_source != (direction == reading)) continue;
-      t.separately([&] {
-        const Mem small = buffer(t, size);
-        const Mem other = direction == copying ? buffer(t, 2 * size) : host(t, 2 * size);
-        const Mem bad = small.part(range[0], range[1]);
-        bad_source ? copy(t, other, bad, refused(CL_INVALID_VALUE))
-                   : copy(t, bad, other.part(0, bad.size), refused(CL_INVALID_VALUE));
-        verify(t, small);
-        verify(t, other);
-      });
-    }
+void refuses_range(Test& t, Direction direction, u64 offset, u64 size) {
+  for (const bool bad_source : {false, true}) {
+    if (direction != copying && bad_source != (direction == reading)) continue;
+    t.separately([&] {
+      const Mem small = buffer(t, 1000);
+      const Mem other = direction == copying ? buffer(t, 2000) : host(t, 2000);
+      const Mem bad = small.part(offset, size);
+      copy(t, bad_source ? other : bad, bad_source ? bad : other.part(0, size), refused(CL_INVALID_VALUE));
+      verify(t, small);
+      verify(t, other);
+    });
   }
+}
+
+void errors(Test& t, Direction direction) {
+  constexpr u64 ranges[][2] = {{0, 1001}, {1, 1000}, {1000, 1}, {1008, 1}};
+  for (const auto& range : ranges) refuses_range(t, direction, range[0], range[1]);
+}
+
+void wrap_errors(Test& t) {
+  for (const Direction direction : {writing, reading, copying})
+    refuses_range(t, direction, wrapping_offset, 16);
 }
 
 void overlap_errors(Test& t) {
@@ -263,6 +265,7 @@ constexpr Row rows[] = {
      with<errors, reading>},
     {"transfer_copy_errors", "a copy out of range is refused and changes nothing", need::nothing,
      with<errors, copying>},
+    {"transfer_wrap_errors", wrap_purpose, need::nothing, wrap_errors},
     {"transfer_overlap_errors", "an overlapping copy is refused and changes nothing", need::nothing,
      overlap_errors},
 };
