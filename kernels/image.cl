@@ -42,9 +42,10 @@ float norm_scale(uint4 format) { return (float)((1u << (8 * format.y - (format.x
 
 // `lanes` holds integers, or the bits of floats.
 void store_pixel(global uchar* out, uint4 format, uint4 lanes) {
+  uint values[4];
+  vstore4(lanes, 0, values);
   for (uint channel = 0; channel < format.z; ++channel, out += format.y) {
-    const uint lane = format.w >> 2 * channel & 3;
-    uint value = lane == 0 ? lanes.x : lane == 1 ? lanes.y : lane == 2 ? lanes.z : lanes.w;
+    uint value = values[format.w >> 2 * channel & 3];
     if (format.x == UNORM || format.x == SNORM) value = (int)rint(as_float(value) * norm_scale(format));
     // The test data are normal numbers, so a half is a float with fewer bits.
     if (format.x == HALF) value = (value >> 16 & 0x8000) | (((value >> 13) - (112 << 10)) & 0x7fff);

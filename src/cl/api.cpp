@@ -1,21 +1,37 @@
 #include "cl/api.hpp"
 
+#include <CL/cl_icd.h>
+
+#include <cstring>
+
 #include "cl/extensions.hpp"
 
 namespace clmemtest {
+namespace {
+
+// In the order of the members of Api.
+#define FACTS(name, since) {#name, since, offsetof(cl_icd_dispatch, name) / sizeof(void*)},
+constexpr CallFacts calls[] = {OPENCL_CALLS(FACTS)};
+#undef FACTS
+
+using Addresses = void * [count_of(calls)];
+static_assert(sizeof(Addresses) == sizeof(Api));
+
+}  // namespace
 
 Api api;
 
+void fill_api(Callback<void*(const CallFacts&)> find) {
+  Addresses addresses;
+  for (size_t i = 0; i < count_of(calls); ++i) addresses[i] = find(calls[i]);
+  memcpy(&api, addresses, sizeof api);
+}
+
 const char* missing_call(u32 version) {
-#define ROW(name, since) {#name, since, api.name != nullptr},
-  const struct {
-    const char* name;
-    u32 since;
-    bool present;
-  } calls[] = {OPENCL_CALLS(ROW)};
-#undef ROW
-  for (const auto& call : calls) {
-    if (call.since <= version && !call.present) return call.name;
+  Addresses addresses;
+  memcpy(addresses, &api, sizeof api);
+  for (size_t i = 0; i < count_of(calls); ++i) {
+    if (calls[i].since <= version && addresses[i] == nullptr) return calls[i].name;
   }
   return nullptr;
 }

@@ -96,6 +96,15 @@ struct Api {
 
 extern Api api;
 
+struct CallFacts {
+  const char* name;
+  uint16_t since;
+  uint16_t icd_slot;  // its index in an ICD's dispatch table
+};
+
+// Fills the table with what `find` returns for each call.
+void fill_api(Callback<void*(const CallFacts&)> find);
+
 // The first call of OpenCL `version` or earlier that the table lacks, or null.
 const char* missing_call(u32 version);
 

@@ -95,9 +95,7 @@ bool Library::find_calls(const char* path, Line& why) {
     why.add("%s", cause != nullptr ? cause : error);
     return false;
   }
-#define EXPORTED(name, since) assign(api.name, dlsym(library, #name));
-  OPENCL_CALLS(EXPORTED)
-#undef EXPORTED
+  fill_api([&](const CallFacts& call) { return dlsym(library, call.name); });
   icd_function_ = nullptr;
   const char* missing = missing_call(110);
   if (missing == nullptr) return true;
@@ -117,18 +115,15 @@ void Library::use(cl_platform_id platform) const {
     cl_int(CL_API_CALL * set_data)(cl_platform_id, void*) = nullptr;
     assign(by_name, icd_function_("clIcdGetFunctionAddressForPlatformKHR"));
     assign(set_data, icd_function_("clIcdSetPlatformDispatchDataKHR"));
-#define BY_NAME(name, since) assign(api.name, by_name(platform, #name));
-    OPENCL_CALLS(BY_NAME)
-#undef BY_NAME
+    fill_api([&](const CallFacts& call) { return by_name(platform, call.name); });
     set_data(platform, &api);
     return;
   }
   // An old driver's table ends early, so read no slot that is newer than the platform.
   api.clGetPlatformInfo = table.clGetPlatformInfo;
   const u64 version = max(110, parse_version(platform_text(platform, CL_PLATFORM_VERSION).c_str()));
-#define SLOT(name, since) api.name = (since) <= version ? table.name : nullptr;
-  OPENCL_CALLS(SLOT)
-#undef SLOT
+  const auto* slots = reinterpret_cast<void* const*>(&table);
+  fill_api([&](const CallFacts& call) { return call.since <= version ? slots[call.icd_slot] : nullptr; });
 }
 
 bool Library::try_library(const char* path, Line& why) {

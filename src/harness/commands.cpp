@@ -21,7 +21,7 @@ class FillPattern : Unique {
   alignas(128) u8 bytes_[256];
 };
 
-bool copy_svm(Test& t, Mem to, Mem from, const Phrase& text, const How& how) {
+bool copy_svm(Test& t, const Mem& to, const Mem& from, const Phrase& text, const How& how) {
   void* target = to.pointer();
   const void* source = from.pointer();
   if (how.recording != nullptr)
@@ -35,28 +35,28 @@ Phrase copy_text(const char* to, const char* from, const Word& amount, bool may_
   return may_block && !how.blocking ? text.add(", non-blocking") : text;
 }
 
-Phrase copy_text(Mem to, Mem from, const How& how) {
+Phrase copy_text(const Mem& to, const Mem& from, const How& how) {
   return copy_text(to.name().c_str(), from.name().c_str(), Word("%llu bytes", from.size),
                    !to.is(Object::buffer) || from.on_host(), how);
 }
 
-Phrase copy_text(const Window& to, const Window& from, Vec3 region, const How& how) {
+Phrase copy_text(const Window& to, const Window& from, const Vec3& region, const How& how) {
   return copy_text(to.name().c_str(), from.name().c_str(), Word("region %s", vec_text(region).c_str()),
                    to.mem.on_host() || from.mem.on_host(), how);
 }
 
-Window window_of(Mem mem) {
+Window window_of(const Mem& mem) {
   return mem.is(Object::image) ? Window{mem.whole(), box_of(mem).origin} : Window{mem};
 }
 
 }  // namespace
 
-void copy(Test& t, Mem to, Mem from, const How& how) {
+void copy(Test& t, const Mem& to, const Mem& from, const How& how) {
   if (!t.ok()) return;
-  to.size = from.size;
+
   if (to.is(Object::image) || from.is(Object::image)) {
-    return copy_pixels(t, window_of(to), window_of(from), box_of(to.is(Object::image) ? to : from).region,
-                       how);
+    return copy_pixels(t, window_of(to), window_of(from),
+                       box_of(to.is(Object::image) ? to.part(0, from.size) : from).region, how);
   }
   const Phrase text = copy_text(to, from, how);
   const size_t to_offset = t.narrow(to.offset);
@@ -78,7 +78,7 @@ void copy(Test& t, Mem to, Mem from, const How& how) {
   if (done) track_copy(t, to, from);
 }
 
-void copy_to_peer(Test& t, Mem to, Mem from, const How& how) {
+void copy_to_peer(Test& t, const Mem& to, const Mem& from, const How& how) {
   const auto call = extension_call<ext::CopyBufferP2P>(t, "clEnqueueCopyBufferP2PAMD");
   if (issue(t, how, "CopyBufferP2PAMD", copy_text(to, from, how), call, from.handle(), to.handle(),
             t.narrow(from.offset), t.narrow(to.offset), t.narrow(from.size))) {
@@ -86,7 +86,7 @@ void copy_to_peer(Test& t, Mem to, Mem from, const How& how) {
   }
 }
 
-void copy_rect(Test& t, const Window& to, const Window& from, Vec3 region, const How& how) {
+void copy_rect(Test& t, const Window& to, const Window& from, const Vec3& region, const How& how) {
   const Phrase text = copy_text(to, from, region, how);
   const Sizes to_origin(t, to.origin);
   const Sizes from_origin(t, from.origin);
@@ -112,7 +112,7 @@ void copy_rect(Test& t, const Window& to, const Window& from, Vec3 region, const
   if (done) track_rect(t, to, from, region);
 }
 
-void copy_pixels(Test& t, const Window& to, const Window& from, Vec3 region, const How& how) {
+void copy_pixels(Test& t, const Window& to, const Window& from, const Vec3& region, const How& how) {
   const Phrase text = copy_text(to, from, region, how);
   const Sizes to_origin(t, to.origin);
   const Sizes from_origin(t, from.origin);
@@ -139,7 +139,7 @@ void copy_pixels(Test& t, const Window& to, const Window& from, Vec3 region, con
   if (done) track_pixels(t, to, from, region);
 }
 
-void fill(Test& t, Mem to, const Pattern& pattern, u32 pattern_size, const How& how) {
+void fill(Test& t, const Mem& to, const Pattern& pattern, u32 pattern_size, const How& how) {
   FillPattern given;
   pattern.generate(0, given.bytes());
   const Phrase text("%s, %llu bytes, pattern of %u", to.name().c_str(), to.size, pattern_size);
@@ -154,7 +154,7 @@ void fill(Test& t, Mem to, const Pattern& pattern, u32 pattern_size, const How& 
   to.object->came_by = Route::copy;
 }
 
-void fill_pixels(Test& t, Mem image, Box box, const Pattern& pattern, const How& how) {
+void fill_pixels(Test& t, const Mem& image, const Box& box, const Pattern& pattern, const How& how) {
   if (!t.ok()) return;
   const Format& format = image.object->format;
   FillPattern given;
@@ -167,7 +167,9 @@ void fill_pixels(Test& t, Mem image, Box box, const Pattern& pattern, const How&
                        Sizes(t, box.origin).get(), Sizes(t, box.region).get())) {
     return;
   }
-  for_each_row(image, box, [&](Mem row, u64, u64) { track(t, row, {pattern, 0, format.pixel_bytes}); });
+  for_each_row(image, box, [&](const Mem& row, u64, u64) {
+    track(t, row, {pattern, 0, format.pixel_bytes});
+  });
   image.object->came_by = Route::copy;
 }
 
@@ -193,7 +195,7 @@ void migrate(Test& t, Span<const Mem> list, cl_mem_migration_flags flags, const 
   for (const Mem& mem : list) forget(t, mem.root());
 }
 
-void migrate(Test& t, Mem mem, cl_mem_migration_flags flags, const How& how) {
+void migrate(Test& t, const Mem& mem, cl_mem_migration_flags flags, const How& how) {
   migrate(t, {&mem, 1}, flags, how);
 }
 

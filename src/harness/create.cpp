@@ -21,7 +21,7 @@ cl_mem_flags inherited(cl_mem_flags flags, cl_mem_flags parent) {
 }
 
 // Takes over the handle even where the call was to fail.
-bool adopt(Test& t, Mem mem, cl_mem handle, cl_int error, cl_int refusal) {
+bool adopt(Test& t, const Mem& mem, cl_mem handle, cl_int error, cl_int refusal) {
   mem.object->handle = handle;
   mem.object->live = handle != nullptr && error == CL_SUCCESS;
   const bool created = t.check(error, refusal);
@@ -34,14 +34,14 @@ bool adopt(Test& t, Mem mem, cl_mem handle, cl_int error, cl_int refusal) {
 }
 
 // From here on the host memory is the driver's, or has nothing more to do with the object.
-void hand_over(Test& t, Mem mem, Mem pointer) {
+void hand_over(Test& t, const Mem& mem, const Mem& pointer) {
   if (!mem.has_flag(CL_MEM_USE_HOST_PTR)) return store(t, pointer);
   mem.object->host_pointer = pointer.pointer();
   forget(t, pointer);
 }
 
-cl_mem call_create_image(Test& t, Mem mem, cl_mem_flags flags, const Window& source, Creation::Call call,
-                         cl_int& error) {
+cl_mem call_create_image(Test& t, const Mem& mem, cl_mem_flags flags, const Window& source,
+                         Creation::Call call, cl_int& error) {
   const Shape& shape = mem.object->shape;
   const cl_image_format* format = &mem.object->format.id;
   const bool row_array = shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
@@ -70,7 +70,7 @@ cl_mem call_create_image(Test& t, Mem mem, cl_mem_flags flags, const Window& sou
                              desc.image_row_pitch, desc.image_slice_pitch, pointer, &error);
 }
 
-Mem stored(Test& t, Mem mem) {
+Mem stored(Test& t, const Mem& mem) {
   store(t, mem);
   return mem;
 }
@@ -102,7 +102,7 @@ u64 largest_host(const Test& t) {
   return t.session.arena.left() - min(t.session.arena.left(), 2 * t.chunk() + 8 * page);
 }
 
-void check_guards(Test& t, Mem mem) {
+void check_guards(Test& t, const Mem& mem) {
   if (!mem.object->in_arena) return;
   const Mismatch before = compare(guard, 0, {mem.object->data - guard_size, guard_size});
   const Mismatch after = compare(guard, 0, {mem.object->data + mem.object->size, guard_size});
@@ -111,7 +111,7 @@ void check_guards(Test& t, Mem mem) {
          mem.description().c_str(), before.wrong, after.wrong);
 }
 
-Mem create_buffer(Test& t, u64 size, cl_mem_flags flags, Mem pointer, Creation creation) {
+Mem create_buffer(Test& t, u64 size, cl_mem_flags flags, const Mem& pointer, Creation creation) {
   const Mem mem = add_object(t, Object::buffer, size, flags);
   void* data = pointer.object != nullptr ? pointer.pointer() : nullptr;
   const size_t bytes = t.narrow(size);
@@ -137,7 +137,7 @@ Mem buffer(Test& t, u64 size, cl_mem_flags flags) {
                                   : stored(t, blank_buffer(t, size, flags));
 }
 
-Mem sub_buffer(Test& t, Mem part, cl_mem_flags flags, cl_int refusal) {
+Mem sub_buffer(Test& t, const Mem& part, cl_mem_flags flags, cl_int refusal) {
   const Mem mem = add_view(t, Object::buffer, part, inherited(flags, part.object->flags));
   const cl_buffer_region region{t.narrow(part.offset), t.narrow(part.size)};
   if (!t.call("%s = clCreateSubBuffer(%s, %llu bytes, %s)", mem.name().c_str(), part.name().c_str(),
@@ -174,7 +174,7 @@ Formats image_formats(Test& t, cl_mem_object_type type, cl_mem_flags access) {
   return formats;
 }
 
-Mem create_image(Test& t, const Format& format, Shape shape, cl_mem_flags flags, const Window& source,
+Mem create_image(Test& t, const Format& format, const Shape& shape, cl_mem_flags flags, const Window& source,
                  Creation creation) {
   const u64 size = shape.extent.volume() * format.pixel_bytes;
   const bool given = source.mem.object != nullptr;
@@ -198,13 +198,13 @@ Mem create_image(Test& t, const Format& format, Shape shape, cl_mem_flags flags,
   return mem;
 }
 
-Mem blank_image(Test& t, const Format& format, Shape shape, cl_mem_flags flags) {
+Mem blank_image(Test& t, const Format& format, const Shape& shape, cl_mem_flags flags) {
   if (shape.type != CL_MEM_OBJECT_IMAGE1D_BUFFER) return create_image(t, format, shape, flags, {});
   return create_image(t, format, shape, flags & kernel_access,
                       {blank_buffer(t, shape.extent.x * format.pixel_bytes, flags)});
 }
 
-Mem image(Test& t, const Format& format, Shape shape, cl_mem_flags flags) {
+Mem image(Test& t, const Format& format, const Shape& shape, cl_mem_flags flags) {
   if ((flags & from_host) == 0) return stored(t, blank_image(t, format, shape, flags));
   const Mem pixels = host(t, shape.extent.volume() * format.pixel_bytes, 0, format.mask());
   if (shape.type != CL_MEM_OBJECT_IMAGE1D_BUFFER) return create_image(t, format, shape, flags, {pixels});
@@ -232,7 +232,7 @@ Mem svm(Test& t, u64 size, Feature grain) {
   return mem;
 }
 
-Mem twin(Test& t, Mem mem) {
+Mem twin(Test& t, const Mem& mem) {
   if (mem.is(Object::image)) return image(t, mem.object->format, mem.object->shape);
   return mem.is(Object::svm) ? svm(t, mem.size, svm_coarse) : buffer(t, mem.size);
 }

@@ -9,13 +9,13 @@ namespace clmemtest {
 namespace {
 
 // The 16 aligned bytes, or the pixel, around an offset.
-Mem surroundings(Mem mem, u64 offset) {
+Mem surroundings(const Mem& mem, u64 offset) {
   const u64 unit = mem.is(Object::image) ? mem.object->format.pixel_bytes : 16;
   const u64 begin = max(mem.offset, round_down(offset, unit));
   return {mem.object, begin, min(mem.offset + mem.size, round_down(offset, unit) + unit) - begin};
 }
 
-const char* second_opinion(Test& t, Mem mem, Route route, const Mismatch& first) {
+const char* second_opinion(Test& t, const Mem& mem, Route route, const Mismatch& first) {
   Mismatch second;
   if (!t.passes_quietly([&] { second = inspect(t, mem, route); })) return "fails";
   if (second.wrong == 0) return "finds the right data";
@@ -23,12 +23,13 @@ const char* second_opinion(Test& t, Mem mem, Route route, const Mismatch& first)
 }
 
 // Patterns can be run backwards, so wrong bytes may tell where they came from.
-void trace(Test& t, Mem mem, u64 offset, Route route) {
+void trace(Test& t, const Mem& mem, u64 offset, Route route) {
   u8 got[12] = {};
   const Mem window{mem.object, offset, sizeof got};
   if (mem.is(Object::image) || offset + sizeof got > mem.offset + mem.size) return;
-  if (!t.passes_quietly(
-          [&] { fetch(t, window, route, [&](const u8* data, Mem) { memcpy(got, data, sizeof got); }); }))
+  if (!t.passes_quietly([&] {
+        fetch(t, window, route, [&](const u8* data, const Mem&) { memcpy(got, data, sizeof got); });
+      }))
     return;
   Source expected;
   mem.object->content->for_each(window.position(), 1,
@@ -51,7 +52,7 @@ void trace(Test& t, Mem mem, u64 offset, Route route) {
 
 }  // namespace
 
-void judge(Test& t, Mem mem, Route route, const Mismatch& mismatch, bool intact) {
+void judge(Test& t, const Mem& mem, Route route, const Mismatch& mismatch, bool intact) {
   t.checks += mismatch.compared;
   if (mismatch.wrong != 0) audit_events(t);
   if (mismatch.wrong == 0 || !t.ok()) return;

@@ -7,6 +7,6 @@ namespace clmemtest {
 
 // Counts what was compared and fails the test if any of it was wrong. `intact` says whether the bytes are
 // still there for a second look.
-void judge(Test& t, Mem mem, Route route, const Mismatch& mismatch, bool intact = true);
+void judge(Test& t, const Mem& mem, Route route, const Mismatch& mismatch, bool intact = true);
 
 }  // namespace clmemtest

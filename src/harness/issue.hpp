@@ -63,7 +63,7 @@ bool issue_or_record(Test& t, const How& how, const char* name, const Phrase& ar
 // Three sizes as OpenCL takes them.
 class Sizes {
  public:
-  Sizes(Test& t, Vec3 v) : values_{t.narrow(v.x), t.narrow(v.y), t.narrow(v.z)} {}
+  Sizes(Test& t, const Vec3& v) : values_{t.narrow(v.x), t.narrow(v.y), t.narrow(v.z)} {}
   // The driver must have taken a copy by now.
   ~Sizes() {
     for (volatile size_t& value : values_) value = 0;

@@ -57,7 +57,7 @@ Kernel& Kernel::set(size_t size, const void* value) {
   return *this;
 }
 
-Kernel& Kernel::arg(Mem mem) {
+Kernel& Kernel::arg(const Mem& mem) {
   text_.add(", %s", mem.name().c_str());
   if (!mem.is(Object::svm)) return arg(mem.handle());
   const Test::Compound compound(t_);
@@ -121,7 +121,7 @@ bool Kernel::launch(const How& how) {
   });
 }
 
-void copy_by_kernel(Test& t, Mem to, Mem from, const How& how) {
+void copy_by_kernel(Test& t, const Mem& to, const Mem& from, const How& how) {
   if (how.calls_driver) {
     Kernel kernel(t, KernelId::copy_bytes);
     kernel.arg(to.whole())
@@ -134,12 +134,12 @@ void copy_by_kernel(Test& t, Mem to, Mem from, const How& how) {
   to.object->came_by = Route::kernel;
 }
 
-void add_by_kernel(Test& t, Mem sum, Mem a, Mem b, u32 value, const How& how) {
+void add_by_kernel(Test& t, const Mem& sum, const Mem& a, const Mem& b, u32 value, const How& how) {
   Kernel(t, KernelId::add_words).arg(sum).arg(a).arg(b).range(sum.size / 4).arg(value).launch(how);
   sum.object->came_by = Route::kernel;
 }
 
-void make_addend(Test& t, Mem b, const Source& a, u32 value, const Source& sum) {
+void make_addend(Test& t, const Mem& b, const Source& a, u32 value, const Source& sum) {
   forget(t, b);
   for (u64 i = 0; t.ok() && i < b.size / 4; ++i) {
     const u32 word = sum.pattern.word(sum.offset / 4 + i) - a.pattern.word(a.offset / 4 + i) - value;
@@ -147,7 +147,7 @@ void make_addend(Test& t, Mem b, const Source& a, u32 value, const Source& sum) 
   }
 }
 
-void copy_pixels_by_kernel(Test& t, Mem to, Mem from) {
+void copy_pixels_by_kernel(Test& t, const Mem& to, const Mem& from) {
   if (!t.ok()) return;
   const bool writes = to.is(Object::image);
   const Object& image = *(writes ? to : from).object;

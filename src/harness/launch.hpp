@@ -14,7 +14,7 @@ class Kernel {
   Kernel(Test& t, KernelId id);
 
   Kernel& restart();
-  Kernel& arg(Mem mem);
+  Kernel& arg(const Mem& mem);
   Kernel& arg(cl_mem handle);
   Kernel& arg(u32 value);
   Kernel& arg(u32 x, u32 y, u32 z, u32 w);
@@ -48,12 +48,12 @@ class Kernel {
 };
 
 // A copy by a kernel, byte by byte: for small ranges of buffers or SVM.
-void copy_by_kernel(Test& t, Mem to, Mem from, const How& how = plainly);
+void copy_by_kernel(Test& t, const Mem& to, const Mem& from, const How& how = plainly);
 
 // sum = a + b + value, word by word. The caller tracks the result; see make_addend().
-void add_by_kernel(Test& t, Mem sum, Mem a, Mem b, u32 value, const How& how = plainly);
+void add_by_kernel(Test& t, const Mem& sum, const Mem& a, const Mem& b, u32 value, const How& how = plainly);
 // Makes host memory hold the b for which a + b + value is `sum`. So the result can be checked like any data.
-void make_addend(Test& t, Mem b, const Source& a, u32 value, const Source& sum);
+void make_addend(Test& t, const Mem& b, const Source& a, u32 value, const Source& sum);
 
 // The kernel that reads or writes images of this type. There is none that writes a 3D image.
 constexpr KernelId pixel_kernel(cl_mem_object_type type, bool writes) {
@@ -62,6 +62,6 @@ constexpr KernelId pixel_kernel(cl_mem_object_type type, bool writes) {
   return static_cast<KernelId>(static_cast<int>(readers[type - CL_MEM_OBJECT_IMAGE2D]) + (writes ? 1 : 0));
 }
 // All pixels of an image to or from a buffer, through the image functions of OpenCL C.
-void copy_pixels_by_kernel(Test& t, Mem to, Mem from);
+void copy_pixels_by_kernel(Test& t, const Mem& to, const Mem& from);
 
 }  // namespace clmemtest

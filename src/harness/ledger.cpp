@@ -86,7 +86,7 @@ Mem add_object(Test& t, Object::Kind kind, u64 size, cl_mem_flags flags) {
   return {object, 0, size};
 }
 
-Mem add_view(Test& t, Object::Kind kind, Mem parent, cl_mem_flags flags) {
+Mem add_view(Test& t, Object::Kind kind, const Mem& parent, cl_mem_flags flags) {
   const Mem view = add_object(t, kind, parent.size, flags);
   if (!t.ok()) return view;
   view.object->parent = parent.object;
@@ -108,7 +108,7 @@ void release_handle(Test& t, void* handle) {
   }
 }
 
-void watch(Test& t, Mem mem) {
+void watch(Test& t, const Mem& mem) {
   const Test::Compound compound(t);
   if (mem.object->destroyed != nullptr || !t.call("clSetMemObjectDestructorCallback(%s)", mem.name().c_str()))
     return;
@@ -118,7 +118,7 @@ void watch(Test& t, Mem mem) {
     mem.object->destroyed = &count;
 }
 
-void expect_destroyed(Test& t, Mem mem) {
+void expect_destroyed(Test& t, const Mem& mem) {
   watch(t, mem);
   mem.object->must_die = true;
 }
@@ -133,7 +133,7 @@ bool await_callbacks(Test& t, const std::atomic<u32>& count, u32 wanted, double 
   return count >= wanted;
 }
 
-void release(Test& t, Mem mem) {
+void release(Test& t, const Mem& mem) {
   if (t.call("clReleaseMemObject(%s)", mem.name().c_str())) drop(t, *mem.object);
 }
 

@@ -43,18 +43,18 @@ struct Ledger {
 // stopped.
 Mem add_object(Test& t, Object::Kind kind, u64 size, cl_mem_flags flags);
 // Enters a view of part of `parent`.
-Mem add_view(Test& t, Object::Kind kind, Mem parent, cl_mem_flags flags);
+Mem add_view(Test& t, Object::Kind kind, const Mem& parent, cl_mem_flags flags);
 void own(Test& t, Handle::Kind kind, void* handle);
 void release_handle(Test& t, void* handle);
 
 // Has the driver report when it destroys the object. The scope waits for that.
-void watch(Test& t, Mem mem);
+void watch(Test& t, const Mem& mem);
 // The same, and it is a failure if the report never comes.
-void expect_destroyed(Test& t, Mem mem);
+void expect_destroyed(Test& t, const Mem& mem);
 // Waits until `count` is at least `wanted`. False if that takes longer than `patience` seconds.
-bool await_callbacks(Test& t, const std::atomic<u32>& count, u32 wanted, double patience = 5);
+bool await_callbacks(Test& t, const std::atomic<u32>& count, u32 wanted, double patience = 3);
 // Gives up the handle before the scope ends. The object's content stays known.
-void release(Test& t, Mem mem);
+void release(Test& t, const Mem& mem);
 
 // What is made while a scope exists ends with it. Commands that were enqueued in it are finished first.
 class Scope : Unique {

@@ -6,7 +6,8 @@
 namespace clmemtest {
 namespace {
 
-Phrase map_text(const char* place, const Word& amount, cl_map_flags flags, Mem mapping, const How& how) {
+Phrase map_text(const char* place, const Word& amount, cl_map_flags flags, const Mem& mapping,
+                const How& how) {
   constexpr const char* names[] = {"no flags", "READ", "WRITE", "READ|WRITE", "WRITE_INVALIDATE_REGION"};
   return Phrase("%s, %s, %s, %s, as %s", place, amount.c_str(),
                 flags < count_of(names) ? names[flags] : Word("flags %#llx", static_cast<u64>(flags)).c_str(),
@@ -14,13 +15,13 @@ Phrase map_text(const char* place, const Word& amount, cl_map_flags flags, Mem m
 }
 
 // Takes over the mapping even where the call was to fail.
-cl_int adopt(Mem mapping, void* pointer, cl_int error) {
+cl_int adopt(const Mem& mapping, void* pointer, cl_int error) {
   mapping.object->data = static_cast<u8*>(pointer);
   mapping.object->live = pointer != nullptr && error == CL_SUCCESS;
   return error;
 }
 
-void check_pointer(Test& t, Mem mapping, Mem mem, u64 offset) {
+void check_pointer(Test& t, const Mem& mapping, const Mem& mem, u64 offset) {
   const u8* host_pointer = mem.object->host_pointer;
   if (mapping.pointer() == nullptr)
     t.fail("mapping %s succeeded but returned NULL", mem.description().c_str());
@@ -30,7 +31,7 @@ void check_pointer(Test& t, Mem mapping, Mem mem, u64 offset) {
   }
 }
 
-void check_pitches(Test& t, Mem image, Vec3 region, u64 row, u64 slice) {
+void check_pitches(Test& t, const Mem& image, const Vec3& region, u64 row, u64 slice) {
   const Object& object = *image.object;
   const u64 width = region.x * object.format.pixel_bytes;
   const bool row_array = object.shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
@@ -44,7 +45,7 @@ void check_pitches(Test& t, Mem image, Vec3 region, u64 row, u64 slice) {
 
 }  // namespace
 
-Mem map(Test& t, Mem mem, cl_map_flags flags, const How& how) {
+Mem map(Test& t, const Mem& mem, cl_map_flags flags, const How& how) {
   if (t.ok() && mem.is(Object::image)) return map_pixels(t, mem.whole(), box_of(mem), flags, how);
   const Mem mapping = add_view(t, Object::mapping, mem, flags);
   const Phrase text = map_text(mem.name().c_str(), Word("%llu bytes", mem.size), flags, mapping, how);
@@ -67,7 +68,7 @@ Mem map(Test& t, Mem mem, cl_map_flags flags, const How& how) {
   return mapping;
 }
 
-Mem map_pixels(Test& t, Mem image, Box box, cl_map_flags flags, const How& how) {
+Mem map_pixels(Test& t, const Mem& image, const Box& box, cl_map_flags flags, const How& how) {
   const Mem mapping = add_view(t, Object::mapping,
                                image.part(0, box.region.volume() * image.object->format.pixel_bytes), flags);
   const Phrase text = map_text(Window{image, box.origin}.name().c_str(),
@@ -90,11 +91,11 @@ Mem map_pixels(Test& t, Mem image, Box box, cl_map_flags flags, const How& how) 
   mapping.object->box = box;
   mapping.object->host_layout = {0, object.shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? slice : row, slice};
   if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
-    for_each_row(image, box, [&](Mem pixels, u64, u64) { forget(t, pixels); });
+    for_each_row(image, box, [&](const Mem& pixels, u64, u64) { forget(t, pixels); });
   return mapping;
 }
 
-void unmap(Test& t, Mem mapping, const How& how) {
+void unmap(Test& t, const Mem& mapping, const How& how) {
   if (!t.ok()) return;
   const Mem mem{mapping.object->parent};
   const Phrase text("%s", mapping.name().c_str());
@@ -110,12 +111,12 @@ void unmap(Test& t, Mem mapping, const How& how) {
   if (mapping.object->flags != CL_MAP_READ) mem.object->came_by = Route::map;
 }
 
-void for_each_stretch(Mem mem, Callback<void(u8*, Mem)> visit) {
+void for_each_stretch(const Mem& mem, Callback<void(u8*, const Mem&)> visit) {
   const Object& object = *mem.object;
   if (object.kind != Object::mapping || object.parent->kind != Object::image)
     return visit(mem.pointer(), mem);
   for_each_row({object.parent}, object.box,
-               [&](Mem row, u64 y, u64 z) { visit(object.data + object.host_layout.at(y, z), row); });
+               [&](const Mem& row, u64 y, u64 z) { visit(object.data + object.host_layout.at(y, z), row); });
 }
 
 }  // namespace clmemtest

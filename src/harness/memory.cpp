@@ -12,10 +12,15 @@ Word Shape::name() const {
   return Word("%s %llux%llux%llu", types[type - CL_MEM_OBJECT_IMAGE2D], extent.x, extent.y, extent.z);
 }
 
-Layout Object::pixel_layout(Vec3 origin) const {
+Layout Object::pixel_layout(const Vec3& origin) const {
   const Layout packed{base + origin.x * format.pixel_bytes, row_bytes(), row_bytes() * shape.extent.y};
   return {packed.at(origin.y, origin.z), packed.row, packed.slice};
 }
+
+// Test bodies are full of these, and inlined they would make the program far larger.
+[[gnu::noinline]] Mem Mem::part(u64 from, u64 bytes) const { return {object, offset + from, bytes}; }
+[[gnu::noinline]] Mem Mem::from(u64 bytes) const { return part(bytes, size - bytes); }
+[[gnu::noinline]] Mem Mem::whole() const { return {object, 0, object->size}; }
 
 Mem Mem::root() const { return object->parent != nullptr ? Mem{object->parent}.root() : whole(); }
 
@@ -39,7 +44,7 @@ Phrase Mem::description() const {
   return text.add(")");
 }
 
-Layout Window::layout(Vec3 region) const {
+Layout Window::layout(const Vec3& region) const {
   if (mem.is(Object::image)) return mem.object->pixel_layout(origin);
   const u64 row = row_pitch != 0 ? row_pitch : region.x;
   const Layout corner{mem.position() + origin.x, row, slice_pitch != 0 ? slice_pitch : row * region.y};
@@ -53,7 +58,7 @@ Phrase Window::name() const {
   return text;
 }
 
-Box box_of(Mem image) {
+Box box_of(const Mem& image) {
   const Vec3 extent = image.object->shape.extent;
   const u64 first = image.offset / image.object->format.pixel_bytes;
   const u64 pixels = image.size / image.object->format.pixel_bytes;
@@ -62,7 +67,7 @@ Box box_of(Mem image) {
       {min(pixels, extent.x), clamp(pixels / extent.x, 1, extent.y), max(1, pixels / extent.x / extent.y)}};
 }
 
-Mem first_piece(Mem mem, u64 limit) {
+Mem first_piece(const Mem& mem, u64 limit) {
   const u64 size = min(mem.size, limit);
   if (!mem.is(Object::image)) return mem.part(0, size);
   u64 unit = mem.object->format.pixel_bytes;
@@ -74,6 +79,6 @@ Mem first_piece(Mem mem, u64 limit) {
   return mem.part(0, round_down(size, unit));
 }
 
-Word vec_text(Vec3 v) { return Word("(%llu,%llu,%llu)", v.x, v.y, v.z); }
+Word vec_text(const Vec3& v) { return Word("(%llu,%llu,%llu)", v.x, v.y, v.z); }
 
 }  // namespace clmemtest

@@ -92,7 +92,7 @@ struct Object {
 
   u64 row_bytes() const { return shape.extent.x * format.pixel_bytes; }
   // In the content, an image's pixels lie packed.
-  Layout pixel_layout(Vec3 origin) const;
+  Layout pixel_layout(const Vec3& origin) const;
 };
 
 // A range of bytes in an object.
@@ -101,9 +101,9 @@ struct Mem {
   u64 offset = 0;
   u64 size = 0;
 
-  Mem part(u64 from, u64 bytes) const { return {object, offset + from, bytes}; }
-  Mem from(u64 bytes) const { return part(bytes, size - bytes); }
-  Mem whole() const { return {object, 0, object->size}; }
+  Mem part(u64 from, u64 bytes) const;
+  Mem from(u64 bytes) const;
+  Mem whole() const;
   // The whole of the outermost object that this is a view of.
   Mem root() const;
 
@@ -129,15 +129,15 @@ struct Window {
   u64 slice_pitch = 0;
 
   // `region` counts bytes along x. Pitches of 0 mean packed.
-  Layout layout(Vec3 region) const;
+  Layout layout(const Vec3& region) const;
   Phrase name() const;
 };
 
 // The part of an image that a range of its packed bytes covers: whole slices, whole rows or part of a row.
-Box box_of(Mem image);
+Box box_of(const Mem& image);
 // The longest start of `mem` that has at most `limit` bytes and, in an image, is a box.
-Mem first_piece(Mem mem, u64 limit);
+Mem first_piece(const Mem& mem, u64 limit);
 
-Word vec_text(Vec3 v);
+Word vec_text(const Vec3& v);
 
 }  // namespace clmemtest

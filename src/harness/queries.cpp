@@ -8,7 +8,7 @@ namespace {
 using Query = decltype(api.clGetMemObjectInfo);
 
 // Also checks the size that the driver reports. An answer has 4 or 8 bytes.
-u64 ask(Test& t, Query query, Mem mem, cl_uint what, const char* name, size_t size) {
+u64 ask(Test& t, Query query, const Mem& mem, cl_uint what, const char* name, size_t size) {
   const Test::Compound compound(t);
   u32 narrow = ~0U;
   u64 wide = unlimited;
@@ -21,7 +21,8 @@ u64 ask(Test& t, Query query, Mem mem, cl_uint what, const char* name, size_t si
   return size == sizeof narrow ? narrow : wide;
 }
 
-void expect_answer(Test& t, Query query, Mem mem, cl_uint what, const char* name, size_t size, u64 expected) {
+void expect_answer(Test& t, Query query, const Mem& mem, cl_uint what, const char* name, size_t size,
+                   u64 expected) {
   const u64 answer = ask(t, query, mem, what, name, size);
   t.expect(answer == expected, "%s of %s is %#llx, not %#llx", name, mem.description().c_str(), answer,
            expected);
@@ -32,7 +33,7 @@ void expect_answer(Test& t, Query query, Mem mem, cl_uint what, const char* name
 
 u64 address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
-void verify_flags(Test& t, Mem mem) {
+void verify_flags(Test& t, const Mem& mem) {
   const u64 answer = ask(t, api.clGetMemObjectInfo, mem, CL_MEM_FLAGS, "CL_MEM_FLAGS", sizeof(cl_mem_flags));
   const u64 flags = mem.object->flags;
   // READ_WRITE is the default, so a driver may spell it out. Of a view, only the access flags are promised.
@@ -44,7 +45,7 @@ void verify_flags(Test& t, Mem mem) {
            flags_text(answer).c_str());
 }
 
-void verify_image_queries(Test& t, Mem mem) {
+void verify_image_queries(Test& t, const Mem& mem) {
   const Shape& shape = mem.object->shape;
   const bool row_array = shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
   const bool has_height = shape.type == CL_MEM_OBJECT_IMAGE2D || (shape.has_slices() && !row_array);
@@ -65,7 +66,7 @@ void verify_image_queries(Test& t, Mem mem) {
 
 }  // namespace
 
-void verify_queries(Test& t, Mem mem) {
+void verify_queries(Test& t, const Mem& mem) {
   if (!t.ok()) return;
   const Object& object = *mem.object;
   const Object* parent = object.parent;

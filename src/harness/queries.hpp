@@ -6,6 +6,6 @@
 namespace clmemtest {
 
 // Everything that clGetMemObjectInfo, and for an image clGetImageInfo, must tell of how it was made.
-void verify_queries(Test& t, Mem mem);
+void verify_queries(Test& t, const Mem& mem);
 
 }  // namespace clmemtest

@@ -14,24 +14,24 @@ namespace {
 // Above this size the kernels are the quicker way.
 constexpr u64 large = 2 * MiB;
 
-bool kernel_can(const Test& t, Mem mem, bool writing) {
+bool kernel_can(const Test& t, const Mem& mem, bool writing) {
   if (mem.has_flag(writing ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) return false;
   if (!mem.is(Object::image)) return offers(t, route_kernels);
   return sweepable(mem, {}) && offers(t, kernel_set(writing ? KernelId::image_fill : KernelId::image_check));
 }
 
-void for_each_piece(Test& t, Mem mem, u64 limit, Callback<void(Mem)> visit) {
-  while (mem.size != 0 && t.ok()) {
-    const Mem piece = first_piece(mem, limit);
+void for_each_piece(Test& t, const Mem& mem, u64 limit, Callback<void(const Mem&)> visit) {
+  for (Mem rest = mem; rest.size != 0 && t.ok();) {
+    const Mem piece = first_piece(rest, limit);
     visit(piece);
-    mem = mem.from(piece.size);
+    rest = rest.from(piece.size);
   }
 }
 
 // One piece at a time between host memory and an object. Nothing is tracked.
 class Ferry {
  public:
-  Ferry(Test& t, Mem mem, Route route)
+  Ferry(Test& t, const Mem& mem, Route route)
       : t_(t), route_(route), staging_(blank_host(t, min(mem.size, t.chunk()))) {
     if (route != Route::copy && route != Route::kernel) return;
     const bool shared = mem.is(Object::svm) && route == Route::copy;
@@ -40,13 +40,13 @@ class Ferry {
 
   u64 capacity() const { return staging_.size; }
 
-  void send(Mem piece, const Source& source) {
+  void send(const Mem& piece, const Source& source) {
     const Mem staging = load(piece.size, source);
     if (scratch_.object != nullptr) copy(t_, scratch_, staging, untracked());
     move(piece, scratch_.object != nullptr ? scratch_.part(0, piece.size) : staging);
   }
 
-  const u8* receive(Mem piece) {
+  const u8* receive(const Mem& piece) {
     const Mem staging = load(piece.size, {t_.fresh()});
     if (scratch_.object == nullptr) {
       move(staging, piece);
@@ -67,9 +67,9 @@ class Ferry {
     return staging;
   }
 
-  void move(Mem to, Mem from) {
+  void move(const Mem& to, const Mem& from) {
     if (route_ == Route::rect) {
-      const auto window = [](Mem mem) {
+      const auto window = [](const Mem& mem) {
         return mem.on_host() ? Window{mem} : Window{mem.whole(), {mem.offset}};
       };
       return copy_rect(t_, window(to), window(from), {from.size, 1, 1}, untracked());
@@ -87,13 +87,13 @@ class Ferry {
 };
 
 // Visits the stretches of `mem` where the host can touch them, by mapping if it must.
-void touch(Test& t, Mem mem, Route route, cl_map_flags flags, Callback<void(u8*, Mem)> visit) {
+void touch(Test& t, const Mem& mem, Route route, cl_map_flags flags, Callback<void(u8*, const Mem&)> visit) {
   if (route == Route::direct) {
     if (!mem.on_host()) finish(t);
     if (t.ok()) for_each_stretch(mem, visit);
     return;
   }
-  for_each_piece(t, mem, 64 * MiB, [&](Mem piece) {
+  for_each_piece(t, mem, 64 * MiB, [&](const Mem& piece) {
     const Scope scope(t);
     const Mem mapping = map(t, piece, flags);
     audit_events(t);
@@ -102,28 +102,28 @@ void touch(Test& t, Mem mem, Route route, cl_map_flags flags, Callback<void(u8*,
   });
 }
 
-void send(Test& t, Mem mem, Route route, const Source& source) {
+void send(Test& t, const Mem& mem, Route route, const Source& source) {
   if (mem.size == 0) return;
   const Scope scope(t);
   Ferry ferry(t, mem, route);
   for_each_piece(t, mem, ferry.capacity(),
-                 [&](Mem piece) { ferry.send(piece, source.advanced(piece.offset - mem.offset)); });
+                 [&](const Mem& piece) { ferry.send(piece, source.advanced(piece.offset - mem.offset)); });
 }
 
 // The whole vectors of a range, if the kernels can take them; else nothing, at its end.
-Mem interior(Mem mem, const Source& source) {
+Mem interior(const Mem& mem, const Source& source) {
   const u64 head = min(mem.size, round_up(mem.offset, 16) - mem.offset);
   const Mem vectors = mem.part(head, round_down(mem.size - head, 16));
   return sweepable(vectors, source.advanced(head)) ? vectors : mem.from(mem.size);
 }
 
 // What the pattern kernels cannot take goes byte by byte through a kernel, unless there is too much of it.
-Route route_for_rest(const Test& t, Mem rest, bool writing) {
+Route route_for_rest(const Test& t, const Mem& rest, bool writing) {
   return rest.size <= large && !rest.is(Object::image) ? Route::kernel
                                                        : possible_route(t, rest, Route::transfer, writing);
 }
 
-void store_by_kernel(Test& t, Mem mem, const Source& source) {
+void store_by_kernel(Test& t, const Mem& mem, const Source& source) {
   const Mem vectors = interior(mem, source);
   const u64 head = vectors.offset - mem.offset;
   if (vectors.size != 0) sweep_fill(t, vectors, source.advanced(head));
@@ -132,16 +132,16 @@ void store_by_kernel(Test& t, Mem mem, const Source& source) {
   }
 }
 
-Mismatch inspect_on_host(Test& t, Mem mem, Route route) {
+Mismatch inspect_on_host(Test& t, const Mem& mem, Route route) {
   Mismatch result;
-  fetch(t, mem, route, [&](const u8* data, Mem piece) {
+  fetch(t, mem, route, [&](const u8* data, const Mem& piece) {
     result.add(piece.object->content->compare(piece.position(), {data, static_cast<size_t>(piece.size)}));
     t.session.pulse.beat();
   });
   return result;
 }
 
-Mismatch inspect_by_kernel(Test& t, Mem mem) {
+Mismatch inspect_by_kernel(Test& t, const Mem& mem) {
   Mismatch result;
   Mem rest = mem;
   const auto inspect_rest = [&](u64 size) {
@@ -169,7 +169,7 @@ const char* route_name(Route route) {
   return names[static_cast<size_t>(route)];
 }
 
-Route possible_route(const Test& t, Mem mem, Route route, bool writing) {
+Route possible_route(const Test& t, const Mem& mem, Route route, bool writing) {
   if (mem.on_host()) return Route::direct;
   if (route == Route::other) {
     const Route came_by = writing ? Route::copy : mem.object->came_by;
@@ -187,19 +187,19 @@ Route possible_route(const Test& t, Mem mem, Route route, bool writing) {
   return host_barred && route != Route::kernel ? Route::copy : route;
 }
 
-void store(Test& t, Mem mem, Route route) {
+void store(Test& t, const Mem& mem, Route route) {
   const Object& pixels = mem.is(Object::mapping) && t.ok() ? *mem.object->parent : *mem.object;
   store(t, mem, route, {t.fresh(pixels.format.mask()), mem.offset});
 }
 
-void store(Test& t, Mem mem, Route route, const Source& source) {
+void store(Test& t, const Mem& mem, Route route, const Source& source) {
   if (!t.ok()) return;
   route = possible_route(t, mem, route, true);
   if (!mem.is(Object::host))
     t.call("store %llu bytes in %s by %s", mem.size, mem.name().c_str(), route_name(route));
   const Test::Compound compound(t);
   if (route == Route::direct || route == Route::map) {
-    touch(t, mem, route, CL_MAP_WRITE, [&](u8* data, Mem stretch) {
+    touch(t, mem, route, CL_MAP_WRITE, [&](u8* data, const Mem& stretch) {
       const Source own = source.advanced(stretch.position() - mem.position());
       own.generate({data, static_cast<size_t>(stretch.size)});
       track(t, stretch, own);
@@ -211,23 +211,23 @@ void store(Test& t, Mem mem, Route route, const Source& source) {
   mem.object->came_by = route;
 }
 
-void fetch(Test& t, Mem mem, Route route, Callback<void(const u8*, Mem)> look) {
+void fetch(Test& t, const Mem& mem, Route route, Callback<void(const u8*, const Mem&)> look) {
   if (mem.size == 0) return;
   const Test::Compound compound(t);
   if (route == Route::direct || route == Route::map) return touch(t, mem, route, CL_MAP_READ, look);
   const Scope scope(t);
   Ferry ferry(t, mem, route);
-  for_each_piece(t, mem, ferry.capacity(), [&](Mem piece) {
+  for_each_piece(t, mem, ferry.capacity(), [&](const Mem& piece) {
     const u8* data = ferry.receive(piece);
     if (t.ok()) look(data, piece);
   });
 }
 
-Mismatch inspect(Test& t, Mem mem, Route route) {
+Mismatch inspect(Test& t, const Mem& mem, Route route) {
   return route == Route::kernel ? inspect_by_kernel(t, mem) : inspect_on_host(t, mem, route);
 }
 
-void verify(Test& t, Mem mem, Route route) {
+void verify(Test& t, const Mem& mem, Route route) {
   if (!t.ok()) return;
   route = possible_route(t, mem, route, false);
   t.call("check %llu bytes of %s by %s", mem.size, mem.name().c_str(), route_name(route));

@@ -11,17 +11,17 @@ namespace clmemtest {
 const char* route_name(Route route);
 
 // Fresh data.
-void store(Test& t, Mem mem, Route route = Route::other);
-void store(Test& t, Mem mem, Route route, const Source& source);
+void store(Test& t, const Mem& mem, Route route = Route::other);
+void store(Test& t, const Mem& mem, Route route, const Source& source);
 
 // Fails the test unless `mem` holds what it should. Host memory and mappings are looked at directly.
-void verify(Test& t, Mem mem, Route route = Route::other);
+void verify(Test& t, const Mem& mem, Route route = Route::other);
 
 // The route that would be taken.
-Route possible_route(const Test& t, Mem mem, Route route, bool writing);
+Route possible_route(const Test& t, const Mem& mem, Route route, bool writing);
 // Compares without a verdict.
-Mismatch inspect(Test& t, Mem mem, Route route);
+Mismatch inspect(Test& t, const Mem& mem, Route route);
 // Shows the bytes of `mem` to `look`, piece by piece, each with the range that it is.
-void fetch(Test& t, Mem mem, Route route, Callback<void(const u8*, Mem)> look);
+void fetch(Test& t, const Mem& mem, Route route, Callback<void(const u8*, const Mem&)> look);
 
 }  // namespace clmemtest

@@ -29,11 +29,11 @@ u32 tokens_made = 0;
 
 class Sweep : Unique {
  public:
-  Sweep(Test& t, KernelId id, Mem mem, const Source& source, bool downwards)
+  Sweep(Test& t, KernelId id, const Mem& mem, const Source& source, bool downwards)
       : t_(t), scope_(t), kernel_(t, id), mem_(mem), source_(source), downwards_(downwards) {}
 
   // Calls `dispatch` for each piece, and sizes the next piece by how long that took.
-  void run(Callback<void(Mem)> dispatch) {
+  void run(Callback<void(const Mem&)> dispatch) {
     for (u64 done = 0; done < mem_.size && t_.ok();) {
       u64& pace = t_.queue->pace[mem_.is(Object::image) ? 1 : 0];
       pace = clamp(pace, 64 * KiB, min(8 * GiB, most_items() * longest_run * vector_bytes));
@@ -48,9 +48,9 @@ class Sweep : Unique {
     }
   }
 
-  void fill(Mem piece, const How& how) { arguments(piece, 0).launch(how); }
+  void fill(const Mem& piece, const How& how) { arguments(piece, 0).launch(how); }
 
-  Mismatch check(Mem piece) {
+  Mismatch check(const Mem& piece) {
     const u32 token = static_cast<u32>(scramble(++tokens_made)) | 1;
     arguments(piece, token);
     const u64 items = kernel_.items();
@@ -75,7 +75,7 @@ class Sweep : Unique {
   u64 most_items() const {
     return offers(t_, kernel_set(KernelId::fold_records)) ? kernel_.most_items() : most_records;
   }
-  Source source_of(Mem piece) const { return source_.advanced(piece.offset - mem_.offset); }
+  Source source_of(const Mem& piece) const { return source_.advanced(piece.offset - mem_.offset); }
 
   // A piece stays within one lap of the pattern.
   Mem next_piece(u64 done, u64 pace) const {
@@ -87,7 +87,7 @@ class Sweep : Unique {
     return mem_.part(left - size, size);
   }
 
-  Kernel& arguments(Mem piece, u32 token) {
+  Kernel& arguments(const Mem& piece, u32 token) {
     const Pattern pattern = source_.pattern.from_word(source_of(piece).offset / 4);
     const u64 first = piece.offset / vector_bytes;
     const u64 base = piece.is(Object::image) ? piece.object->shape.extent.x : 1ULL << 32;
@@ -121,7 +121,7 @@ class Sweep : Unique {
     folding.release();
   }
 
-  Mismatch evaluate(Mem piece, Span<Tally> tallies, u32 token) const {
+  Mismatch evaluate(const Mem& piece, Span<Tally> tallies, u32 token) const {
     Mismatch result;
     Tally first{0, 0, 0, 0, ~0U, 0};
     for (const Tally& tally : tallies) {
@@ -157,17 +157,17 @@ class Sweep : Unique {
   bool downwards_;
 };
 
-Mismatch checking_sweep(Test& t, KernelId id, Mem mem, const Source& source, bool downwards) {
+Mismatch checking_sweep(Test& t, KernelId id, const Mem& mem, const Source& source, bool downwards) {
   const Test::Compound compound(t);
   Sweep sweep(t, id, mem, source, downwards);
   Mismatch result;
-  sweep.run([&](Mem piece) { result.add(sweep.check(piece)); });
+  sweep.run([&](const Mem& piece) { result.add(sweep.check(piece)); });
   return result;
 }
 
 }  // namespace
 
-bool sweepable(Mem mem, const Source& source) {
+bool sweepable(const Mem& mem, const Source& source) {
   const Object& object = *mem.object;
   const u8* address = mem.is(Object::svm) ? object.data : object.host_pointer;
   const bool plain_pixels = object.shape.type == CL_MEM_OBJECT_IMAGE2D &&
@@ -180,11 +180,11 @@ bool sweepable(Mem mem, const Source& source) {
          source.pattern.mask.compared == ~0U && (!mem.is(Object::image) || plain_pixels);
 }
 
-void sweep_fill(Test& t, Mem mem, const Source& source, bool blocking) {
+void sweep_fill(Test& t, const Mem& mem, const Source& source, bool blocking) {
   const Test::Compound compound(t);
   Sweep sweep(t, mem.is(Object::image) ? KernelId::image_fill : KernelId::pattern_fill, mem, source, false);
   cl_event previous = nullptr;
-  sweep.run([&](Mem piece) {
+  sweep.run([&](const Mem& piece) {
     cl_event event = nullptr;
     sweep.fill(piece, chained(event));
     // The first piece is always waited for: its time sets the pace.
@@ -195,12 +195,12 @@ void sweep_fill(Test& t, Mem mem, const Source& source, bool blocking) {
   mem.object->came_by = Route::kernel;
 }
 
-Mismatch sweep_check(Test& t, Mem mem, const Source& source) {
+Mismatch sweep_check(Test& t, const Mem& mem, const Source& source) {
   return checking_sweep(t, mem.is(Object::image) ? KernelId::image_check : KernelId::pattern_check, mem,
                         source, false);
 }
 
-Mismatch sweep_invert(Test& t, Mem mem, const Source& source, bool downwards) {
+Mismatch sweep_invert(Test& t, const Mem& mem, const Source& source, bool downwards) {
   const Mismatch result = checking_sweep(t, KernelId::pattern_invert, mem, source, downwards);
   track(t, mem, {source.pattern.inverted(), source.offset});
   return result;

@@ -7,13 +7,13 @@ namespace clmemtest {
 
 // Whether the kernels below can take this range with this data: whole vectors of a buffer or SVM, or pixels
 // of a 2D image of four 32-bit unsigned integers.
-bool sweepable(Mem mem, const Source& source);
+bool sweepable(const Mem& mem, const Source& source);
 
 // Without blocking, the next dispatch is enqueued while the last one runs.
-void sweep_fill(Test& t, Mem mem, const Source& source, bool blocking = true);
+void sweep_fill(Test& t, const Mem& mem, const Source& source, bool blocking = true);
 // Positions in the result are those of the content.
-Mismatch sweep_check(Test& t, Mem mem, const Source& source);
+Mismatch sweep_check(Test& t, const Mem& mem, const Source& source);
 // Checks each vector and then writes its complement.
-Mismatch sweep_invert(Test& t, Mem mem, const Source& source, bool downwards);
+Mismatch sweep_invert(Test& t, const Mem& mem, const Source& source, bool downwards);
 
 }  // namespace clmemtest

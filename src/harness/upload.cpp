@@ -35,7 +35,7 @@ class Maker : Unique {
     sem_destroy(&made_);
   }
 
-  void start(Test& t, Mem block) {
+  void start(Test& t, const Mem& block) {
     block_ = block;
     started_ = t.ok() && pthread_create(&thread_, nullptr, work, this) == 0;
     if (!started_) t.fail("cannot start a thread");
@@ -85,14 +85,14 @@ class Maker : Unique {
 
 }  // namespace
 
-void upload(Test& t, Mem to, bool blocks) {
+void upload(Test& t, const Mem& to, bool blocks) {
   if (!t.call("upload %llu bytes to %s, %s", to.size, to.name().c_str(),
               blocks ? "blocking" : "non-blocking"))
     return;
   const Test::Compound compound(t);
   const Scope scope(t);
-  // Over a bus, large pieces from pinned memory are fastest. In shared memory, pieces that stay in the cache
-  // are.
+  // Over a bus, large pieces from pinned memory are fastest, but pinning takes as long as many transfers.
+  // In shared memory, pieces that stay in the cache are fastest.
   const bool over_bus = !t.device.shares_host_memory;
   const size_t count = clamp(processor_count(), 3, most_makers);
   const u64 block = min(over_bus ? 8 * MiB : MiB,

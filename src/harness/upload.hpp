@@ -6,6 +6,6 @@
 namespace clmemtest {
 
 // Writes fresh data to a buffer or image. Threads make the next pieces while the last is on its way.
-void upload(Test& t, Mem to, bool blocks);
+void upload(Test& t, const Mem& to, bool blocks);
 
 }  // namespace clmemtest

@@ -44,14 +44,14 @@ Mem make(Test& t, Kind kind, u64 size) {
 }
 
 // An earlier run with this seed may have left the very data that is about to be written.
-void poison(Test& t, Mem mem, bool kernels) {
+void poison(Test& t, const Mem& mem, bool kernels) {
   if (mem.is(Object::buffer) && kernels) return store(t, mem, Route::kernel);
   if (t.device.version < 120) return upload(t, mem, false);
   mem.is(Object::buffer) ? fill(t, mem, t.fresh(), pixel) : fill_pixels(t, mem, box_of(mem), t.fresh());
 }
 
 // A kernel may not read a WRITE_ONLY image, so it checks copies of it.
-void verify_through_buffer(Test& t, Mem image) {
+void verify_through_buffer(Test& t, const Mem& image) {
   const Scope scope(t);
   const Mem slab = blank_buffer(t, round_up(image.size / 64, unit));
   store(t, slab, Route::kernel);

@@ -52,7 +52,7 @@ void for_each_large_size(Test& t, u64 largest, Callback<void(u64)> body) {
   with_most_memory(t, largest, 1, body);
 }
 
-void for_each_far_range(Test& t, Callback<void(Mem)> body) {
+void for_each_far_range(Test& t, Callback<void(const Mem&)> body) {
   const u64 reach = max(4 * KiB, t.device.alignment);
   with_most_memory(t, min(t.share(1), t.fit(4 * GiB + MiB)), reach, [&](u64 size) {
     const Mem mem = buffer(t, size);
@@ -73,7 +73,7 @@ void for_each_far_range(Test& t, Callback<void(Mem)> body) {
 
 void around(Test& t, u64 boundary, u64 objects, Callback<void(u64)> body) {
   if (!can_hold(t, objects, boundary + 64 * KiB)) return;
-  for (const u64 size : {boundary - 16, boundary + 4 * KiB + 16}) {
+  for (const u64 size : {boundary + 4 * KiB + 16, boundary - 16}) {
     t.step("%llu bytes", size);
     if_memory_allows(t, [&] { body(size); });
   }

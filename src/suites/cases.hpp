@@ -25,7 +25,7 @@ void for_each_placed_cut(Test& t, Callback<void(const Cut&, cl_mem_flags)> body)
 void for_each_large_size(Test& t, u64 largest, Callback<void(u64)> body);
 // In one large buffer, a range across and a range behind each power of two up to 4 GiB. Checks all of it
 // last.
-void for_each_far_range(Test& t, Callback<void(Mem)> body);
+void for_each_far_range(Test& t, Callback<void(const Mem&)> body);
 // A size just below and a size just above `boundary`, if the budget holds `objects` of them.
 void around(Test& t, u64 boundary, u64 objects, Callback<void(u64)> body);
 

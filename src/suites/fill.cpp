@@ -65,7 +65,7 @@ void huge(Test& t, u64 boundary) {
 }
 
 void far_offsets(Test& t) {
-  for_each_far_range(t, [&](Mem range) {
+  for_each_far_range(t, [&](const Mem& range) {
     fill(t, range.part(64, range.size - 128), t.fresh(), 1U << t.random.below(7));
     for (u32 size = 1; size <= largest_pattern(t); size *= 2)
       fill(t, range.part(range.size - 8 * size, 3 * size), t.fresh(), size);

@@ -5,7 +5,7 @@ namespace clmemtest {
 namespace {
 
 using Type = cl_mem_object_type;
-using Check = void (*)(Test&, const Format&, Shape);
+using Check = void (*)(Test&, const Format&, const Shape&);
 
 constexpr Type line = CL_MEM_OBJECT_IMAGE1D;
 constexpr Type line_buffer = CL_MEM_OBJECT_IMAGE1D_BUFFER;
@@ -19,7 +19,7 @@ constexpr Type types[] = {plane, volume, plane_array, line, line_array, line_buf
 Format plain_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT32); }
 Format byte_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT8); }
 
-Shape shape_of(Type type, Vec3 extent) {
+Shape shape_of(Type type, const Vec3& extent) {
   const bool has_y = type != line && type != line_buffer;
   return {type, {extent.x, has_y ? extent.y : 1, type == volume || type == plane_array ? extent.z : 1}};
 }
@@ -28,13 +28,13 @@ bool supports(const Test& t, Type type) {
   return type == plane || (type == volume ? t.device.has(images_3d) : t.device.version >= 120);
 }
 
-Vec3 origin_for(Test& t, Vec3 extent, Vec3 region) {
+Vec3 origin_for(Test& t, const Vec3& extent, const Vec3& region) {
   const auto along = [&](u64 room) { return room == 0 ? 0 : t.random.between(1, room); };
   return {along(extent.x - region.x), along(extent.y - region.y), along(extent.z - region.z)};
 }
 
 // The whole image, an inner part, a part at the far corner, and one pixel.
-void for_each_box(Test& t, Shape shape, Callback<void(Box, size_t)> body) {
+void for_each_box(Test& t, const Shape& shape, Callback<void(const Box&, size_t)> body) {
   const Vec3 extent = shape.extent;
   const Vec3 inner{divide_up(extent.x, 2), divide_up(extent.y, 2), divide_up(extent.z, 2)};
   const Box boxes[] = {{{}, extent},
@@ -49,7 +49,7 @@ void for_each_box(Test& t, Shape shape, Callback<void(Box, size_t)> body) {
 }
 
 // Host memory that ends with the region's last pixel. Its pitches are zero, tight or padded by `turn`.
-Window host_window(Test& t, const Format& format, Type type, Vec3 region, size_t turn,
+Window host_window(Test& t, const Format& format, Type type, const Vec3& region, size_t turn,
                    bool whole_slices = false) {
   const u64 row = (region.x + (turn % 3 == 2 ? 3 : 0)) * format.pixel_bytes;
   const bool sliced = type == volume || type == plane_array;
@@ -63,9 +63,9 @@ Window host_window(Test& t, const Format& format, Type type, Vec3 region, size_t
   return {host(t, size, 0, format.mask()), {}, turn % 3 == 0 ? 0 : row, names_slice ? slice : 0};
 }
 
-void write_and_read(Test& t, const Format& format, Shape shape) {
+void write_and_read(Test& t, const Format& format, const Shape& shape) {
   const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](Box box, size_t turn) {
+  for_each_box(t, shape, [&](const Box& box, size_t turn) {
     const Window in = host_window(t, format, shape.type, box.region, turn);
     complete(t, turn % 2 == 0, [&](const How& how) {
       copy_pixels(t, {mem, box.origin}, in, box.region, how);
@@ -80,11 +80,11 @@ void write_and_read(Test& t, const Format& format, Shape shape) {
   });
 }
 
-void copy_images(Test& t, const Format& format, Shape shape) {
+void copy_images(Test& t, const Format& format, const Shape& shape) {
   const Mem from = image(t, format, shape);
   const Mem to =
       image(t, format, shape_of(shape.type, {shape.extent.x + 5, shape.extent.y + 2, shape.extent.z + 1}));
-  for_each_box(t, shape, [&](Box box, size_t) {
+  for_each_box(t, shape, [&](const Box& box, size_t) {
     store(t, from);
     copy_pixels(t, {to, origin_for(t, to.object->shape.extent, box.region)}, {from, box.origin}, box.region);
     verify(t, to);
@@ -92,20 +92,20 @@ void copy_images(Test& t, const Format& format, Shape shape) {
   verify(t, from);
 }
 
-void fill_image(Test& t, const Format& format, Shape shape) {
+void fill_image(Test& t, const Format& format, const Shape& shape) {
   const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](Box box, size_t turn) {
+  for_each_box(t, shape, [&](const Box& box, size_t turn) {
     fill_pixels(t, mem, box, t.fresh(format.converted_mask(turn)));
     verify(t, mem);
     store(t, mem);
   });
 }
 
-void map_image(Test& t, const Format& format, Shape shape) {
+void map_image(Test& t, const Format& format, const Shape& shape) {
   constexpr cl_map_flags all_flags[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
                                         CL_MAP_WRITE_INVALIDATE_REGION};
   const Mem mem = image(t, format, shape, CL_MEM_READ_WRITE | t.random.pick(placements));
-  for_each_box(t, shape, [&](Box box, size_t turn) {
+  for_each_box(t, shape, [&](const Box& box, size_t turn) {
     const cl_map_flags flags = all_flags[turn % (t.device.version >= 120 ? 4 : 3)];
     store(t, mem);
     Mem mapping;
@@ -117,9 +117,9 @@ void map_image(Test& t, const Format& format, Shape shape) {
   });
 }
 
-void to_and_from_buffers(Test& t, const Format& format, Shape shape) {
+void to_and_from_buffers(Test& t, const Format& format, const Shape& shape) {
   const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](Box box, size_t turn) {
+  for_each_box(t, shape, [&](const Box& box, size_t turn) {
     const u64 offset = turn % 3 * 7 * format.pixel_bytes;
     const Mem linear = blank_buffer(t, offset + box.region.volume() * format.pixel_bytes + turn % 2 * 64);
     store(t, linear, Route::transfer, {t.fresh(format.mask())});
@@ -131,7 +131,7 @@ void to_and_from_buffers(Test& t, const Format& format, Shape shape) {
   });
 }
 
-void from_host_pointer(Test& t, const Format& format, Shape shape) {
+void from_host_pointer(Test& t, const Format& format, const Shape& shape) {
   for (const cl_mem_flags placement : {use_host, copy_host, alloc_host | copy_host}) {
     const Scope scope(t);
     const Mem mem =
@@ -145,7 +145,7 @@ void from_host_pointer(Test& t, const Format& format, Shape shape) {
   }
 }
 
-void kernel_reads(Test& t, const Format& format, Shape shape) {
+void kernel_reads(Test& t, const Format& format, const Shape& shape) {
   const Mem mem = blank_image(t, format, shape, CL_MEM_READ_ONLY);
   const Mem pixels = buffer(t, mem.size);
   // A second round shows a texture cache that keeps old pixels.
@@ -156,7 +156,7 @@ void kernel_reads(Test& t, const Format& format, Shape shape) {
   }
 }
 
-void kernel_writes(Test& t, const Format& format, Shape shape) {
+void kernel_writes(Test& t, const Format& format, const Shape& shape) {
   const Mem mem = image(t, format, shape, CL_MEM_WRITE_ONLY);
   const Mem pixels = blank_buffer(t, mem.size);
   store(t, pixels, Route::transfer, {t.fresh(format.mask())});
@@ -205,7 +205,7 @@ void between_types(Test& t) {
   }
 }
 
-void for_each_type(Test& t, Callback<void(Mem)> body) {
+void for_each_type(Test& t, Callback<void(const Mem&)> body) {
   for (const Type type : types) {
     if (supports(t, type)) t.separately([&] { body(image(t, byte_format(), shape_of(type, {16, 6, 4}))); });
   }
@@ -213,7 +213,7 @@ void for_each_type(Test& t, Callback<void(Mem)> body) {
 
 // From one half to the other along each axis, which is no overlap.
 void within_one_image(Test& t) {
-  for_each_type(t, [&](Mem mem) {
+  for_each_type(t, [&](const Mem& mem) {
     for (const auto axis : {&Vec3::x, &Vec3::y, &Vec3::z}) {
       Box half{{}, mem.object->shape.extent};
       half.origin.*axis = half.region.*axis /= 2;
@@ -228,7 +228,7 @@ void within_one_image(Test& t) {
 }
 
 void queries(Test& t) {
-  for_each_type(t, [&](Mem mem) { verify_queries(t, mem); });
+  for_each_type(t, [&](const Mem& mem) { verify_queries(t, mem); });
 }
 
 // In host memory the layers of a 1D array are a slice pitch apart, whatever the row pitch.
@@ -327,7 +327,7 @@ void other_creation_calls(Test& t, Creation::Call call) {
 }
 
 // Each command gets the box in turn, as its source and as its destination.
-void refuses_box(Test& t, Box box) {
+void refuses_box(Test& t, const Box& box) {
   const How invalid = refused(CL_INVALID_VALUE);
   for (int command = 0; command < (t.device.version >= 120 ? 8 : 7); ++command) {
     t.separately([&] {
@@ -353,7 +353,7 @@ void range_errors(Test& t) {
 void empty_errors(Test& t) { refuses_box(t, {{}, {0, 6, 1}}); }
 
 void copy_errors(Test& t) {
-  const auto refuses = [&](cl_int error, Callback<Window(Mem)> other, bool to_image) {
+  const auto refuses = [&](cl_int error, Callback<Window(const Mem&)> other, bool to_image) {
     t.separately([&] {
       const Mem mem = image(t, byte_format(), {plane, {8, 6, 1}});
       const Window window = other(mem);
@@ -365,19 +365,19 @@ void copy_errors(Test& t) {
   };
   refuses(
       CL_MEM_COPY_OVERLAP,
-      [](Mem mem) {
+      [](const Mem& mem) {
         return Window{mem, {3, 2}};
       },
       true);
   refuses(
       CL_IMAGE_FORMAT_MISMATCH,
-      [&](Mem) {
+      [&](const Mem&) {
         return Window{image(t, format_of(CL_RGBA, CL_UNORM_INT8), {plane, {8, 6, 1}})};
       },
       true);
   for (const bool to_image : {false, true})
     refuses(
-        CL_INVALID_VALUE, [&](Mem) { return Window{buffer(t, 64).from(4)}; }, to_image);
+        CL_INVALID_VALUE, [&](const Mem&) { return Window{buffer(t, 64).from(4)}; }, to_image);
 }
 
 constexpr Needs needs_of(Type type) {

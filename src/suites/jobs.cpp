@@ -57,16 +57,16 @@ Mem make(Test& t, Side side, u64 size, Callback<Mem(u64)> make_buffer) {
   }
 }
 
-Mem middle(Mem mem, u64 lead) {
+Mem middle(const Mem& mem, u64 lead) {
   return mem.object != nullptr ? mem.part(lead, round_down(mem.size - 256, 16)) : mem;
 }
 
 // Three slices of five rows, with padding.
-Window rect_in(Mem mem, u64 lead) {
+Window rect_in(const Mem& mem, u64 lead) {
   return {mem, {lead, 1, 0}, mem.size / 20 - lead, 6 * (mem.size / 20 - lead)};
 }
 
-Window pixels_in(Mem mem, u64 lead) {
+Window pixels_in(const Mem& mem, u64 lead) {
   return mem.is(Object::image) ? Window{mem, {lead, 2 - lead, 0}} : Window{mem.from(16 * lead)};
 }
 

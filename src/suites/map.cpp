@@ -11,7 +11,7 @@ constexpr cl_map_flags for_both = CL_MAP_READ | CL_MAP_WRITE;
 constexpr cl_map_flags invalidating = CL_MAP_WRITE_INVALIDATE_REGION;
 
 // A write map must keep the bytes that the host leaves alone.
-void visit(Test& t, Mem range, cl_map_flags flags, bool blocks) {
+void visit(Test& t, const Mem& range, cl_map_flags flags, bool blocks) {
   Mem mapping;
   complete(t, blocks, [&](const How& how) { mapping = map(t, range, flags, how); });
   if (flags != invalidating) verify(t, mapping);
@@ -143,7 +143,7 @@ void huge(Test& t, u64 boundary) {
 }
 
 void far_offsets(Test& t) {
-  for_each_far_range(t, [&](Mem range) { visit(t, range.part(3, range.size - 5), for_both, true); });
+  for_each_far_range(t, [&](const Mem& range) { visit(t, range.part(3, range.size - 5), for_both, true); });
 }
 
 // The harness is for one thread, so these call the driver themselves and keep what they saw for later.

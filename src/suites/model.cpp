@@ -61,7 +61,7 @@ class Episode {
     return mem = buffer(t_, 4 * unit_ + own.below(2 * unit_), own.pick(placements));
   }
 
-  Mem range_in(Mem mem, u64 longest) {
+  Mem range_in(const Mem& mem, u64 longest) {
     const u64 size = random_.one_in(6) ? min(mem.size, longest) : random_.size_up_to(min(mem.size, longest));
     const u64 offset = random_.below(mem.size - size + 1);
     return mem.part(random_.one_in(3) ? round_down(offset, 16) : offset, size);
@@ -78,13 +78,13 @@ class Episode {
     return how.flush ? how.signal(last_) : how;
   }
 
-  void read(Mem range) {
+  void read(const Mem& range) {
     store(t_, inbox_);
     copy(t_, inbox_.from(random_.below(inbox_.size - range.size + 1)), range, next(true));
     verify(t_, inbox_);
   }
 
-  void copy_from_another(Mem to, bool by_kernel) {
+  void copy_from_another(const Mem& to, bool by_kernel) {
     const Mem other = view(random_.below(view_count));
     const Mem from = range_in(other, by_kernel ? min(to.size, 200) : to.size);
     const bool related = t_.ok() && to.root().object == from.root().object;
@@ -96,7 +96,7 @@ class Episode {
     by_kernel&& offers(t_, route_kernels) ? copy_by_kernel(t_, to, from, next()) : copy(t_, to, from, next());
   }
 
-  Window window_in(Mem mem, Vec3 region) {
+  Window window_in(const Mem& mem, const Vec3& region) {
     const u64 row = region.x + 2 + random_.below(8);
     return {mem,
             {random_.below(3), random_.below(3), random_.below(2)},
@@ -105,7 +105,7 @@ class Episode {
   }
 
   // Small enough for the smallest view.
-  void rect(Mem mem, u64 direction) {
+  void rect(const Mem& mem, u64 direction) {
     const Vec3 region{random_.between(1, 11), random_.between(1, 3), random_.between(1, 3)};
     const Mem other = direction == 0 ? pool_ : direction == 1 ? inbox_ : view(random_.below(view_count));
     const Window here = window_in(mem, region);
@@ -119,7 +119,7 @@ class Episode {
     }
   }
 
-  void map_and_touch(Mem range, u64 choice) {
+  void map_and_touch(const Mem& range, u64 choice) {
     constexpr cl_map_flags choices[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
                                         CL_MAP_WRITE_INVALIDATE_REGION};
     const cl_map_flags flags = choices[t_.device.version >= 120 ? choice : choice % 3];
@@ -130,7 +130,7 @@ class Episode {
     unmap(t_, mapping, next());
   }
 
-  void fill_in(Mem mem) {
+  void fill_in(const Mem& mem) {
     const u32 size = 1U << random_.below(7);
     const u64 count = random_.size_up_to(mem.size / size);
     const Mem range = mem.part(size * random_.below(mem.size / size - count + 1), size * count);

@@ -27,7 +27,8 @@ constexpr Place places[] = {{1, 0}, {2, 0}, {5, 2}, {12, 11}};
 constexpr double time_to_jump = 0.001;  // for a driver that does not wait
 
 // Changes the job's operands once `ready` is complete, and makes that the event to wait for.
-void change_operands(Test& t, const Job& job, const List<Mem, 2>& replacements, Mem spare, cl_event& ready) {
+void change_operands(Test& t, const Job& job, const List<Mem, 2>& replacements, const Mem& spare,
+                     cl_event& ready) {
   for (size_t i = 0; i < replacements.size(); ++i)
     copy(t, job.operands()[i], replacements[i], chained(ready));
   if (replacements.empty()) copy(t, spare, spare.part(8, 8), chained(ready));

@@ -93,7 +93,7 @@ class Ram {
     u32 word = 0;
     t_.passes_quietly([&] {
       fetch(t_, vector_at(address), Route::transfer,
-            [&](const u8* data, Mem) { __builtin_memcpy(&word, data + address % 16, sizeof word); });
+            [&](const u8* data, const Mem&) { __builtin_memcpy(&word, data + address % 16, sizeof word); });
     });
     return word;
   }

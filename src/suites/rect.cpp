@@ -7,14 +7,14 @@ namespace {
 enum Direction { writing, reading, copying };
 enum Pitch { zero, tight, padded, pitch_kinds };
 
-Window window(Test& t, Vec3 region, Vec3 origin, u64 row_kind, u64 slice_kind) {
+Window window(Test& t, const Vec3& region, const Vec3& origin, u64 row_kind, u64 slice_kind) {
   const u64 row = region.x + (row_kind == padded ? origin.x + t.random.between(1, 40) : 0);
   const u64 slice = row * (region.y + (slice_kind == padded ? origin.y + t.random.between(1, 3) : 0));
   return {{}, origin, row_kind == zero ? 0 : row, slice_kind == zero ? 0 : slice};
 }
 
 // Up to the last byte of the region, or with a slice to spare.
-u64 bytes_for(Window window, Vec3 region, bool exact) {
+u64 bytes_for(Window window, const Vec3& region, bool exact) {
   Object unplaced;
   window.mem = {&unplaced};
   const Layout layout = window.layout(region);
@@ -22,7 +22,7 @@ u64 bytes_for(Window window, Vec3 region, bool exact) {
                : layout.at(0, region.z) + min(layout.slice, 4 * KiB);
 }
 
-void move_and_check(Test& t, Direction direction, Window to, Window from, Vec3 region, bool exact) {
+void move_and_check(Test& t, Direction direction, Window to, Window from, const Vec3& region, bool exact) {
   const Scope scope(t);
   const u64 turn = t.random.next() >> 40;
   const bool small = bytes_for(to, region, exact) + bytes_for(from, region, exact) < t.chunk();
@@ -110,7 +110,7 @@ void large(Test& t, Direction direction) {
 }
 
 void far_offsets(Test& t) {
-  for_each_far_range(t, [&](Mem range) {
+  for_each_far_range(t, [&](const Mem& range) {
     const Vec3 region{100, 2, 1};
     const Mem block = host(t, 1000);
     const Mem near = buffer(t, 1000);
@@ -133,7 +133,8 @@ void far_offsets(Test& t) {
 }
 
 // Each side in turn gets the origin and pitches. Only a buffer can be known to be too small.
-void refuses(Test& t, Direction direction, Vec3 origin, Vec3 region, u64 row, u64 slice, bool buffers_only) {
+void refuses(Test& t, Direction direction, const Vec3& origin, const Vec3& region, u64 row, u64 slice,
+             bool buffers_only) {
   for (const bool bad_source : {false, true}) {
     const bool bad_host = direction == (bad_source ? writing : reading);
     if (buffers_only && bad_host) continue;

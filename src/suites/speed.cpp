@@ -10,7 +10,7 @@ enum Kind { upload, download, mapping, device_copy, filling, kernel_write, kerne
 constexpr u64 smallest = 4 * KiB;
 
 // Returns the seconds that the command took, up to its end on the device.
-double time_once(Test& t, Kind kind, Mem mem, Mem other, const Queues& queues) {
+double time_once(Test& t, Kind kind, const Mem& mem, const Mem& other, const Queues& queues) {
   t.queue = queues[0];
   if (kind == upload || kind == device_copy) store(t, other);
   if (kind == download || kind == mapping || kind == kernel_read || kind == migration)

@@ -155,7 +155,7 @@ void outlives_parent(Test& t) {
 }
 
 void far_origins(Test& t) {
-  for_each_far_range(t, [&](Mem range) {
+  for_each_far_range(t, [&](const Mem& range) {
     const Mem sub = sub_buffer(t, range);
     for (const Route route : all_routes) {
       verify(t, sub, route);
@@ -208,7 +208,7 @@ void flag_errors(Test& t) {
 // Each of these would fit the parent.
 void access_errors(Test& t) {
   const u64 unit = max(t.device.alignment, 256);
-  const auto holds_against = [&](cl_mem_flags flags, Callback<void(Mem, Mem)> command) {
+  const auto holds_against = [&](cl_mem_flags flags, Callback<void(const Mem&, const Mem&)> command) {
     t.separately([&] {
       const Mem parent = buffer(t, 4 * unit, flags);
       command(sub_buffer(t, parent.part(unit, unit)), host(t, 2 * unit));
@@ -216,15 +216,22 @@ void access_errors(Test& t) {
     });
   };
   const How out_of_range = refused(CL_INVALID_VALUE);
-  holds_against(0, [&](Mem sub, Mem block) { copy(t, sub.from(1), block.part(0, unit), out_of_range); });
-  holds_against(0, [&](Mem sub, Mem block) { copy(t, block, sub.part(1, unit), out_of_range); });
-  holds_against(0, [&](Mem sub, Mem) { copy(t, sub.from(1), buffer(t, unit), out_of_range); });
-  holds_against(0, [&](Mem sub, Mem block) { copy_rect(t, {sub}, {block}, {unit / 2, 3, 1}, out_of_range); });
-  holds_against(0, [&](Mem sub, Mem) { map(t, sub.part(1, unit), CL_MAP_WRITE, out_of_range); });
+  holds_against(
+      0, [&](const Mem& sub, const Mem& block) { copy(t, sub.from(1), block.part(0, unit), out_of_range); });
+  holds_against(0,
+                [&](const Mem& sub, const Mem& block) { copy(t, block, sub.part(1, unit), out_of_range); });
+  holds_against(0, [&](const Mem& sub, const Mem&) { copy(t, sub.from(1), buffer(t, unit), out_of_range); });
+  holds_against(0, [&](const Mem& sub, const Mem& block) {
+    copy_rect(t, {sub}, {block}, {unit / 2, 3, 1}, out_of_range);
+  });
+  holds_against(0,
+                [&](const Mem& sub, const Mem&) { map(t, sub.part(1, unit), CL_MAP_WRITE, out_of_range); });
   if (t.device.version < 120) return;
-  holds_against(0, [&](Mem sub, Mem) { fill(t, sub.part(4, unit), t.fresh(), 4, out_of_range); });
-  holds_against(CL_MEM_HOST_READ_ONLY,
-                [&](Mem sub, Mem block) { copy(t, sub, block.part(0, 16), refused(CL_INVALID_OPERATION)); });
+  holds_against(0,
+                [&](const Mem& sub, const Mem&) { fill(t, sub.part(4, unit), t.fresh(), 4, out_of_range); });
+  holds_against(CL_MEM_HOST_READ_ONLY, [&](const Mem& sub, const Mem& block) {
+    copy(t, sub, block.part(0, 16), refused(CL_INVALID_OPERATION));
+  });
 }
 
 void overlap_errors(Test& t) {

@@ -186,7 +186,7 @@ void enqueued_free(Test& t) {
 }
 
 void errors(Test& t) {
-  const auto refuses = [&](Callback<void(Mem)> command) {
+  const auto refuses = [&](Callback<void(const Mem&)> command) {
     t.separately([&] {
       const Mem mem = svm(t, 1024, svm_coarse);
       command(mem);
@@ -195,11 +195,11 @@ void errors(Test& t) {
   };
   const How invalid = refused(CL_INVALID_VALUE);
   for (const u64 to : {100, 199, 1})
-    refuses([&](Mem mem) { copy(t, mem.from(to), mem.part(100, 100), refused(CL_MEM_COPY_OVERLAP)); });
-  refuses([&](Mem mem) { fill(t, mem.part(2, 64), t.fresh(), 4, invalid); });
-  refuses([&](Mem mem) { fill(t, mem.part(0, 62), t.fresh(), 4, invalid); });
-  refuses([&](Mem mem) { fill(t, mem.part(0, 96), t.fresh(), 0, invalid); });
-  refuses([&](Mem mem) { map(t, mem.part(0, 0), CL_MAP_WRITE, invalid); });
+    refuses([&](const Mem& mem) { copy(t, mem.from(to), mem.part(100, 100), refused(CL_MEM_COPY_OVERLAP)); });
+  refuses([&](const Mem& mem) { fill(t, mem.part(2, 64), t.fresh(), 4, invalid); });
+  refuses([&](const Mem& mem) { fill(t, mem.part(0, 62), t.fresh(), 4, invalid); });
+  refuses([&](const Mem& mem) { fill(t, mem.part(0, 96), t.fresh(), 0, invalid); });
+  refuses([&](const Mem& mem) { map(t, mem.part(0, 0), CL_MAP_WRITE, invalid); });
 }
 
 constexpr Needs needs_of(Feature grain) { return need::version(200) | need::feature(grain); }

@@ -7,7 +7,7 @@ namespace {
 enum Direction { writing, reading, copying };
 
 // The source is overwritten the moment that it may be, which shows a driver that is not yet done with it.
-void move_and_check(Test& t, Mem to, Mem from, bool blocks, Route route) {
+void move_and_check(Test& t, const Mem& to, const Mem& from, bool blocks, Route route) {
   complete(t, blocks, [&](const How& how) { copy(t, to, from, how); });
   if (to.on_host()) verify(t, to.whole());
   if (!from.on_host()) verify(t, from.whole(), route);
@@ -67,7 +67,7 @@ void huge(Test& t, Direction direction, u64 boundary) {
 }
 
 void far_offsets(Test& t) {
-  for_each_far_range(t, [&](Mem range) {
+  for_each_far_range(t, [&](const Mem& range) {
     verify(t, range.from(1), Route::transfer);
     verify(t, range.from(2), Route::copy);
     store(t, range.part(3, range.size - 100), Route::transfer);
