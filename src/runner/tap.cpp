@@ -34,10 +34,10 @@ void Tap::journal_did(bool succeeded) {
   journal_.close();
 }
 
-void Tap::print(Line line) {
+void Tap::print(Line line, bool durable) {
   if (bar_shown_) draw_bar({});
   line.add("\n");
-  journal_did(journal_.append(line));
+  journal_did(journal_.append(line) && (!durable || journal_.sync()));
   if (!write_unless_stopped(fd_, line.c_str(), line.size()))
     trouble_ = Line("cannot write to stdout: %s", strerror(errno));
 }
@@ -73,8 +73,7 @@ void Tap::remark(Remark kind, const char* text) {
 }
 
 void Tap::announce(const char* name) {
-  comment("run: ", name);
-  journal_did(journal_.sync());
+  print(Line("# run: %s", name), true);
   // A serial line sends slowly: the name must be out before the test can take the board down.
   drain_terminal(fd_);
   last_progress_ = 0;
@@ -111,8 +110,7 @@ void Tap::progress(const char* name, double seconds, u32 permille) {
 void Tap::end() {
   print(Line("# end: pass=%u fail=%u skip=%u known=%u checksum=%08x", totals_.count(Mark::pass),
              totals_.count(Mark::fail), totals_.count(Mark::skip), totals_.count(Mark::known),
-             totals_.checksum));
-  journal_did(journal_.sync());
+             totals_.checksum), true);
 }
 
 const char* Tap::trouble() {

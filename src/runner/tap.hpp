@@ -32,7 +32,8 @@ class Tap final : public Reporter {
   bool failed_to_write() const { return !trouble_.empty(); }
 
  private:
-  void print(Line line);
+  // A durable line is on the disk before it is on stdout.
+ void print(Line line, bool durable = false);
   void journal_did(bool succeeded);
   void draw_bar(const Line& bar);
 

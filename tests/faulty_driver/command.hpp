@@ -1,0 +1,161 @@
+// Every memory command in one form, so that one mistake can be made in any call.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "driver.hpp"
+
+namespace faulty {
+
+using Triple = std::array<size_t, 3>;
+
+// An offset is the x of the origin, and a size the x of the region.
+struct Side {
+  cl_mem mem = nullptr;
+  char* pointer = nullptr;  // host memory or SVM
+  Triple origin = {};
+  size_t row = 0;
+  size_t slice = 0;
+};
+
+struct Command {
+  std::string call;
+  cl_command_queue queue = nullptr;
+  Side to = {};
+  Side from = {};
+  Triple region = {0, 1, 1};
+  cl_bool blocking = CL_FALSE;
+  cl_bitfield flags = 0;
+  std::vector<char> pattern = {};
+  const void* given_pattern = nullptr;
+  std::vector<cl_mem> list = {};
+  std::vector<cl_event> waits = {};
+  cl_event* event = nullptr;
+  void* mapped = nullptr;
+  // Makes the real call, from the members as they are by then.
+  std::function<cl_int(Command&)> make = {};
+
+  cl_uint wait_count() const { return waits.size(); }
+  const cl_event* wait_list() const { return waits.empty() ? nullptr : waits.data(); }
+};
+
+// Applies the mistake that is switched on for the command's call, or for "any".
+cl_int submit(Command& command);
+// As a correct driver would, on the played device.
+cl_int execute(Command& command);
+// Does nothing, in the right order.
+cl_int skip(Command& command);
+
+inline Triple triple(const size_t* values) { return {values[0], values[1], values[2]}; }
+inline Side at(cl_mem mem, size_t offset) { return {mem, nullptr, {offset, 0, 0}}; }
+inline Side at(cl_mem mem, const size_t* origin, size_t row = 0, size_t slice = 0) { return {mem, nullptr, triple(origin), row, slice}; }
+inline Side in(const void* pointer, Triple origin = {}, size_t row = 0, size_t slice = 0) {
+  return {nullptr, static_cast<char*>(const_cast<void*>(pointer)), origin, row, slice};
+}
+inline Command with_pattern(Command command, const void* pattern, size_t size) {
+  command.pattern.assign(static_cast<const char*>(pattern), static_cast<const char*>(pattern) + size);
+  command.given_pattern = pattern;
+  return command;
+}
+
+// The commands that can be both enqueued and recorded. `describe` takes a call's own arguments, and `spread`
+// gives them back to a function.
+struct Copy {
+  static Command describe(cl_mem from, cl_mem to, size_t from_offset, size_t to_offset, size_t size) {
+    return {"copy", nullptr, at(to, to_offset), at(from, from_offset), {size, 1, 1}};
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(c.from.mem, c.to.mem, c.from.origin[0], c.to.origin[0], c.region[0]);
+  }
+};
+
+struct CopyRect {
+  static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region,
+                          size_t from_row, size_t from_slice, size_t to_row, size_t to_slice) {
+    return {"copy_rect", nullptr, at(to, to_origin, to_row, to_slice), at(from, from_origin, from_row, from_slice), triple(region)};
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(c.from.mem, c.to.mem, c.from.origin.data(), c.to.origin.data(), c.region.data(), c.from.row, c.from.slice, c.to.row, c.to.slice);
+  }
+};
+
+struct Fill {
+  static Command describe(cl_mem to, const void* pattern, size_t pattern_size, size_t offset, size_t size) {
+    return with_pattern({"fill", nullptr, at(to, offset), {}, {size, 1, 1}}, pattern, pattern_size);
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(c.to.mem, c.pattern.empty() ? c.given_pattern : c.pattern.data(), c.pattern.size(), c.to.origin[0], c.region[0]);
+  }
+};
+
+struct CopyImage {
+  static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region) {
+    return {"copy_image", nullptr, at(to, to_origin), at(from, from_origin), triple(region)};
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(c.from.mem, c.to.mem, c.from.origin.data(), c.to.origin.data(), c.region.data());
+  }
+};
+
+struct FillImage {
+  static Command describe(cl_mem to, const void* colour, const size_t* origin, const size_t* region) {
+    return with_pattern({"fill_image", nullptr, at(to, origin), {}, triple(region)}, colour, 16);
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(c.to.mem, static_cast<const void*>(c.pattern.data()), c.to.origin.data(), c.region.data());
+  }
+};
+
+struct ImageToBuffer {
+  static Command describe(cl_mem from, cl_mem to, const size_t* origin, const size_t* region, size_t offset) {
+    return {"image_to_buffer", nullptr, at(to, offset), at(from, origin), triple(region)};
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(c.from.mem, c.to.mem, c.from.origin.data(), c.region.data(), c.to.origin[0]);
+  }
+};
+
+struct BufferToImage {
+  static Command describe(cl_mem from, cl_mem to, size_t offset, const size_t* origin, const size_t* region) {
+    return {"buffer_to_image", nullptr, at(to, origin), at(from, offset), triple(region)};
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(c.from.mem, c.to.mem, c.from.origin[0], c.to.origin.data(), c.region.data());
+  }
+};
+
+// An SVM pointer is taken apart into its allocation and an offset.
+inline Side in_svm(const void* pointer) {
+  const char* start = svm_start(pointer);
+  return start == nullptr ? in(pointer) : in(start, {static_cast<size_t>(static_cast<const char*>(pointer) - start), 0, 0});
+}
+inline void* address(const Side& side) { return side.pointer + side.origin[0]; }
+
+struct SvmCopy {
+  static Command describe(void* to, const void* from, size_t size) { return {"svm_copy", nullptr, in_svm(to), in_svm(from), {size, 1, 1}}; }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(address(c.to), static_cast<const void*>(address(c.from)), c.region[0]);
+  }
+};
+
+struct SvmFill {
+  static Command describe(void* to, const void* pattern, size_t pattern_size, size_t size) {
+    return with_pattern({"svm_fill", nullptr, in_svm(to), {}, {size, 1, 1}}, pattern, pattern_size);
+  }
+  template <class F>
+  static cl_int spread(const Command& c, F f) {
+    return f(address(c.to), c.pattern.empty() ? c.given_pattern : c.pattern.data(), c.pattern.size(), c.region[0]);
+  }
+};
+
+}  // namespace faulty

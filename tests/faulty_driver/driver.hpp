@@ -1,0 +1,79 @@
+// A driver for tests, given to the program with --library. It passes each call on to the system's OpenCL loader,
+// and changes what the comma-separated switches in FAULTY_DRIVER ask for:
+//   CALL:MISTAKE   plants a fault or misbehaves, such as write:to_x_dropped or fill:crash
+//   DEVICE         plays other hardware, such as no_compiler
+// With no switch it mends the few known faults of PoCL 7.1, so that every test can pass on it.
+#pragma once
+
+// clang-format off
+#include "cl/extensions.hpp"
+#include <CL/cl_icd.h>
+// clang-format on
+
+#include <map>
+#include <mutex>
+#include <string>
+
+namespace faulty {
+
+namespace ext = clmemtest::ext;
+using clmemtest::GiB;
+using clmemtest::KiB;
+using clmemtest::MiB;
+
+extern cl_icd_dispatch real;
+extern cl_platform_id real_platform;
+// Guards all state. Never held across a call that may block.
+extern std::recursive_mutex lock;
+using Guard = std::lock_guard<std::recursive_mutex>;
+
+bool on(const std::string& name);
+// The mistake that is switched on for this call, or "".
+std::string mistake_of(const std::string& call);
+// Crashes, hangs, exits or prints, if `mistake` says so.
+void misbehave(const std::string& mistake);
+
+cl_int answer(const void* value, size_t size, size_t room, void* out, size_t* size_out);
+
+template <class T>
+T mem_info(cl_mem mem, cl_mem_info what) {
+  T value{};
+  real.clGetMemObjectInfo(mem, what, sizeof(T), &value, nullptr);  // NOLINT(bugprone-sizeof-expression)
+  return value;
+}
+
+template <class T>
+T queue_info(cl_command_queue queue, cl_command_queue_info what) {
+  T value{};
+  real.clGetCommandQueueInfo(queue, what, sizeof(T), &value, nullptr);  // NOLINT(bugprone-sizeof-expression)
+  return value;
+}
+
+inline size_t image_info(cl_mem image, cl_image_info what) {
+  size_t value = 0;
+  real.clGetImageInfo(image, what, sizeof value, &value, nullptr);
+  return value;
+}
+
+// What this driver knows of a live memory object.
+struct Known {
+  cl_mem_flags flags = 0;
+  size_t charged = 0;      // against the played memory
+  bool doomed = false;     // it was over the limit, and fails when it is used
+  char* shadowed = nullptr;  // the host pointer, of which the device has a copy
+  cl_mem stale = nullptr;  // an old copy
+};
+Known& known(cl_mem mem);
+// False if the played memory has no room.
+bool charge(size_t bytes);
+// The start of the SVM allocation that holds `pointer`, or null.
+char* svm_start(const void* pointer);
+
+void hook_device(cl_icd_dispatch& table);
+void hook_objects(cl_icd_dispatch& table);
+void hook_commands(cl_icd_dispatch& table);
+// Null unless this driver has a call of its own for the name.
+void* recording_call(const std::string& name);
+void* peer_call(const std::string& name);
+
+}  // namespace faulty

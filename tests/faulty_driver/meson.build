@@ -1,0 +1,8 @@
+shared_library('faulty_driver',
+  'commands.cpp', 'device.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp', 'peers.cpp', 'recording.cpp',
+  include_directories: includes,
+  dependencies: [dependency('threads'), cpp.find_library('dl', required: false)],
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL'],
+  override_options: ['optimization=0'],
+)
