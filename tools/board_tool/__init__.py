@@ -1,0 +1,1 @@
+"""The host side of clmemtest: see docs/boards.md."""

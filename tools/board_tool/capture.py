@@ -1,0 +1,67 @@
+"""The runs in a finished capture, judged with hindsight."""
+
+from __future__ import annotations
+
+import re
+import sys
+from pathlib import Path
+
+from .console import captured_lines
+from .reader import Reader
+from .results import Run, values
+from .status import BadInput
+
+
+def is_foreign(run: Run) -> bool:
+    """Other programs, such as the kernel's selftests, print TAP on the same console."""
+    return not run.end and not values(run.all_comments(), "clmemtest", "run") and bool(run.results or run.comments)
+
+
+def resumes(later: Run, earlier: Run) -> bool:
+    """A resumed run prints the earlier results again, and may not take back a failure."""
+    passed = {result.name for result in later.results if result.status == "pass"}
+    return (
+        not earlier.end
+        and earlier.planned in (None, later.planned)
+        and bool(values(later.all_comments(), "resumed"))
+        and not any(result.status == "fail" and not result.lost and result.name in passed for result in earlier.results)
+    )
+
+
+def withdraw_doubtful_passes(run: Run) -> None:
+    """With no checksum to vouch for it, a pass needs its own announcement, and no failure may be unaccounted for."""
+    counted = re.search(r"fail=(\d{1,9})", run.end)
+    hidden = counted is not None and int(counted[1]) > sum(r.status == "fail" and not r.lost for r in run.results)
+    for result in run.results:
+        if result.status == "pass" and (hidden or values(result.comments, "run")[-1:] != [result.name]):
+            result.status = "fail"
+            result.comments = [comment for comment in result.comments if not comment.startswith("<LAVA")]
+            result.comments.append("fail: this reads as a pass, but the damaged output cannot confirm it")
+
+
+def settled(runs: list[Run]) -> list[Run]:
+    """Each resumed run in place of its earlier parts."""
+    kept: list[Run] = []
+    for run in runs:
+        while kept and resumes(run, kept[-1]):
+            kept.pop()
+        kept.append(run)
+    for run in kept:
+        if run.end != run.fitting_end():
+            withdraw_doubtful_passes(run)
+    return kept
+
+
+def runs_in(capture: bytes) -> list[Run]:
+    reader = Reader()
+    for line in captured_lines(capture):
+        reader.feed(line)
+    reader.finish("the output stops")
+    return settled([run for run in reader.runs if not is_foreign(run)] or reader.runs)
+
+
+def read_runs(path: str) -> list[Run]:
+    capture = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if runs := runs_in(capture):
+        return runs
+    raise BadInput(f"'{path}' " + ("has no line 'TAP version 13', nor any other of a run" if capture else "is empty"))

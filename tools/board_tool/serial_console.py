@@ -1,0 +1,72 @@
+"""Runs a job over a serial console."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from .job import SCRIPT, Job
+from .port import Port
+from .reader import COMMENT, RESULT
+from .results import VERSION_LINE
+from .shell import ATTEMPTS, ERASE_LINE, INTERRUPT, Shell
+from .status import NoAnswer
+from .upload import upload
+
+
+def is_sign_of_life(line: str, job: Job) -> bool:
+    """Not just any line: a dead board may print without end."""
+    return job.mark in line or line == VERSION_LINE or bool(COMMENT.fullmatch(line) or RESULT.fullmatch(line))
+
+
+@dataclass
+class SerialConsole:
+    name: str
+    baud: int
+    user: str | None
+    silence: float
+    capture: BinaryIO | None
+
+    @property
+    def heartbeat(self) -> int:
+        return max(1, int(self.silence / 4))
+
+    def lines(self, job: Job) -> Generator[str, None, None]:
+        with closing(Port(self.name, self.baud, self.silence, self.capture)) as port:
+            shell = Shell(port, self.silence)
+            shell.find(self.user, self.silence)
+            try:
+                upload(shell, job, self.heartbeat)
+                self.start(shell, job)
+                yield from self.listen(port, job)
+            except NoAnswer:
+                yield from port.leftovers()
+                raise
+            except (KeyboardInterrupt, GeneratorExit):
+                # Leave the console to its next user.
+                with suppress(NoAnswer):
+                    port.send(INTERRUPT)
+                raise
+
+    def start(self, shell: Shell, job: Job) -> None:
+        for _ in range(ATTEMPTS):
+            shell.port.send(f"{ERASE_LINE}sh {job.stage}/{SCRIPT}\r")
+            deadline = time.monotonic() + shell.patience + self.heartbeat
+            while (line := shell.port.read_line(deadline)) is not None:
+                if is_sign_of_life(line, job):
+                    return shell.port.lines.appendleft(line)
+            shell.interrupt()
+        raise NoAnswer(f"the shell on {self.name} did not start the program")
+
+    def listen(self, port: Port, job: Job) -> Generator[str, None, None]:
+        deadline = time.monotonic() + self.silence
+        while (line := port.read_line(deadline)) is not None:
+            if is_sign_of_life(line, job):
+                deadline = time.monotonic() + self.silence
+            yield line
+            if job.status_in(line) is not None:
+                return
+        raise NoAnswer(f"the board was silent for {self.silence:g} s")

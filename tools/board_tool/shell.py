@@ -1,0 +1,86 @@
+"""Finds a shell on a serial console and asks it things, over a line that may lose or change characters."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+import time
+
+from .console import KERNEL_STAMP
+from .port import Port
+from .status import CannotRun, NoAnswer
+
+INTERRUPT, ERASE_LINE = "\x03", "\x15"
+ATTEMPTS = 4
+QUIET = 1.2  # longer than a step of a boot loader's countdown, which any key would stop
+PROMPT = re.compile(r"([#$]|login:|assword:)$")
+
+
+class Shell:
+    def __init__(self, port: Port, silence: float) -> None:
+        self.port = port
+        self.patience = silence / ATTEMPTS
+        self.tag = ""
+
+    def type(self, command: str) -> None:
+        """In the command, `reply TEXT` answers. Its echo cannot pass for that, nor can a boot loader do the sum."""
+        name = secrets.token_hex(3)
+        self.tag = f"{name}:42"
+        self.port.send(f'{ERASE_LINE}( reply() {{ echo {name}:$((6*7)) "$*."; }}; {command} )\r')
+
+    def answer(self, seconds: float) -> str | None:
+        deadline = time.monotonic() + seconds
+        while (line := self.port.read_line(deadline)) is not None:
+            if match := re.search(rf"{self.tag} (.*)\.", line):
+                return match[1]
+        return None
+
+    def interrupt(self) -> None:
+        self.port.send(INTERRUPT)
+        self.answer(0.2)  # the terminal throws away what follows too closely
+
+    def ask(self, command: str) -> str:
+        """What a command prints, on one line. It may be run more than once."""
+        for _ in range(ATTEMPTS):
+            self.type(f"reply $({{ {command}; }} 2>&1 </dev/null)")
+            if (answer := self.answer(self.patience)) is not None:
+                return answer
+            self.interrupt()
+        raise NoAnswer(f"the shell on {self.port.name} stopped answering")
+
+    def wait_for_quiet(self, deadline: float) -> None:
+        """The kernel's messages do not count: they may never stop, and the boot loader is done by then."""
+        last = time.monotonic()
+        while (now := time.monotonic()) < min(deadline, last + (0.2 if PROMPT.search(self.port.prompt()) else QUIET)):
+            came = self.port.receive()
+            heard = [line for line in [*self.port.lines, self.port.prompt()] if line]
+            if came and not any(KERNEL_STAMP.search(line) for line in heard) and not self.port.prompt().startswith("["):
+                last = now
+            self.port.lines.clear()
+
+    def find(self, user: str | None, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        nudged = False
+        logins = 0
+        while time.monotonic() < deadline:
+            self.wait_for_quiet(deadline)
+            prompt = self.port.prompt()
+            self.port.leftovers()
+            if prompt.endswith("login:"):
+                if user is None:
+                    raise CannotRun(f"{self.port.name} asks for a login: give --login USER")
+                if (logins := logins + 1) > 2:
+                    raise CannotRun(f"the login as {user} was refused: check BOARD_PASSWORD")
+                self.port.send(f"{user}\r")
+            elif prompt.endswith("assword:"):
+                self.port.send((os.environ.get("BOARD_PASSWORD", "") if logins else "") + "\r")
+            elif nudged or PROMPT.search(prompt):
+                self.type("reply here")
+                if self.answer(2) is not None:
+                    return
+                nudged = False
+            else:
+                self.port.send(f"{ERASE_LINE}\r")
+                nudged = True
+        raise NoAnswer(f"no shell answers on {self.port.name} at {self.port.baud} baud")
