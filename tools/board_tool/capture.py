@@ -24,14 +24,16 @@ def resumes(later: Run, earlier: Run) -> bool:
         not earlier.end
         and earlier.planned in (None, later.planned)
         and bool(values(later.all_comments(), "resumed"))
-        and not any(result.status == "fail" and not result.lost and result.name in passed for result in earlier.results)
+        and not any(
+            result.status == "fail" and not result.inferred and result.name in passed for result in earlier.results
+        )
     )
 
 
 def withdraw_doubtful_passes(run: Run) -> None:
     """With no checksum to vouch for it, a pass needs its own announcement, and no failure may be unaccounted for."""
     counted = re.search(r"fail=(\d{1,9})", run.end)
-    hidden = counted is not None and int(counted[1]) > sum(r.status == "fail" and not r.lost for r in run.results)
+    hidden = counted is not None and int(counted[1]) > sum(r.status == "fail" and not r.inferred for r in run.results)
     for result in run.results:
         if result.status == "pass" and (hidden or values(result.comments, "run")[-1:] != [result.name]):
             result.status = "fail"

@@ -137,7 +137,8 @@ def run_over_serial(options: argparse.Namespace) -> int:
     with ExitStack() as files:
         capture = files.enter_context(open(options.capture, "wb", buffering=0)) if options.capture else None
         console = SerialConsole(options.target, options.baud, options.login, options.silence, capture)
-        return run_job(console.lines, options)
+        status = run_job(console.lines, options)
+    return status
 
 
 def clean_log(options: argparse.Namespace) -> int:

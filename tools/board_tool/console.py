@@ -11,7 +11,9 @@ UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]"
 PROGRESS_BAR = re.compile(r"\[[= ]{20}\] ")
 KERNEL_STAMP = re.compile(r"(<\d>)?\[ *\d+\.\d{6}\]")
 LINE_START = re.compile(r"# [a-z_]+:|# <LAVA|(not )?ok \d|Bail out!|TAP version|1\.\.\d")
-STAMPED_LINE = re.compile(r"([^#]*\d[:.]\d[^#]*?)(TAP version 13|# (clmemtest|format|seed|run): \S+|# end: .*)\s*")
+STAMPED_LINE = re.compile(
+    r"([^#]{0,60}\d[:.]\d[^#]{0,60}?)(TAP version 13|# (clmemtest|format|seed|run): \S+|# end: .*)\s*"
+)
 
 
 def plain(data: bytes) -> str:

@@ -12,7 +12,7 @@ from .results import CAUSES, VERSION_LINE, Result, Run, values
 FORMAT = 1
 MOST_LAST_WORDS = 40
 PLAN = re.compile(r"1\.\.([1-9]\d{0,3})")
-RESULT = re.compile(r"(not )?ok ([1-9]\d{0,3}) ([a-z0-9_]+)( # SKIP(?: (.*))?)?")
+RESULT = re.compile(r"(not )?ok ([1-9]\d{0,3}) ([a-z0-9_]+)( # SKIP(?: ([^#]*?) *(?:#.*)?)?)?")  # a reason has no "#"
 ANNOUNCEMENT = re.compile(r"# run: ([a-z0-9_]+)")
 END = re.compile(r"# end: pass=\d+ fail=\d+ skip=\d+ known=\d+ checksum=[0-9a-f]{8}")
 COMMENT = re.compile(r"# (?!end:|board:)([a-z_]+:.*|<LAVA_SIGNAL_TESTCASE .*>)")
@@ -31,7 +31,7 @@ class Reader:
         self.last_words: list[str] = []
 
     def feed(self, line: str) -> None:
-        line = self.mended(line.strip())
+        line = self.mended(line.rstrip()).lstrip()
         if self.take(line):
             self.torn.clear()
             self.last_words.clear()
@@ -116,11 +116,12 @@ class Reader:
         own = comments[start:]
         if len(self.run.results) + 1 < number:
             self.skip_to(number, own if name == self.running else [])
+        inferred = False
         if status == "skip" and (reason or "".join(values(own, "why"))).startswith("known failure"):
             status = "known"
-        elif values(own, *CAUSES, "rerun"):  # only a failure has these, whatever became of its "not"
-            status = "fail"
-        self.add(name, status, (reason or "") if status != "fail" else "")
+        elif status != "fail" and values(own, *CAUSES, "rerun"):  # only a failure has these
+            status, inferred = "fail", True
+        self.add(name, status, (reason or "") if status != "fail" else "", inferred)
 
     def take_end(self, line: str) -> None:
         self.run.end = line
@@ -145,8 +146,8 @@ class Reader:
         self.run.comments.append(text)
         self.show(f"# {text}")
 
-    def add(self, name: str, status: str, reason: str = "", lost: bool = False) -> None:
-        result = Result(len(self.run.results) + 1, name, status, reason, self.run.comments, lost)
+    def add(self, name: str, status: str, reason: str = "", inferred: bool = False) -> None:
+        result = Result(len(self.run.results) + 1, name, status, reason, self.run.comments, inferred)
         self.run.results.append(result)
         self.run.comments, self.running = [], ""
         self.show(result.line)
@@ -163,6 +164,5 @@ class Reader:
         number = len(self.run.results) + 1
         name = self.running or f"lost_{number}"
         self.complain(f"result {number} was lost")
-        lost = not values(self.run.comments, *CAUSES, "rerun")
         self.comment("fail: the line with this result was lost or garbled")
-        self.add(name, "fail", lost=lost)
+        self.add(name, "fail", inferred=True)

@@ -38,7 +38,7 @@ class Result:
     status: str
     reason: str = ""  # as on the result's line
     comments: list[str] = field(default_factory=list)  # since the result before, without "# "
-    lost: bool = False  # nothing of the verdict arrived, and this failure stands in for it
+    inferred: bool = False  # a failure whose own line did not arrive as one
 
     @property
     def line(self) -> str:

@@ -77,7 +77,7 @@ class Shell:
                 self.port.send((os.environ.get("BOARD_PASSWORD", "") if logins else "") + "\r")
             elif nudged or PROMPT.search(prompt):
                 self.type("reply here")
-                if self.answer(2) is not None:
+                if self.answer(min(2, self.patience)) is not None:
                     return
                 nudged = False
             else:

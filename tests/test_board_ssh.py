@@ -1,0 +1,201 @@
+"""tools/board ssh, against OpenSSH's server on loopback. The "board" has busybox alone, and no sftp."""
+
+import getpass
+import os
+import signal
+import socket
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from board_support import (
+    AWKWARD_ARGUMENTS,
+    BOARD,
+    ON_HOST_DRIVER,
+    QUICK,
+    SHOW_ARGUMENTS,
+    board,
+    board_in_background,
+    busybox_only,
+    finished,
+    prove,
+    read_until,
+    script,
+    shown_arguments,
+    started,
+    stream,
+    wait_until,
+)
+from support import BUILD, CACHE, PROGRAM, require, run
+
+SSHD = CACHE / "board/sshd"
+ENDLESS = [*ON_HOST_DRIVER, "flags_errors", "--repeat", "1000000000"]
+
+
+@dataclass
+class Server:
+    ssh: list  # the words of tools/board up to the program
+    home: Path
+    pid: int
+
+    def leftovers(self):
+        return list((self.home / "tmp").iterdir())
+
+    def descendants(self):
+        found = [self.pid]
+        for pid in found:
+            found += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return found[1:]
+
+
+@pytest.fixture
+def server(tmp_path):
+    require(SSHD.exists(), "sshd")
+    home = tmp_path / "home"
+    (home / "tmp").mkdir(parents=True)
+    (home / ".bashrc").write_text("echo Welcome to the board\n")
+    for key in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / key], check=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (home / "known").write_text(f"[127.0.0.1]:{port} {(home / 'host.pub').read_text()}")
+    (home / "config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {home}/host\nAuthorizedKeysFile {home}/user.pub\nPidFile none\n"
+        "StrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nPermitUserRC no\n"
+        f"KexAlgorithms curve25519-sha256\nSetEnv HOME={home} TMPDIR={home}/tmp PATH={busybox_only(home / 'bin')}\n"
+    )
+    if os.geteuid() == 0:
+        os.makedirs("/run/sshd", exist_ok=True)  # as root, sshd insists on this empty folder
+    ssh = ["ssh", "-F", "none", "-p", port, "-i", home / "user", "-oIdentitiesOnly=yes", "-o", "BatchMode=yes"]
+    ssh += ["-o", f"UserKnownHostsFile={home}/known", f"{getpass.getuser()}@127.0.0.1"]
+    with started(SSHD, "-D", "-f", home / "config", "-E", home / "log") as sshd:
+        wait_until(lambda: sshd.poll() or ((home / "log").exists() and "listening" in (home / "log").read_text()))
+        assert sshd.poll() is None, (home / "log").read_text()
+        yield Server(ssh, home, sshd.pid)
+
+
+def test_the_output_is_that_of_a_local_run_and_nothing_stays(server, tmp_path):
+    done = board(*server.ssh, PROGRAM, *ON_HOST_DRIVER, *QUICK)
+    assert (done.code, done.out, done.err) == (0, run(*ON_HOST_DRIVER, *QUICK).out, "")
+    assert prove(done.out, tmp_path).returncode == 0
+    assert server.leftovers() == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [(["--list", *QUICK], 0), (["--require", "*", *ON_HOST_DRIVER, *QUICK], 1), (["--bad"], 2), (["--library=/x"], 3)],
+)
+def test_the_status_and_stderr_are_the_programs(server, arguments, status):
+    done, local = board(*server.ssh, PROGRAM, *arguments), run(*arguments)
+    assert done.code == local.code == status
+    assert done.out.splitlines()[-1:] == local.out.splitlines()[-1:] and done.err.startswith(local.err)
+
+
+def test_arguments_arrive_unchanged(server, tmp_path):
+    done = board(*server.ssh, script(tmp_path / "it's a $name", SHOW_ARGUMENTS), *AWKWARD_ARGUMENTS)
+    assert (done.code, shown_arguments(done.out)) == (0, AWKWARD_ARGUMENTS)
+
+
+def test_dir_copy_and_env(server, tmp_path):
+    folder = server.home / "it's größer"
+    (tmp_path / "known.txt").write_text("migrate_images,Skip\n")
+    options = ["--dir", folder, "--copy", tmp_path / "known.txt", "--env", "CL_DEVICE_TYPE=host memory 1"]
+    done = board(*server.ssh, *options, PROGRAM, *ON_HOST_DRIVER, *QUICK, "--expect=known.txt", "--output=run.tap")
+    assert "--expect" in done.results["migrate_images"].reason and "# device: host memory 1" in done.out
+    assert sorted(os.listdir(folder)) == ["clmemtest", "known.txt", "run.tap"]
+    assert (folder / "run.tap").read_text() == done.out
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [("", 3), (stream(("map_read", "pass")).partition("# end")[0], 3), (stream(("map_read", "fail")), 1)],
+    ids=["nothing", "short", "failure"],
+)
+def test_status_0_on_the_board_is_not_enough(server, tmp_path, output, status):
+    assert board(*server.ssh, script(tmp_path / "clmemtest", f"#!/bin/sh\nprintf '{output}'\n")).code == status
+
+
+def test_a_program_for_another_machine_gets_a_hint(server, tmp_path):
+    done = board(*server.ssh, script(tmp_path / "clmemtest", "#!/lib/ld-linux-elsewhere.so\n"))
+    assert done.code == 127 and "is it built for this board" in done.err
+
+
+def test_a_refused_login_bails_out(server):
+    (server.home / "user.pub").write_text("")
+    done = board(*server.ssh, PROGRAM)
+    assert (done.code, done.out.split()[:2]) == (3, ["Bail", "out!"]) and "Permission denied" in done.err
+
+
+def test_a_frozen_board_ends_the_run_and_the_test_is_named(server):
+    with board_in_background(*server.ssh, "--silence", 2, PROGRAM, *ENDLESS) as tool:
+        out = read_until(tool.stdout, "# run: flags_errors")
+        frozen = server.descendants()
+        for pid in frozen:
+            os.kill(pid, signal.SIGSTOP)
+        try:
+            done = finished(tool, out)
+        finally:
+            for pid in frozen:
+                os.kill(pid, signal.SIGCONT)
+    assert done.code == 3 and "not ok 1 flags_errors\nBail out! " in done.out and "during flags_errors" in done.err
+
+
+def test_stopping_the_tool_stops_the_program(server):
+    with board_in_background(*server.ssh, PROGRAM, *ENDLESS) as tool:
+        read_until(tool.stdout, "# run: flags_errors")
+        assert server.leftovers()
+        tool.terminate()
+        assert tool.wait() == 130
+    wait_until(lambda: not server.leftovers())
+
+
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_reboots_go_on_from_the_output_file(server, tmp_path, on_disk):
+    journal, died = tmp_path / "run.tap", tmp_path / "died"
+    arguments = [*ON_HOST_DRIVER, *QUICK, "--output", journal, "--resume"]
+    first = run(*arguments).out
+    journal.write_text(first[: first.index("ok 2")])
+    # The first time it shows a run up to the middle of a test, and waits for the connection to be cut.
+    program = f'#!/bin/sh\n[ -e {died} ] && exec {PROGRAM} "$@"\ncat {journal}\nexec sleep 600\n'
+    reset = f"touch {died}" + ("" if on_disk else f"; rm {journal}")
+    options = ["--reboots", 1, "--reset", reset, script(tmp_path / "clmemtest", program)]
+    with board_in_background(*server.ssh, *options, *arguments) as tool:
+        read_until(tool.stderr, "# run: flags_errors")
+        for pid in server.descendants():
+            os.kill(pid, signal.SIGSTOP)
+        for pid in server.descendants():
+            os.kill(pid, signal.SIGKILL)
+        done = finished(tool)
+    if on_disk:
+        assert (done.code, done.out, done.named("fail")) == (1, journal.read_text(), ["flags_errors"])
+    else:
+        assert done.code == 3 and "during flags_errors, and the next run did not go on from there" in done.out
+
+
+def test_meson_test_runs_on_the_board(server, tmp_path):
+    # The program is linked anew from the objects of the test build, which saves compiling it.
+    inputs = subprocess.check_output(["ninja", "-C", BUILD, "-t", "inputs", "clmemtest"], text=True).split()
+    objects = [str(BUILD / name) for name in inputs if name.endswith(".o")]
+    (tmp_path / "meson.build").write_text(
+        "project('wrapped', 'cpp')\n"
+        f"test('clmemtest', executable('clmemtest', objects: {objects}, link_language: 'cpp'), protocol: 'tap')\n"
+    )
+    (tmp_path / "board.ini").write_text(
+        f"[binaries]\ncpp = 'g++'\nexe_wrapper = {[*BOARD, *map(str, server.ssh)]}\n"
+        "[properties]\nneeds_exe_wrapper = true\n"
+        "[host_machine]\nsystem = 'linux'\ncpu_family = 'x86_64'\ncpu = 'x86_64'\nendian = 'little'\n"
+    )
+
+    def meson(*arguments):
+        return subprocess.run(["meson", *arguments], cwd=tmp_path, capture_output=True, text=True)
+
+    setup = meson("setup", "build", "--cross-file", "board.ini")
+    assert setup.returncode == 0, setup.stdout
+    logins = (server.home / "log").read_text().count("Accepted publickey")
+    arguments = " ".join([*ON_HOST_DRIVER, *QUICK])
+    good = meson("test", "-C", "build", f"--test-args={arguments}")
+    assert good.returncode == 0 and "2 subtests passed" in good.stdout, good.stdout
+    bad = meson("test", "-C", "build", f"--test-args={arguments} --require '*'")
+    assert bad.returncode == 1 and "migrate_images" in bad.stdout, bad.stdout
+    assert (server.home / "log").read_text().count("Accepted publickey") == logins + 2

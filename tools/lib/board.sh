@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# What the tests of tools/board need. Source tools/lib/install.sh first.
+
+# unpack_file PACKAGE PATTERN NAME: one file of a Debian package, as $CLMEMTEST_CACHE/board/NAME.
+unpack_file() (
+  set -o pipefail
+  say "unpacking $3 from $1"
+  mkdir -p "${CLMEMTEST_CACHE:?}/board" && cd "$CLMEMTEST_CACHE/board" &&
+    apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1" >&2 &&
+    dpkg-deb --fsys-tarfile "$1"_*.deb | tar -xO --wildcards "$2" >"$3.part" &&
+    rm "$1"_*.deb && chmod +x "$3.part" && mv "$3.part" "$3"
+)
+
+# The server and the kernel are unpacked, not installed: one would listen on the network, the other change the boot.
+install_board_tools() {
+  local folder=${CLMEMTEST_CACHE:?}/board kernel
+  install_packages python3-serial openssh-client libwrap0 busybox-static cpio e2fsprogs qemu-system-x86 perl || return
+  if ! is_debian || [[ $(dpkg --print-architecture) != amd64 ]]; then
+    say "leaving out sshd and the guest's kernel, which need Debian on x86-64"
+    return
+  fi
+  [[ -e $folder/sshd && -e $folder/vmlinuz ]] && return
+  as_root apt-get update -qq >&2 || return
+  # The cloud flavour is small, and has NVMe and ext4 built in.
+  kernel=$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ { print $2 }')
+  unpack_file openssh-server ./usr/sbin/sshd sshd && unpack_file "$kernel" './boot/vmlinuz-*' vmlinuz
+}
