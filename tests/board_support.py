@@ -99,6 +99,10 @@ def passes(tap):
     return re.findall(r"^ok \d+ (\w+)$", tap, re.MULTILINE)
 
 
+def without_console(tap):
+    return re.sub(r"^# console: .*\n", "", tap, flags=re.MULTILINE)
+
+
 def stream(*tests, device="Example GPU"):
     """The TAP of tests given as (name, status, comment...)."""
     lines = ["TAP version 13", f"1..{len(tests)}", "# clmemtest: 0.1.0", "# format: 1", f"# device: {device}"]

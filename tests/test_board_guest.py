@@ -20,8 +20,9 @@ from board_support import (
     started,
     stripped_program,
     wait_until,
+    without_console,
 )
-from support import CACHE, PROGRAM, parse, require
+from support import CACHE, PROGRAM, require
 
 KERNEL = CACHE / "board/vmlinuz"
 QEMU = shutil.which("qemu-system-x86_64")
@@ -98,8 +99,8 @@ def test_upload_kernel_log_power_cut_and_resume(guest, tmp_path):
     )
     assert board("log", capture).out == done.out
 
-    tests = ["flags_errors", "alloc_limits", "migrate_images"]
-    arguments = [program, *driver, *tests, "--duration", 7, "--output", "run.tap", "--resume"]
+    tests = ["flags_errors", "alloc_limits", "alloc_above_limit_errors"]
+    arguments = [program, *driver, *tests, "--duration", 6, "--output", "run.tap", "--resume"]
     options = ["--silence", 6, "--reboots", 1, "--reset", f"touch {tmp_path}/reset", "--capture", capture]
     with board_in_background(*serial, *options, *arguments, "--kmsg") as tool:
         # The mark comes after the journal's sync.
@@ -110,11 +111,11 @@ def test_upload_kernel_log_power_cut_and_resume(guest, tmp_path):
         guest.power_on()
         done = finished(tool, err=err)
     assert done.code == 1 and "uploading" not in done.err, done.err
-    assert [result.status for result in parse(done.out).values()] == ["pass", "fail", "skip"]
+    assert [(name, result.status) for name, result in done.results.items()] == [*zip(tests, ["pass", "fail", "pass"])]
     assert "the machine died" in done.results["alloc_limits"].text
-    assert board("log", capture).out == done.out
+    assert without_console(board("log", capture).out) == without_console(done.out)
 
     guest.cut_power()
     journal = ["/sbin/debugfs", "-R", "cat run.tap", tmp_path / "disk"]
     subprocess.run(["/sbin/e2fsck", "-fy", tmp_path / "disk"], capture_output=True)
-    assert subprocess.run(journal, capture_output=True, text=True).stdout == done.out
+    assert subprocess.run(journal, capture_output=True, text=True).stdout == without_console(done.out)

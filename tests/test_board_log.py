@@ -4,7 +4,7 @@ import random
 import sys
 
 import pytest
-from board_support import ON_HOST_DRIVER, QUICK, board, passes, prove, stream
+from board_support import ON_HOST_DRIVER, QUICK, board, passes, prove, stream, without_console
 from support import ROOT, parse, run
 
 sys.path.append(str(ROOT / "tools"))
@@ -57,6 +57,10 @@ FORMS = {
 def test_the_way_of_capturing_makes_no_difference(form):
     torn = BAD.replace("not ok", f"not {KERNEL}ok").replace("ok 5 sub_", f"ok 5 sub_{KERNEL}{KERNEL}")
     assert cleaned(each_line(form, f"{BOOT}/ # ./clmemtest\n{torn}/ # echo ok\nok\n")) == BAD
+
+
+def test_a_log_copied_from_a_web_page():
+    assert cleaned("\ufeff" + BAD.replace(" ", "\xa0").rstrip()) == BAD
 
 
 def test_a_kernel_message_may_land_anywhere():
@@ -180,7 +184,8 @@ def test_a_resumed_run_replaces_its_first_part(tmp_path):
     (tmp_path / "run.tap").write_text(first)
     second = run(*arguments).out
     done = log(first + BOOT + second)
-    assert (done.code, done.out, done.err) == (1, second, "")
+    assert (done.code, without_console(done.out), done.err) == (1, second, "")
+    assert "console: U-Boot 2023.01" in done.results["flags_errors"].comments
 
 
 def test_a_later_run_does_not_hide_an_earlier_one():

@@ -66,7 +66,7 @@ def page(tmp_path_factory):
 
 
 def test_failures_come_first_and_then_differences(page):
-    assert texts(page, ".//h2") == ["Failures", "Differences between boards", "Other tests", "Measurements"]
+    assert texts(page, ".//h2") == ["Failures", "Differences", "Other tests", "Measurements"]
     assert [texts(row, "td")[:3] for row in page.iterfind(".//tbody/tr")] == [
         ["map_write", "pass", "fail"],
         ["image_copy", "pass", "skip"],
@@ -79,7 +79,8 @@ def test_failures_come_first_and_then_differences(page):
 def test_driver_text_stays_text_and_the_page_needs_no_other_file(page):
     assert MARKUP in texts(page, ".//article/p") and f"fail: {MARKUP}" in texts(page, ".//pre")[0]
     assert not {"script", "img", "link"} & {element.tag for element in page.iter()}
-    assert not {"src", "href"} & {name for element in page.iter() for name in element.attrib}
+    links = [element.get(name) for element in page.iter() for name in ("src", "href") if element.get(name)]
+    assert links == [f"#{section.get('id')}" for section in page.iter("section")]
 
 
 def test_a_series_is_a_curve_over_size_for_each_board(page):

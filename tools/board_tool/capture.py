@@ -30,6 +30,13 @@ def resumes(later: Run, earlier: Run) -> bool:
     )
 
 
+def keep_last_words(earlier: Run, later: Run) -> None:
+    """The board's own file cannot have the panic that ended the earlier part."""
+    for old, new in zip(earlier.results, later.results):
+        if not values(new.comments, "console"):
+            new.comments += [f"console: {text}" for text in values(old.comments, "console")]
+
+
 def withdraw_doubtful_passes(run: Run) -> None:
     """With no checksum to vouch for it, a pass needs its own announcement, and no failure may be unaccounted for."""
     counted = re.search(r"fail=(\d{1,9})", run.end)
@@ -46,7 +53,7 @@ def settled(runs: list[Run]) -> list[Run]:
     kept: list[Run] = []
     for run in runs:
         while kept and resumes(run, kept[-1]):
-            kept.pop()
+            keep_last_words(kept.pop(), run)
         kept.append(run)
     for run in kept:
         if run.end != run.fitting_end():

@@ -17,7 +17,8 @@ STAMPED_LINE = re.compile(
 
 
 def plain(data: bytes) -> str:
-    return UNPRINTABLE.sub("", ESCAPE.sub("", data.decode(errors="replace")))
+    text = data.decode(errors="replace").replace("\xa0", " ")  # a log copied from a web page has no-break spaces
+    return UNPRINTABLE.sub("", ESCAPE.sub("", text))
 
 
 def split_lines(text: str) -> list[str]:

@@ -53,6 +53,7 @@ class Job:
         lines = [
             f"stage=$(CDPATH= cd {self.stage} && pwd) || exit; trap 'rm -rf \"$stage\"' EXIT",
             "trap 'exit 130' HUP INT TERM PIPE",
+            'rm -f "$stage"/.piece*',
         ]
         if self.folder:
             lines += [f'mv -f "$stage"/{shlex.quote(name)} "$stage/.." || exit' for name in names]

@@ -51,7 +51,7 @@ def table(rows: Rows, boards: list[str]) -> Element:
             for board in boards
         ]
         body.append(tag("tr", tag("td.name", name), *cells, explanation(row)))
-    return tag("div.scroll", tag("table", tag("thead", head), body))
+    return tag("table", tag("thead", head), body)
 
 
 def family(name: str, rows: Rows, boards: list[str]) -> Element:
@@ -79,19 +79,21 @@ def page(boards: dict[str, Run]) -> str:
     broken = sum(bool(run.problem) for run in boards.values())
     verdict = f"{len(failures)} of {len(rows)} tests failed" if failures else f"None of {len(rows)} tests failed"
     verdict += f"; {broken} of {len(boards)} runs not whole" if broken else ""
+    plots = figures(boards)
+    sections = {
+        "Failures": [table(failures, names)] if failures else [],
+        "Differences": [table(differences, names)] if differences else [],
+        "Other tests": [family(name, group, names) for name, group in families.items()],
+        "Measurements": [tag("div.figures", *plots)] if plots else [],
+    }
+    anchors = {title: title.split()[0].lower() for title, content in sections.items() if content}
     body = tag(
         "body",
         tag("h1", "clmemtest ", tag("span.fail" if failures or broken else "span.pass", verdict)),
+        tag("nav", *(tag("a", title, href=f"#{anchor}") for title, anchor in anchors.items())),
         tag("div.cards", *(card(place, *board) for place, board in enumerate(boards.items()))),
+        *(tag("section", tag("h2", title), *sections[title], id=anchor) for title, anchor in anchors.items()),
     )
-    if failures:
-        body.extend([tag("h2", "Failures"), table(failures, names)])
-    if differences:
-        body.extend([tag("h2", "Differences between boards"), table(differences, names)])
-    if families:
-        body.extend([tag("h2", "Other tests"), *(family(name, group, names) for name, group in families.items())])
-    if plots := figures(boards):
-        body.extend([tag("h2", "Measurements"), tag("div.cards", *plots)])
     head = tag(
         "head",
         tag("meta", charset="utf-8"),

@@ -26,6 +26,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
 
 
+def highest_in(table: Table) -> float:
+    return max(value for row in table.values() for value in row.values())
+
+
 def ticks(highest: float) -> list[float]:
     """Round steps from zero to at least the highest value."""
     rough = (highest or 1) / 4
@@ -38,7 +42,7 @@ def curves(table: Table, unit: str, names: list[str]) -> Element:
     logs = {key: math.log2(size_of(key) or 1) for key in table}
     low, span = min(logs.values()), max(logs.values()) - min(logs.values())
     x = {key: LEFT + (RIGHT - LEFT) * (logs[key] - low) / (span or 1) for key in sorted(logs, key=logs.__getitem__)}
-    levels = ticks(max(value for row in table.values() for value in row.values()))
+    levels = ticks(highest_in(table))
 
     def y(value: float) -> float:
         return BOTTOM - (BOTTOM - TOP) * value / levels[-1]
@@ -65,10 +69,10 @@ def curves(table: Table, unit: str, names: list[str]) -> Element:
     return tag("div", plot, legend)
 
 
-def bars(key: str, row: dict[int, float], unit: str, names: list[str]) -> Element:
+def bars(key: str, row: dict[int, float], unit: str, highest: float, names: list[str]) -> Element:
     chart = tag("div.bars", tag("h4", f"{key} ({unit})"))
     for board, value in row.items():
-        bar = tag(f"b.{colour(board)}", style=f"width:{100 * value / (max(row.values()) or 1):.1f}%")
+        bar = tag(f"b.{colour(board)}", style=f"width:{100 * value / (highest or 1):.1f}%")
         chart.extend([tag("span", names[board]), tag("span", bar), tag("span", number(value))])
     return chart
 
@@ -87,6 +91,7 @@ def figures(boards: dict[str, Run]) -> list[Element]:
             sized = {key: row for key, row in table.items() if size_of(key)}
             if len(sized) > 1:
                 lines.append(curves(sized, unit, names))
-            blocks += [bars(key, row, unit, names) for key, row in table.items() if len(sized) < 2 or key not in sized]
+                table = {key: row for key, row in table.items() if key not in sized}
+            blocks += [bars(key, row, unit, highest_in(table), names) for key, row in table.items()]
         made.append(tag("figure", tag("figcaption", test), *lines, *blocks))
     return sorted(made, key=lambda figure: figure.find(".//svg") is None)

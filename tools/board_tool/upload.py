@@ -60,7 +60,9 @@ def send_pieces(shell: Shell, stage: str, data: bytes) -> None:
 def upload(shell: Shell, job: Job, heartbeat: int) -> None:
     check = f'm=; for a in {APPLETS}; do command -v $a >/dev/null || m="$m $a"; done; echo ${{m:-all there}}'
     insist(shell, check, "all there", "the board lacks these commands")
-    insist(shell, f"mkdir -p {job.stage} && echo made it", "made it", "cannot make a folder; choose one with --dir")
+    # A board that died during this job's upload may have kept old pieces.
+    prepare = f"mkdir -p {job.stage} && cd {job.stage} && rm -f .piece* && echo made it"
+    insist(shell, prepare, "made it", "cannot make a folder; choose one with --dir")
     names = [
         name
         for name, content in job.files.items()
