@@ -31,7 +31,7 @@ from board_support import (
 )
 from support import run
 
-BOOT_LOADER = 'for i in 2 1; do printf "Hit any key to stop autoboot: $i"; read -t 0.9 -n 1 && exec sleep 600; done'
+BOOT_LOADER = 'for i in 4 3 2 1; do printf "Hit any key to stop autoboot: $i"; read -t 0.5 -n 1 && exec sleep 600; done'
 LOGIN = """
 while printf 'board login: ' && read -r user && printf 'Password: ' && read -r password; do
   [ "$user:$password" = root:secret ] && exec sh -i

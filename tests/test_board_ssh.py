@@ -1,6 +1,5 @@
-"""tools/board ssh, against OpenSSH's server on loopback. The "board" has busybox alone, and no sftp."""
+"""tools/board ssh, against OpenSSH and Dropbear on loopback. The "board" has busybox alone, and no sftp."""
 
-import getpass
 import os
 import signal
 import socket
@@ -30,6 +29,8 @@ from board_support import (
 from support import BUILD, CACHE, PROGRAM, require, run
 
 SSHD = CACHE / "board/sshd"
+DROPBEAR = Path("/usr/sbin/dropbear")
+KEYGEN = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f"]
 ENDLESS = [*ON_HOST_DRIVER, "flags_errors", "--repeat", "1000000000"]
 
 
@@ -49,32 +50,57 @@ class Server:
         return found[1:]
 
 
-@pytest.fixture
-def server(tmp_path):
+def accounts(home):
+    """The environment of a server that knows the user "board", and none of this machine's."""
+    (home / "passwd").write_text(
+        f"board:x:{os.getuid()}:{os.getgid()}::{home}:/bin/bash\nsshd:x:65534:65534::/:/bin/false\n"
+    )
+    (home / "group").write_text(f"board:x:{os.getgid()}:\n")
+    return {
+        "LD_PRELOAD": "libnss_wrapper.so",
+        "NSS_WRAPPER_PASSWD": home / "passwd",
+        "NSS_WRAPPER_GROUP": home / "group",
+    }
+
+
+def openssh(home, address):
     require(SSHD.exists(), "sshd")
-    home = tmp_path / "home"
-    (home / "tmp").mkdir(parents=True)
-    (home / ".bashrc").write_text("echo Welcome to the board\n")
-    for key in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / key], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (home / "known").write_text(f"[127.0.0.1]:{port} {(home / 'host.pub').read_text()}")
+    subprocess.run([*KEYGEN, home / "host"], check=True)
     (home / "config").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {home}/host\nAuthorizedKeysFile {home}/user.pub\nPidFile none\n"
-        "StrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nPermitUserRC no\n"
-        f"KexAlgorithms curve25519-sha256\nSetEnv HOME={home} TMPDIR={home}/tmp PATH={busybox_only(home / 'bin')}\n"
+        f"ListenAddress {address}\nHostKey {home}/host\nPidFile none\nStrictModes no\nAuthenticationMethods publickey\n"
     )
     if os.geteuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)  # as root, sshd insists on this empty folder
+    return [SSHD, "-D", "-e", "-f", home / "config"], "listening"
+
+
+def dropbear(home, address):
+    require(DROPBEAR.exists(), "dropbear")
+    subprocess.run(["dropbearkey", "-t", "ed25519", "-f", home / "host"], check=True, capture_output=True)
+    return [DROPBEAR, "-F", "-E", "-s", "-r", home / "host", "-p", address, "-P", home / "pid"], "Not backgrounding"
+
+
+@pytest.fixture
+def server(tmp_path, request):
+    home, log = tmp_path / "home", tmp_path / "log"
+    for folder in (home, home / "tmp", home / ".ssh"):
+        folder.mkdir(mode=0o700)
+    (home / ".bashrc").write_text(f"echo Welcome; export TMPDIR=~/tmp PATH={busybox_only(home / 'bin')}\n")
+    subprocess.run([*KEYGEN, home / "user"], check=True)
+    (home / "user.pub").rename(home / ".ssh/authorized_keys").chmod(0o600)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
     ssh = ["ssh", "-F", "none", "-p", port, "-i", home / "user", "-oIdentitiesOnly=yes", "-o", "BatchMode=yes"]
-    ssh += ["-o", f"UserKnownHostsFile={home}/known", f"{getpass.getuser()}@127.0.0.1"]
-    with started(SSHD, "-D", "-f", home / "config", "-E", home / "log") as sshd:
-        wait_until(lambda: sshd.poll() or ((home / "log").exists() and "listening" in (home / "log").read_text()))
-        assert sshd.poll() is None, (home / "log").read_text()
-        yield Server(ssh, home, sshd.pid)
+    ssh += ["-o", f"UserKnownHostsFile={home}/known", "-oStrictHostKeyChecking=accept-new", "-oLogLevel=error"]
+    ssh += ["-oKexAlgorithms=curve25519-sha256", "board@127.0.0.1"]
+    command, ready = getattr(request, "param", openssh)(home, f"127.0.0.1:{port}")
+    with log.open("w") as errors, started(*command, env=accounts(home), stderr=errors) as daemon:
+        wait_until(lambda: daemon.poll() is not None or ready in log.read_text())
+        assert daemon.poll() is None, log.read_text()
+        yield Server(ssh, home, daemon.pid)
 
 
+@pytest.mark.parametrize("server", [openssh, dropbear], indirect=True)
 def test_the_output_is_that_of_a_local_run_and_nothing_stays(server, tmp_path):
     done = board(*server.ssh, PROGRAM, *ON_HOST_DRIVER, *QUICK)
     assert (done.code, done.out, done.err) == (0, run(*ON_HOST_DRIVER, *QUICK).out, "")
@@ -92,6 +118,7 @@ def test_the_status_and_stderr_are_the_programs(server, arguments, status):
     assert done.out.splitlines()[-1:] == local.out.splitlines()[-1:] and done.err.startswith(local.err)
 
 
+@pytest.mark.parametrize("server", [openssh, dropbear], indirect=True)
 def test_arguments_arrive_unchanged(server, tmp_path):
     done = board(*server.ssh, script(tmp_path / "it's a $name", SHOW_ARGUMENTS), *AWKWARD_ARGUMENTS)
     assert (done.code, shown_arguments(done.out)) == (0, AWKWARD_ARGUMENTS)
@@ -122,7 +149,7 @@ def test_a_program_for_another_machine_gets_a_hint(server, tmp_path):
 
 
 def test_a_refused_login_bails_out(server):
-    (server.home / "user.pub").write_text("")
+    (server.home / ".ssh/authorized_keys").write_text("")
     done = board(*server.ssh, PROGRAM)
     assert (done.code, done.out.split()[:2]) == (3, ["Bail", "out!"]) and "Permission denied" in done.err
 
@@ -192,10 +219,10 @@ def test_meson_test_runs_on_the_board(server, tmp_path):
 
     setup = meson("setup", "build", "--cross-file", "board.ini")
     assert setup.returncode == 0, setup.stdout
-    logins = (server.home / "log").read_text().count("Accepted publickey")
+    logins = (tmp_path / "log").read_text().count("Accepted publickey")
     arguments = " ".join([*ON_HOST_DRIVER, *QUICK])
     good = meson("test", "-C", "build", f"--test-args={arguments}")
     assert good.returncode == 0 and "2 subtests passed" in good.stdout, good.stdout
     bad = meson("test", "-C", "build", f"--test-args={arguments} --require '*'")
     assert bad.returncode == 1 and "migrate_images" in bad.stdout, bad.stdout
-    assert (server.home / "log").read_text().count("Accepted publickey") == logins + 2
+    assert (tmp_path / "log").read_text().count("Accepted publickey") == logins + 2

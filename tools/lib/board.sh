@@ -14,7 +14,8 @@ unpack_file() (
 # The server and the kernel are unpacked, not installed: one would listen on the network, the other change the boot.
 install_board_tools() {
   local folder=${CLMEMTEST_CACHE:?}/board kernel
-  install_packages python3-serial openssh-client libwrap0 busybox-static cpio e2fsprogs qemu-system-x86 perl || return
+  install_packages python3-serial openssh-client libwrap0 libnss-wrapper dropbear-bin busybox-static cpio e2fsprogs \
+    qemu-system-x86 perl || return
   if ! is_debian || [[ $(dpkg --print-architecture) != amd64 ]]; then
     say "leaving out sshd and the guest's kernel, which need Debian on x86-64"
     return
