@@ -63,7 +63,7 @@ TRANSFER = [
     Fault("read:one_short", "transfer_pinned"),
     Fault("copy:lost_rarely", "transfer_burst"),
     Fault("write:lost_if_zero", "transfer_uniform_data"),
-    Fault("create:aliases", "transfer_many_buffers"),
+    Fault("create:aliases", "transfer_many_buffers", f"{WRONG}|OVERLAP"),
     Fault("write:size_4_mib", "transfer_large_write_*"),
     Fault("read:size_4_mib", "transfer_large_read_*"),
     Fault("copy:size_4_mib", "transfer_large_copy"),
@@ -275,8 +275,8 @@ SPEED = [
 
 ALLOC = [
     Fault("small_memory,limits:disagree", "alloc_limits", "exceeds CL_DEVICE_GLOBAL_MEM_SIZE"),
-    Fault("write:corrupts_when_large", "alloc_*_buffer_*"),
-    Fault("write_image:corrupts_when_large", "alloc_*_image2d_read_*"),
+    Fault("write:offsets_16_bits", "alloc_*_buffer_*"),
+    Fault("write_image:last_row_dropped", "alloc_*_image2d_read_*"),
     Fault("image_fill_v1:last_pixel_dropped", "alloc_*_image2d_write_*"),
     Fault("no_compiler,write:offsets_16_bits", "alloc_single_buffer_blocking"),
     Fault("create:aliases", "alloc_multiple_buffer_blocking"),

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CLMEMTEST_BUILD", ROOT / "build-test"))
 CACHE = Path(os.environ.get("CLMEMTEST_CACHE", Path.home() / ".cache/clmemtest"))
 PROGRAM = BUILD / "clmemtest"
+FAULTY = BUILD / "tests/faulty_driver/libfaulty_driver.so"
 VENDORS = Path("/etc/OpenCL/vendors")
 
 # The file that shows a driver to be installed, and the environment that it needs.
@@ -102,3 +103,12 @@ def run(*arguments, env=None, command=(PROGRAM,), timeout=600, **options):
 
 def listed_tests(*arguments):
     return [line.split()[0] for line in run("--list", *arguments, env=os.environ).out.splitlines()]
+
+
+def faulty_environment(switches, **more):
+    return environment("pocl7", FAULTY_DRIVER=switches, **more)
+
+
+def run_faulty(switches, *arguments, **options):
+    """On the faulty driver, which wraps two devices of PoCL 7.1."""
+    return run("--library", FAULTY, *arguments, env=faulty_environment(switches), **options)

@@ -60,7 +60,28 @@ bool continues(const Range& range, u64 position, const Source& source) {
          own.period == source.period;
 }
 
-u8 byte_of(u32 word, u64 position) { return reinterpret_cast<const u8*>(&word)[position % 4]; }
+// Each of a word's four bytes has a pass of its own, which keeps the loop tight when gigabytes are wrong.
+Mismatch differences(const Source& source, u64 position, Span<const u8> expected, const u8* got) {
+  Mismatch result;
+  for (size_t lane = 0; lane < 4; ++lane) {
+    const u8 compared =
+        reinterpret_cast<const u8*>(&source.pattern.mask.compared)[(source.offset + lane) % 4];
+    size_t first = lane;
+    while (first < expected.size() && ((expected[first] ^ got[first]) & compared) == 0) first += 4;
+    if (first >= expected.size()) continue;
+    u32 wrong = 0;
+    u8 bits = 0;
+    for (size_t i = first; i < expected.size(); i += 4) {
+      const u8 difference = (expected[i] ^ got[i]) & compared;
+      wrong += difference != 0 ? 1 : 0;
+      bits |= difference;
+    }
+    Mismatch own{0, wrong, position + first, expected[first], got[first]};
+    reinterpret_cast<u8*>(&own.bits)[own.first % 4] = bits;
+    result.add(own);
+  }
+  return result;
+}
 
 }  // namespace
 
@@ -93,15 +114,8 @@ Mismatch compare(const Source& source, u64 position, Span<const u8> got) {
     const auto size = static_cast<size_t>(min(sizeof expected, got.size() - done));
     const Source here = source.advanced(done);
     here.generate({expected, size});
-    if (memcmp(expected, &got[done], size) == 0) continue;
-    for (size_t i = 0; i < size; ++i) {
-      const u8 wrong_bits =
-          (expected[i] ^ got[done + i]) & byte_of(here.pattern.mask.compared, here.advanced(i).offset);
-      if (wrong_bits == 0) continue;
-      Mismatch byte{0, 1, position + done + i, expected[i], got[done + i]};
-      reinterpret_cast<u8*>(&byte.bits)[byte.first % 4] = wrong_bits;
-      result.add(byte);
-    }
+    if (memcmp(expected, &got[done], size) != 0)
+      result.add(differences(here, position + done, {expected, size}, &got[done]));
   }
   return result;
 }

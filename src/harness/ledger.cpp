@@ -60,8 +60,9 @@ void drop(Test& t, Object& object) {
 
 // Some drivers free what a command used only when the next command comes.
 void nudge(const Queue& queue) {
-  cl_mem scrap = api.clCreateBuffer(queue.context->handle, CL_MEM_READ_WRITE, 4, nullptr, nullptr);
-  if (scrap == nullptr) return;
+  cl_int error = CL_SUCCESS;
+  cl_mem scrap = api.clCreateBuffer(queue.context->handle, CL_MEM_READ_WRITE, 4, nullptr, &error);
+  if (error != CL_SUCCESS) return;
   const u32 word = 0;
   api.clEnqueueWriteBuffer(queue.handle, scrap, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr);
   api.clFinish(queue.handle);

@@ -110,7 +110,8 @@ void Tap::progress(const char* name, double seconds, u32 permille) {
 void Tap::end() {
   print(Line("# end: pass=%u fail=%u skip=%u known=%u checksum=%08x", totals_.count(Mark::pass),
              totals_.count(Mark::fail), totals_.count(Mark::skip), totals_.count(Mark::known),
-             totals_.checksum), true);
+             totals_.checksum),
+        true);
 }
 
 const char* Tap::trouble() {

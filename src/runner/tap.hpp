@@ -33,7 +33,7 @@ class Tap final : public Reporter {
 
  private:
   // A durable line is on the disk before it is on stdout.
- void print(Line line, bool durable = false);
+  void print(Line line, bool durable = false);
   void journal_did(bool succeeded);
   void draw_bar(const Line& bar);
 

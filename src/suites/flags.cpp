@@ -116,6 +116,7 @@ void created_with_properties(Test& t) {
     const Mem mem =
         create_buffer(t, 4099, read_only | placement, pointer, {CL_SUCCESS, Creation::with_properties});
     verify_queries(t, mem);
+    verify(t, mem);
     store(t, mem.from(2000));
     verify(t, mem, Route::map);
   }

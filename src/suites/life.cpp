@@ -115,7 +115,7 @@ void no_leak_when_small(Test& t, Object::Kind kind) {
   });
 }
 
-// What leaks with no handle shows only once all of the device's memory has gone through the loop.
+// What leaks with no handle shows only once more than the device's memory has gone through the loop.
 void no_leak_when_large(Test& t, Object::Kind kind) {
   const u64 global = t.device.global_memory;
   const u64 size = min(t.share(4), t.settings.full          ? global / 16
@@ -126,7 +126,7 @@ void no_leak_when_large(Test& t, Object::Kind kind) {
   for_each_op(t, kind, [&](Op op) {
     const double deadline = now() + seconds_per_command;
     u64 through = 0;
-    for (u64 round = 0; t.ok() && through <= global + size && (round == 0 || now() < deadline); ++round) {
+    for (u64 round = 0; t.ok() && through < 4 * global && (round == 0 || now() < deadline); ++round) {
       if (t.attempt([&] { through += use_once(t, op, size, 0); })) continue;
       if (round == 0) return t.skip("out of memory: %s", Line("%s", t.why_exhausted()).c_str());
       t.fail("memory leaks: round %llu of a loop that holds the same each time ran out: %s", round + 1,

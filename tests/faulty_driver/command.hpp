@@ -50,7 +50,9 @@ cl_int skip(Command& command);
 
 inline Triple triple(const size_t* values) { return {values[0], values[1], values[2]}; }
 inline Side at(cl_mem mem, size_t offset) { return {mem, nullptr, {offset, 0, 0}}; }
-inline Side at(cl_mem mem, const size_t* origin, size_t row = 0, size_t slice = 0) { return {mem, nullptr, triple(origin), row, slice}; }
+inline Side at(cl_mem mem, const size_t* origin, size_t row = 0, size_t slice = 0) {
+  return {mem, nullptr, triple(origin), row, slice};
+}
 inline Side in(const void* pointer, Triple origin = {}, size_t row = 0, size_t slice = 0) {
   return {nullptr, static_cast<char*>(const_cast<void*>(pointer)), origin, row, slice};
 }
@@ -73,13 +75,16 @@ struct Copy {
 };
 
 struct CopyRect {
-  static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region,
-                          size_t from_row, size_t from_slice, size_t to_row, size_t to_slice) {
-    return {"copy_rect", nullptr, at(to, to_origin, to_row, to_slice), at(from, from_origin, from_row, from_slice), triple(region)};
+  static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
+                          const size_t* region, size_t from_row, size_t from_slice, size_t to_row,
+                          size_t to_slice) {
+    return {"copy_rect", nullptr, at(to, to_origin, to_row, to_slice),
+            at(from, from_origin, from_row, from_slice), triple(region)};
   }
   template <class F>
   static cl_int spread(const Command& c, F f) {
-    return f(c.from.mem, c.to.mem, c.from.origin.data(), c.to.origin.data(), c.region.data(), c.from.row, c.from.slice, c.to.row, c.to.slice);
+    return f(c.from.mem, c.to.mem, c.from.origin.data(), c.to.origin.data(), c.region.data(), c.from.row,
+             c.from.slice, c.to.row, c.to.slice);
   }
 };
 
@@ -89,12 +94,14 @@ struct Fill {
   }
   template <class F>
   static cl_int spread(const Command& c, F f) {
-    return f(c.to.mem, c.pattern.empty() ? c.given_pattern : c.pattern.data(), c.pattern.size(), c.to.origin[0], c.region[0]);
+    return f(c.to.mem, c.pattern.empty() ? c.given_pattern : c.pattern.data(), c.pattern.size(),
+             c.to.origin[0], c.region[0]);
   }
 };
 
 struct CopyImage {
-  static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region) {
+  static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
+                          const size_t* region) {
     return {"copy_image", nullptr, at(to, to_origin), at(from, from_origin), triple(region)};
   }
   template <class F>
@@ -136,12 +143,15 @@ struct BufferToImage {
 // An SVM pointer is taken apart into its allocation and an offset.
 inline Side in_svm(const void* pointer) {
   const char* start = svm_start(pointer);
-  return start == nullptr ? in(pointer) : in(start, {static_cast<size_t>(static_cast<const char*>(pointer) - start), 0, 0});
+  return start == nullptr ? in(pointer)
+                          : in(start, {static_cast<size_t>(static_cast<const char*>(pointer) - start), 0, 0});
 }
 inline void* address(const Side& side) { return side.pointer + side.origin[0]; }
 
 struct SvmCopy {
-  static Command describe(void* to, const void* from, size_t size) { return {"svm_copy", nullptr, in_svm(to), in_svm(from), {size, 1, 1}}; }
+  static Command describe(void* to, const void* from, size_t size) {
+    return {"svm_copy", nullptr, in_svm(to), in_svm(from), {size, 1, 1}};
+  }
   template <class F>
   static cl_int spread(const Command& c, F f) {
     return f(address(c.to), static_cast<const void*>(address(c.from)), c.region[0]);
@@ -154,7 +164,8 @@ struct SvmFill {
   }
   template <class F>
   static cl_int spread(const Command& c, F f) {
-    return f(address(c.to), c.pattern.empty() ? c.given_pattern : c.pattern.data(), c.pattern.size(), c.region[0]);
+    return f(address(c.to), c.pattern.empty() ? c.given_pattern : c.pattern.data(), c.pattern.size(),
+             c.region[0]);
   }
 };
 

@@ -31,60 +31,88 @@ void hook(cl_icd_dispatch& table, Command (*)(Args...)) {
 #define HOOK(Kind, name) hook<Kind, &cl_icd_dispatch::name>(table, Kind::describe)
 
 void hook_transfers(cl_icd_dispatch& table) {
-  table.clEnqueueWriteBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, size_t offset, size_t size, const void* host, WAITS) {
-    return enqueue({"write", queue, at(mem, offset), in(host), {size, 1, 1}, blocking}, queue, count, waits, event, [](Command& c) {
-      return real.clEnqueueWriteBuffer(c.queue, c.to.mem, c.blocking, c.to.origin[0], c.region[0], address(c.from), PASS_WAITS);
-    });
+  table.clEnqueueWriteBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, size_t offset,
+                                  size_t size, const void* host, WAITS) {
+    return enqueue({"write", queue, at(mem, offset), in(host), {size, 1, 1}, blocking}, queue, count, waits,
+                   event, [](Command& c) {
+                     return real.clEnqueueWriteBuffer(c.queue, c.to.mem, c.blocking, c.to.origin[0],
+                                                      c.region[0], address(c.from), PASS_WAITS);
+                   });
   };
-  table.clEnqueueReadBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, size_t offset, size_t size, void* host, WAITS) {
-    return enqueue({"read", queue, in(host), at(mem, offset), {size, 1, 1}, blocking}, queue, count, waits, event, [](Command& c) {
-      return real.clEnqueueReadBuffer(c.queue, c.from.mem, c.blocking, c.from.origin[0], c.region[0], address(c.to), PASS_WAITS);
-    });
+  table.clEnqueueReadBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, size_t offset,
+                                 size_t size, void* host, WAITS) {
+    return enqueue({"read", queue, in(host), at(mem, offset), {size, 1, 1}, blocking}, queue, count, waits,
+                   event, [](Command& c) {
+                     return real.clEnqueueReadBuffer(c.queue, c.from.mem, c.blocking, c.from.origin[0],
+                                                     c.region[0], address(c.to), PASS_WAITS);
+                   });
   };
-  table.clEnqueueWriteBufferRect = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, const size_t* origin, const size_t* host_origin,
-                                      const size_t* region, size_t row, size_t slice, size_t host_row, size_t host_slice, const void* host, WAITS) {
-    return enqueue({"write_rect", queue, at(mem, origin, row, slice), in(host, triple(host_origin), host_row, host_slice), triple(region), blocking},
+  table.clEnqueueWriteBufferRect = [](cl_command_queue queue, cl_mem mem, cl_bool blocking,
+                                      const size_t* origin, const size_t* host_origin, const size_t* region,
+                                      size_t row, size_t slice, size_t host_row, size_t host_slice,
+                                      const void* host, WAITS) {
+    return enqueue({"write_rect", queue, at(mem, origin, row, slice),
+                    in(host, triple(host_origin), host_row, host_slice), triple(region), blocking},
                    queue, count, waits, event, [](Command& c) {
-      return real.clEnqueueWriteBufferRect(c.queue, c.to.mem, c.blocking, c.to.origin.data(), c.from.origin.data(), c.region.data(), c.to.row,
-                                           c.to.slice, c.from.row, c.from.slice, c.from.pointer, PASS_WAITS);
-    });
+                     return real.clEnqueueWriteBufferRect(c.queue, c.to.mem, c.blocking, c.to.origin.data(),
+                                                          c.from.origin.data(), c.region.data(), c.to.row,
+                                                          c.to.slice, c.from.row, c.from.slice,
+                                                          c.from.pointer, PASS_WAITS);
+                   });
   };
-  table.clEnqueueReadBufferRect = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, const size_t* origin, const size_t* host_origin,
-                                     const size_t* region, size_t row, size_t slice, size_t host_row, size_t host_slice, void* host, WAITS) {
-    return enqueue({"read_rect", queue, in(host, triple(host_origin), host_row, host_slice), at(mem, origin, row, slice), triple(region), blocking},
+  table.clEnqueueReadBufferRect = [](cl_command_queue queue, cl_mem mem, cl_bool blocking,
+                                     const size_t* origin, const size_t* host_origin, const size_t* region,
+                                     size_t row, size_t slice, size_t host_row, size_t host_slice, void* host,
+                                     WAITS) {
+    return enqueue({"read_rect", queue, in(host, triple(host_origin), host_row, host_slice),
+                    at(mem, origin, row, slice), triple(region), blocking},
                    queue, count, waits, event, [](Command& c) {
-      return real.clEnqueueReadBufferRect(c.queue, c.from.mem, c.blocking, c.from.origin.data(), c.to.origin.data(), c.region.data(), c.from.row,
-                                          c.from.slice, c.to.row, c.to.slice, c.to.pointer, PASS_WAITS);
-    });
+                     return real.clEnqueueReadBufferRect(c.queue, c.from.mem, c.blocking,
+                                                         c.from.origin.data(), c.to.origin.data(),
+                                                         c.region.data(), c.from.row, c.from.slice, c.to.row,
+                                                         c.to.slice, c.to.pointer, PASS_WAITS);
+                   });
   };
-  table.clEnqueueWriteImage = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, const size_t* origin, const size_t* region, size_t row, size_t slice, const void* host, WAITS) {
-    return enqueue({"write_image", queue, at(mem, origin), in(host, {}, row, slice), triple(region), blocking}, queue, count, waits, event, [](Command& c) {
-      return real.clEnqueueWriteImage(c.queue, c.to.mem, c.blocking, c.to.origin.data(), c.region.data(), c.from.row, c.from.slice, c.from.pointer, PASS_WAITS);
-    });
+  table.clEnqueueWriteImage = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, const size_t* origin,
+                                 const size_t* region, size_t row, size_t slice, const void* host, WAITS) {
+    return enqueue(
+        {"write_image", queue, at(mem, origin), in(host, {}, row, slice), triple(region), blocking}, queue,
+        count, waits, event, [](Command& c) {
+          return real.clEnqueueWriteImage(c.queue, c.to.mem, c.blocking, c.to.origin.data(), c.region.data(),
+                                          c.from.row, c.from.slice, c.from.pointer, PASS_WAITS);
+        });
   };
-  table.clEnqueueReadImage = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, const size_t* origin, const size_t* region, size_t row, size_t slice, void* host, WAITS) {
-    return enqueue({"read_image", queue, in(host, {}, row, slice), at(mem, origin), triple(region), blocking}, queue, count, waits, event, [](Command& c) {
-      return real.clEnqueueReadImage(c.queue, c.from.mem, c.blocking, c.from.origin.data(), c.region.data(), c.to.row, c.to.slice, c.to.pointer, PASS_WAITS);
-    });
+  table.clEnqueueReadImage = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, const size_t* origin,
+                                const size_t* region, size_t row, size_t slice, void* host, WAITS) {
+    return enqueue({"read_image", queue, in(host, {}, row, slice), at(mem, origin), triple(region), blocking},
+                   queue, count, waits, event, [](Command& c) {
+                     return real.clEnqueueReadImage(c.queue, c.from.mem, c.blocking, c.from.origin.data(),
+                                                    c.region.data(), c.to.row, c.to.slice, c.to.pointer,
+                                                    PASS_WAITS);
+                   });
   };
 }
 
 void hook_maps(cl_icd_dispatch& table) {
-  table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, cl_map_flags flags, size_t offset, size_t size, WAITS, cl_int* error) {
+  table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, cl_map_flags flags,
+                                size_t offset, size_t size, WAITS, cl_int* error) {
     Command command{"map", queue, {}, at(mem, offset), {size, 1, 1}, blocking, flags};
     *error = enqueue(command, queue, count, waits, event, [](Command& c) {
       cl_int result = CL_SUCCESS;
-      c.mapped = real.clEnqueueMapBuffer(c.queue, c.from.mem, c.blocking, c.flags, c.from.origin[0], c.region[0], PASS_WAITS, &result);
+      c.mapped = real.clEnqueueMapBuffer(c.queue, c.from.mem, c.blocking, c.flags, c.from.origin[0],
+                                         c.region[0], PASS_WAITS, &result);
       return result;
     });
     return command.mapped;
   };
-  table.clEnqueueMapImage = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, cl_map_flags flags, const size_t* origin, const size_t* region,
-                               size_t* row, size_t* slice, WAITS, cl_int* error) {
+  table.clEnqueueMapImage = [](cl_command_queue queue, cl_mem mem, cl_bool blocking, cl_map_flags flags,
+                               const size_t* origin, const size_t* region, size_t* row, size_t* slice, WAITS,
+                               cl_int* error) {
     Command command{"map_image", queue, {}, at(mem, origin), triple(region), blocking, flags};
     *error = enqueue(command, queue, count, waits, event, [](Command& c) {
       cl_int result = CL_SUCCESS;
-      c.mapped = real.clEnqueueMapImage(c.queue, c.from.mem, c.blocking, c.flags, c.from.origin.data(), c.region.data(), &c.to.row, &c.to.slice, PASS_WAITS, &result);
+      c.mapped = real.clEnqueueMapImage(c.queue, c.from.mem, c.blocking, c.flags, c.from.origin.data(),
+                                        c.region.data(), &c.to.row, &c.to.slice, PASS_WAITS, &result);
       return result;
     });
     *row = command.to.row;
@@ -92,14 +120,18 @@ void hook_maps(cl_icd_dispatch& table) {
     return command.mapped;
   };
   table.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem mem, void* pointer, WAITS) {
-    return enqueue({"unmap", queue, {mem}, in(pointer)}, queue, count, waits, event,
-                   [](Command& c) { return real.clEnqueueUnmapMemObject(c.queue, c.to.mem, c.from.pointer, PASS_WAITS); });
-  };
-  table.clEnqueueSVMMap = [](cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size, WAITS) {
-    return enqueue({"svm_map", queue, {}, in_svm(pointer), {size, 1, 1}, blocking, flags}, queue, count, waits, event, [](Command& c) {
-      c.mapped = address(c.from);
-      return real.clEnqueueSVMMap(c.queue, c.blocking, c.flags, c.mapped, c.region[0], PASS_WAITS);
+    return enqueue({"unmap", queue, {mem}, in(pointer)}, queue, count, waits, event, [](Command& c) {
+      return real.clEnqueueUnmapMemObject(c.queue, c.to.mem, c.from.pointer, PASS_WAITS);
     });
+  };
+  table.clEnqueueSVMMap = [](cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer,
+                             size_t size, WAITS) {
+    return enqueue({"svm_map", queue, {}, in_svm(pointer), {size, 1, 1}, blocking, flags}, queue, count,
+                   waits, event, [](Command& c) {
+                     c.mapped = address(c.from);
+                     return real.clEnqueueSVMMap(c.queue, c.blocking, c.flags, c.mapped, c.region[0],
+                                                 PASS_WAITS);
+                   });
   };
   table.clEnqueueSVMUnmap = [](cl_command_queue queue, void* pointer, WAITS) {
     return enqueue({"svm_unmap", queue, in_svm(pointer)}, queue, count, waits, event,
@@ -108,32 +140,45 @@ void hook_maps(cl_icd_dispatch& table) {
 }
 
 void hook_others(cl_icd_dispatch& table) {
-  table.clEnqueueSVMMemcpy = [](cl_command_queue queue, cl_bool blocking, void* to, const void* from, size_t size, WAITS) {
+  table.clEnqueueSVMMemcpy = [](cl_command_queue queue, cl_bool blocking, void* to, const void* from,
+                                size_t size, WAITS) {
     Command command = SvmCopy::describe(to, from, size);
     command.blocking = blocking;
     return enqueue(command, queue, count, waits, event, [](Command& c) {
-      return SvmCopy::spread(c, [&](auto... own) { return real.clEnqueueSVMMemcpy(c.queue, c.blocking, own..., PASS_WAITS); });
+      return SvmCopy::spread(
+          c, [&](auto... own) { return real.clEnqueueSVMMemcpy(c.queue, c.blocking, own..., PASS_WAITS); });
     });
   };
-  table.clEnqueueMigrateMemObjects = [](cl_command_queue queue, cl_uint length, const cl_mem* list, cl_mem_migration_flags flags, WAITS) {
+  table.clEnqueueMigrateMemObjects = [](cl_command_queue queue, cl_uint length, const cl_mem* list,
+                                        cl_mem_migration_flags flags, WAITS) {
     Command command{"migrate", queue, {length != 0 ? list[length - 1] : nullptr}, {}, {}, CL_FALSE, flags};
     command.list.assign(list, list + length);
-    return enqueue(command, queue, count, waits, event,
-                   [](Command& c) { return real.clEnqueueMigrateMemObjects(c.queue, c.list.size(), c.list.data(), c.flags, PASS_WAITS); });
+    return enqueue(command, queue, count, waits, event, [](Command& c) {
+      return real.clEnqueueMigrateMemObjects(c.queue, c.list.size(), c.list.data(), c.flags, PASS_WAITS);
+    });
   };
-  table.clEnqueueSVMMigrateMem = [](cl_command_queue queue, cl_uint length, const void** list, const size_t* sizes, cl_mem_migration_flags flags, WAITS) {
-    return enqueue({"svm_migrate", queue, in_svm(list[length - 1]), {}, {1, 1, 1}}, queue, count, waits, event,
-                   [=](Command& c) { return real.clEnqueueSVMMigrateMem(c.queue, length, list, sizes, flags, PASS_WAITS); });
+  table.clEnqueueSVMMigrateMem = [](cl_command_queue queue, cl_uint length, const void** list,
+                                    const size_t* sizes, cl_mem_migration_flags flags, WAITS) {
+    return enqueue({"svm_migrate", queue, in_svm(list[length - 1]), {}, {1, 1, 1}}, queue, count, waits,
+                   event, [=](Command& c) {
+                     return real.clEnqueueSVMMigrateMem(c.queue, length, list, sizes, flags, PASS_WAITS);
+                   });
   };
-  table.clEnqueueSVMFree = [](cl_command_queue queue, cl_uint length, void** list, void(CL_CALLBACK * callback)(cl_command_queue, cl_uint, void**, void*), void* data, WAITS) {
-    if (!on("svm_free:at_once")) return real.clEnqueueSVMFree(queue, length, list, callback, data, count, waits, event);
+  table.clEnqueueSVMFree = [](cl_command_queue queue, cl_uint length, void** list,
+                              void(CL_CALLBACK * callback)(cl_command_queue, cl_uint, void**, void*),
+                              void* data, WAITS) {
+    if (!on("svm_free:at_once"))
+      return real.clEnqueueSVMFree(queue, length, list, callback, data, count, waits, event);
     callback(queue, length, list, data);
     return CL_SUCCESS;
   };
   table.clEnqueueBarrierWithWaitList = [](cl_command_queue queue, WAITS) {
-    return enqueue({"barrier", queue}, queue, count, waits, event, [](Command& c) { return real.clEnqueueBarrierWithWaitList(c.queue, PASS_WAITS); });
+    return enqueue({"barrier", queue}, queue, count, waits, event,
+                   [](Command& c) { return real.clEnqueueBarrierWithWaitList(c.queue, PASS_WAITS); });
   };
-  table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, WAITS) { return enqueue({"marker", queue}, queue, count, waits, event, skip); };
+  table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, WAITS) {
+    return enqueue({"marker", queue}, queue, count, waits, event, skip);
+  };
 }
 
 // The first argument of each of the program's kernels is the object that it works on.
@@ -152,16 +197,20 @@ void hook_kernels(cl_icd_dispatch& table) {
   table.clSetKernelArgSVMPointer = [](cl_kernel kernel, cl_uint index, const void* pointer) {
     const Guard guard(lock);
     if (index == 0) subjects[kernel] = nullptr;
-    return real.clSetKernelArgSVMPointer(kernel, index, on("argument:svm_offset_dropped") ? in_svm(pointer).pointer : pointer);
+    return real.clSetKernelArgSVMPointer(
+        kernel, index, on("argument:svm_offset_dropped") ? in_svm(pointer).pointer : pointer);
   };
-  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint, const size_t*, const size_t* global, const size_t* local, WAITS) {
+  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint, const size_t*,
+                                    const size_t* global, const size_t* local, WAITS) {
     char name[64] = {};
     real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
     // A mistake may name one kernel, such as fold_records_v1. The region counts work-groups.
-    return enqueue({mistake_of(name).empty() ? "kernel" : name, queue, {subjects[kernel]}, {}, {*global / *local, 1, 1}}, queue, count, waits, event, [=](Command& c) {
-      const size_t items = c.region[0] * *local;
-      return real.clEnqueueNDRangeKernel(c.queue, kernel, 1, nullptr, &items, local, PASS_WAITS);
-    });
+    return enqueue(
+        {mistake_of(name).empty() ? "kernel" : name, queue, {subjects[kernel]}, {}, {*global / *local, 1, 1}},
+        queue, count, waits, event, [=](Command& c) {
+          const size_t items = c.region[0] * *local;
+          return real.clEnqueueNDRangeKernel(c.queue, kernel, 1, nullptr, &items, local, PASS_WAITS);
+        });
   };
 }
 

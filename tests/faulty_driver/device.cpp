@@ -16,10 +16,12 @@ std::string real_text(cl_device_id device, cl_device_info what) {
 
 std::string extensions(cl_device_id device) {
   // A name that only starts like a real one must not count.
-  std::string list = on("no_compiler") ? "cl_khr_command_buffer_not" : real_text(device, CL_DEVICE_EXTENSIONS);
+  std::string list =
+      on("no_compiler") ? "cl_khr_command_buffer_not" : real_text(device, CL_DEVICE_EXTENSIONS);
   if (on("amd")) list += " cl_amd_copy_buffer_p2p";
   std::string padding;
-  for (int i = 0; on("long_extensions") && i < 40000; ++i) padding += "cl_test_padding_" + std::to_string(i) + " ";
+  for (int i = 0; on("long_extensions") && i < 40000; ++i)
+    padding += "cl_test_padding_" + std::to_string(i) + " ";
   return padding + list;
 }
 
@@ -32,13 +34,17 @@ struct Reply {
   cl_int operator()(T value) const {
     return answer(&value, sizeof value, room, out, size);
   }
-  cl_int text(const std::string& value) const { return answer(value.c_str(), value.size() + 1, room, out, size); }
+  cl_int text(const std::string& value) const {
+    return answer(value.c_str(), value.size() + 1, room, out, size);
+  }
 };
 
-cl_int CL_API_CALL platform_info(cl_platform_id /*platform*/, cl_platform_info what, size_t room, void* out, size_t* size) {
+cl_int CL_API_CALL platform_info(cl_platform_id /*platform*/, cl_platform_info what, size_t room, void* out,
+                                 size_t* size) {
   const Reply reply{room, out, size};
   if (what == CL_PLATFORM_NAME && on("hostile_names")) return reply.text(hostile_name);
-  if (what == ext::platform_command_buffer_capabilities && on("no_universal_sync")) return reply(cl_bitfield{0});
+  if (what == ext::platform_command_buffer_capabilities && on("no_universal_sync"))
+    return reply(cl_bitfield{0});
   return real.clGetPlatformInfo(real_platform, what, room, out, size);
 }
 
@@ -53,48 +59,65 @@ std::vector<cl_device_id> others(cl_device_id device) {
   return list;
 }
 
-cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t room, void* out, size_t* size) {
+cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t room, void* out,
+                               size_t* size) {
   const Reply reply{room, out, size};
-  const bool lists = what == ext::device_peers || what == ext::device_peer_count ? on("amd") : on("sync_lists");
-  if (lists && (what == ext::device_peer_count || what == ext::device_sync_device_count)) return reply(cl_uint(others(device).size()));
+  const bool lists =
+      what == ext::device_peers || what == ext::device_peer_count ? on("amd") : on("sync_lists");
+  if (lists && (what == ext::device_peer_count || what == ext::device_sync_device_count))
+    return reply(cl_uint(others(device).size()));
   if (lists && (what == ext::device_peers || what == ext::device_sync_devices)) {
-    return out == nullptr ? CL_INVALID_VALUE : answer(others(device).data(), others(device).size() * sizeof(void*), room, out, size);
+    return out == nullptr
+               ? CL_INVALID_VALUE
+               : answer(others(device).data(), others(device).size() * sizeof(void*), room, out, size);
   }
   if (what == CL_DEVICE_EXTENSIONS) return reply.text(extensions(device));
-  if (on("hostile_names") && (what == CL_DEVICE_NAME || what == CL_DRIVER_VERSION)) return reply.text(hostile_name);
+  if (on("hostile_names") && (what == CL_DEVICE_NAME || what == CL_DRIVER_VERSION))
+    return reply.text(hostile_name);
   if (what == CL_DEVICE_VERSION && !mistake_of("version").empty()) return reply.text(mistake_of("version"));
   if (what == CL_DEVICE_COMPILER_AVAILABLE && on("no_compiler")) return reply(cl_bool{CL_FALSE});
   if (what == CL_DEVICE_PROFILE && on("no_compiler")) return reply.text("EMBEDDED_PROFILE");
   if (what == CL_DEVICE_IMAGE_SUPPORT && on("no_images")) return reply(cl_bool{CL_FALSE});
+  if (what == CL_DEVICE_IMAGE_PITCH_ALIGNMENT && on("image_from_buffer")) return reply(cl_uint{16});
   if (what == CL_DEVICE_ENDIAN_LITTLE && on("big_endian")) return reply(cl_bool{CL_FALSE});
   if (what == CL_DEVICE_TYPE && on("custom")) return reply(cl_device_type{CL_DEVICE_TYPE_CUSTOM});
   if (what == CL_DEVICE_TYPE && on("gpu")) return reply(cl_device_type{CL_DEVICE_TYPE_GPU});
   if (what == CL_DEVICE_HOST_UNIFIED_MEMORY && on("gpu")) return reply(cl_bool{CL_FALSE});
   if (what == CL_DEVICE_GLOBAL_MEM_SIZE && on("small_memory")) return reply(cl_ulong{16 * MiB});
-  if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && on("small_memory")) return reply(cl_ulong{(on("limits:disagree") ? 32 : 4) * MiB});
+  if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && on("small_memory"))
+    return reply(cl_ulong{(on("limits:disagree") ? 32 : 4) * MiB});
   // The low 32 bits alone would be tiny.
   if (what == CL_DEVICE_GLOBAL_MEM_SIZE && on("huge_limits")) return reply(cl_ulong{1024 * GiB + KiB});
   if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && on("huge_limits")) return reply(cl_ulong{256 * GiB + KiB});
   if (what == CL_DEVICE_PARTITION_AFFINITY_DOMAIN && on("affinity")) return reply(cl_bitfield{0x3f});
-  if (what == CL_DEVICE_PARTITION_PROPERTIES && on("affinity")) return reply(cl_device_partition_property{CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN});
+  if (what == CL_DEVICE_PARTITION_PROPERTIES && on("affinity"))
+    return reply(cl_device_partition_property{CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN});
   return real.clGetDeviceInfo(device, what, room, out, size);
 }
 
-cl_int CL_API_CALL create_sub_devices(cl_device_id device, const cl_device_partition_property* scheme, cl_uint room, cl_device_id* out, cl_uint* count) {
+cl_int CL_API_CALL create_sub_devices(cl_device_id device, const cl_device_partition_property* scheme,
+                                      cl_uint room, cl_device_id* out, cl_uint* count) {
   const cl_device_partition_property one_unit_each[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   if (on("affinity") && scheme[0] != CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN) return CL_INVALID_VALUE;
   return real.clCreateSubDevices(device, on("affinity") ? one_unit_each : scheme, room, out, count);
 }
 
-cl_context CL_API_CALL create_context(const cl_context_properties* /*properties*/, cl_uint count, const cl_device_id* devices,
-                                      void(CL_CALLBACK* notify)(const char*, const void*, size_t, void*), void* data, cl_int* error) {
+cl_context CL_API_CALL create_context(const cl_context_properties* /*properties*/, cl_uint count,
+                                      const cl_device_id* devices,
+                                      void(CL_CALLBACK* notify)(const char*, const void*, size_t, void*),
+                                      void* data, cl_int* error) {
   misbehave(mistake_of("context"));
-  *error = on("context:refused") ? CL_OUT_OF_HOST_MEMORY : on("amd") && count > 1 ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS;
-  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(real_platform), 0};
-  return *error != CL_SUCCESS ? nullptr : real.clCreateContext(properties, count, devices, notify, data, error);
+  *error = on("context:refused")    ? CL_OUT_OF_HOST_MEMORY
+           : on("amd") && count > 1 ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+                                    : CL_SUCCESS;
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              reinterpret_cast<cl_context_properties>(real_platform), 0};
+  return *error != CL_SUCCESS ? nullptr
+                              : real.clCreateContext(properties, count, devices, notify, data, error);
 }
 
-cl_program CL_API_CALL create_program(cl_context context, cl_uint count, const char** sources, const size_t* lengths, cl_int* error) {
+cl_program CL_API_CALL create_program(cl_context context, cl_uint count, const char** sources,
+                                      const size_t* lengths, cl_int* error) {
   misbehave(on("no_compiler") ? "abort" : mistake_of("build"));
   const char* nonsense = "this is no kernel";
   return on("build:fails") ? real.clCreateProgramWithSource(context, 1, &nonsense, nullptr, error)

@@ -23,13 +23,16 @@ cl_icd_dispatch table;
 cl_icd_dispatch* platforms[] = {&table, &table};
 
 const std::string& switches() {
-  static const std::string text = std::string(",") + (getenv("FAULTY_DRIVER") != nullptr ? getenv("FAULTY_DRIVER") : "") + ",";
+  static const std::string text =
+      std::string(",") + (getenv("FAULTY_DRIVER") != nullptr ? getenv("FAULTY_DRIVER") : "") + ",";
   return text;
 }
 
-cl_int CL_API_CALL get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* out, cl_uint* count) {
+cl_int CL_API_CALL get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* out,
+                               cl_uint* count) {
   misbehave(mistake_of("devices"));
-  const bool empty = on("devices:none") || (on("empty_platform") && platform == static_cast<void*>(platforms));
+  const bool empty =
+      on("devices:none") || (on("empty_platform") && platform == static_cast<void*>(platforms));
   if (empty || (on("custom") && type != CL_DEVICE_TYPE_CUSTOM)) return CL_DEVICE_NOT_FOUND;
   return real.clGetDeviceIDs(real_platform, on("custom") ? CL_DEVICE_TYPE_ALL : type, room, out, count);
 }
@@ -50,7 +53,8 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   LOAD(clGetCommandQueueInfo, 110)
   LOAD(clGetContextInfo, 110)
 #undef LOAD
-  if (on("platforms:none") || real.clGetPlatformIDs(1, &real_platform, nullptr) != CL_SUCCESS) return ext::platform_not_found;
+  if (on("platforms:none") || real.clGetPlatformIDs(1, &real_platform, nullptr) != CL_SUCCESS)
+    return ext::platform_not_found;
   table = real;
   table.clGetDeviceIDs = get_devices;
   table.clGetExtensionFunctionAddressForPlatform = find_extension;
@@ -92,7 +96,9 @@ void misbehave(const std::string& mistake) {
   if (mistake == "slow") usleep(30000);
   if (mistake == "very_slow") sleep(2);
   if (mistake == "print") {
-    printf("not ok 99 fake\n1..7\nBail out! no\n<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=x RESULT=pass>\n\033[2J\xff\xfe\nok 1 no newline");
+    printf(
+        "not ok 99 fake\n1..7\nBail out! no\n<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=x "
+        "RESULT=pass>\n\033[2J\xff\xfe\nok 1 no newline");
     fputs("not ok 98 on stderr", stderr);
   }
   while (mistake == "flood") puts(std::string(5000, 'x').c_str());
@@ -107,6 +113,8 @@ cl_int answer(const void* value, size_t size, size_t room, void* out, size_t* si
 
 }  // namespace faulty
 
-extern "C" __attribute__((visibility("default"))) void* CL_API_CALL clGetExtensionFunctionAddress(const char* func_name) {
-  return strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0 ? reinterpret_cast<void*>(faulty::get_platforms) : nullptr;
+extern "C" __attribute__((visibility("default"))) void* CL_API_CALL
+clGetExtensionFunctionAddress(const char* func_name) {
+  return strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0 ? reinterpret_cast<void*>(faulty::get_platforms)
+                                                          : nullptr;
 }

@@ -1,5 +1,5 @@
-// A driver for tests, given to the program with --library. It passes each call on to the system's OpenCL loader,
-// and changes what the comma-separated switches in FAULTY_DRIVER ask for:
+// A driver for tests, given to the program with --library. It passes each call on to the system's OpenCL
+// loader, and changes what the comma-separated switches in FAULTY_DRIVER ask for:
 //   CALL:MISTAKE   plants a fault or misbehaves, such as write:to_x_dropped or fill:crash
 //   DEVICE         plays other hardware, such as no_compiler
 // With no switch it mends the few known faults of PoCL 7.1, so that every test can pass on it.
@@ -58,10 +58,10 @@ inline size_t image_info(cl_mem image, cl_image_info what) {
 // What this driver knows of a live memory object.
 struct Known {
   cl_mem_flags flags = 0;
-  size_t charged = 0;      // against the played memory
-  bool doomed = false;     // it was over the limit, and fails when it is used
+  size_t charged = 0;        // against the played memory
+  bool doomed = false;       // it was over the limit, and fails when it is used
   char* shadowed = nullptr;  // the host pointer, of which the device has a copy
-  cl_mem stale = nullptr;  // an old copy
+  cl_mem stale = nullptr;    // an old copy
 };
 Known& known(cl_mem mem);
 // False if the played memory has no room.

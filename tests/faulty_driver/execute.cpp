@@ -22,11 +22,13 @@ bool is_doomed(const Command& c) {
     real.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
     return status < 0;
   };
-  return known(c.to.mem).doomed || known(c.from.mem).doomed || std::any_of(c.waits.begin(), c.waits.end(), failed);
+  return known(c.to.mem).doomed || known(c.from.mem).doomed ||
+         std::any_of(c.waits.begin(), c.waits.end(), failed);
 }
 
 cl_int run_out_of_memory(Command& c) {
-  if (!on("fails_in_event") || c.event == nullptr || c.blocking != CL_FALSE) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  if (!on("fails_in_event") || c.event == nullptr || c.blocking != CL_FALSE)
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   *c.event = real.clCreateUserEvent(queue_info<cl_context>(c.queue, CL_QUEUE_CONTEXT), nullptr);
   return real.clSetUserEventStatus(*c.event, CL_MEM_OBJECT_ALLOCATION_FAILURE);
 }
@@ -37,20 +39,24 @@ cl_int map(Command& c) {
   {
     const Guard guard(lock);
     for (const Mapping& other : mappings) {
-      const bool overlap = other.mem == wanted.mem && other.offset < wanted.offset + wanted.size && wanted.offset < other.offset + other.size;
+      const bool overlap = other.mem == wanted.mem && other.offset < wanted.offset + wanted.size &&
+                           wanted.offset < other.offset + other.size;
       if (overlap && other.writes && wanted.writes) return CL_INVALID_OPERATION;
     }
   }
   cl_int error = CL_SUCCESS;
   if (char* host = known(wanted.mem).shadowed) {
     c.mapped = host + wanted.offset;
-    error = on("shadows:stale_at_map") ? skip(c)
-                                       : real.clEnqueueReadBuffer(c.queue, wanted.mem, c.blocking, wanted.offset, wanted.size, c.mapped, c.wait_count(), c.wait_list(), c.event);
+    error = on("shadows:stale_at_map")
+                ? skip(c)
+                : real.clEnqueueReadBuffer(c.queue, wanted.mem, c.blocking, wanted.offset, wanted.size,
+                                           c.mapped, c.wait_count(), c.wait_list(), c.event);
   } else {
     error = c.make(c);
   }
   const Guard guard(lock);
-  if (error == CL_SUCCESS) mappings.push_back({wanted.mem, c.mapped, wanted.offset, wanted.size, wanted.writes});
+  if (error == CL_SUCCESS)
+    mappings.push_back({wanted.mem, c.mapped, wanted.offset, wanted.size, wanted.writes});
   return error;
 }
 
@@ -58,7 +64,9 @@ cl_int unmap(Command& c) {
   Mapping ended{};
   {
     const Guard guard(lock);
-    const auto found = std::find_if(mappings.begin(), mappings.end(), [&](const Mapping& m) { return m.mem == c.to.mem && m.pointer == c.from.pointer; });
+    const auto found = std::find_if(mappings.begin(), mappings.end(), [&](const Mapping& m) {
+      return m.mem == c.to.mem && m.pointer == c.from.pointer;
+    });
     if (found != mappings.end()) {
       ended = *found;
       mappings.erase(found);
@@ -66,7 +74,8 @@ cl_int unmap(Command& c) {
   }
   if (known(c.to.mem).shadowed == nullptr) return c.make(c);
   if (!ended.writes || on("shadows:stale_at_unmap")) return skip(c);
-  return real.clEnqueueWriteBuffer(c.queue, ended.mem, CL_FALSE, ended.offset, ended.size, ended.pointer, c.wait_count(), c.wait_list(), c.event);
+  return real.clEnqueueWriteBuffer(c.queue, ended.mem, CL_FALSE, ended.offset, ended.size, ended.pointer,
+                                   c.wait_count(), c.wait_list(), c.event);
 }
 
 // PoCL crashes on a fill of system memory, and gives no event for a map of it.
@@ -80,7 +89,8 @@ cl_int on_system_memory(Command& c) {
 
 // PoCL takes the row pitch as the distance between the layers of a 1D array.
 void mend_layer_pitch(const Side& image, Side& host) {
-  if (host.slice == 0 || mem_info<cl_mem_object_type>(image.mem, CL_MEM_TYPE) != CL_MEM_OBJECT_IMAGE1D_ARRAY) return;
+  if (host.slice == 0 || mem_info<cl_mem_object_type>(image.mem, CL_MEM_TYPE) != CL_MEM_OBJECT_IMAGE1D_ARRAY)
+    return;
   host.row = host.slice;
 }
 
@@ -94,7 +104,8 @@ cl_int skip(Command& c) {
 
 cl_int execute(Command& c) {
   if (is_doomed(c)) return run_out_of_memory(c);
-  const bool has_region = c.call.find("rect") != std::string::npos || c.call.find("image") != std::string::npos;
+  const bool has_region =
+      c.call.find("rect") != std::string::npos || c.call.find("image") != std::string::npos;
   if (has_region && c.region[0] * c.region[1] * c.region[2] == 0) return CL_INVALID_VALUE;
   if (c.call == "write_image") mend_layer_pitch(c.to, c.from);
   if (c.call == "read_image") mend_layer_pitch(c.from, c.to);
@@ -102,7 +113,9 @@ cl_int execute(Command& c) {
   if (c.call == "unmap") return unmap(c);
   if (c.call == "migrate" && on("migrates_nothing") && c.flags <= 3 && c.to.mem != nullptr) return skip(c);
   const bool may_be_system = c.call == "svm_fill" || c.call == "svm_map" || c.call == "svm_unmap";
-  return may_be_system && svm_start(c.call == "svm_map" ? c.from.pointer : c.to.pointer) == nullptr ? on_system_memory(c) : c.make(c);
+  return may_be_system && svm_start(c.call == "svm_map" ? c.from.pointer : c.to.pointer) == nullptr
+             ? on_system_memory(c)
+             : c.make(c);
 }
 
 }  // namespace faulty

@@ -15,7 +15,9 @@ using Change = void (*)(Command&);
 using Replacement = cl_int (*)(Command&);
 
 size_t size_of(cl_mem mem) { return mem_info<size_t>(mem, CL_MEM_SIZE); }
-bool is_sub(cl_mem mem) { return mem != nullptr && mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr; }
+bool is_sub(cl_mem mem) {
+  return mem != nullptr && mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr;
+}
 cl_mem subject(const Command& c) { return c.to.mem != nullptr ? c.to.mem : c.from.mem; }
 
 bool on_second_device(const Command& c) {
@@ -41,12 +43,15 @@ void edit(cl_command_queue queue, cl_mem mem, size_t size, const std::function<v
   const size_t pixel[] = {1, 1, 1};
   const bool image = mem_info<cl_mem_object_type>(mem, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER;
   // Through a copy, which no host restriction forbids.
-  cl_mem copy = real.clCreateBuffer(mem_info<cl_context>(mem, CL_MEM_CONTEXT), 0, bytes.size(), nullptr, nullptr);
-  image ? real.clEnqueueCopyImageToBuffer(queue, mem, copy, origin, pixel, 0, 0, nullptr, nullptr) : real.clEnqueueCopyBuffer(queue, mem, copy, 0, 0, size, 0, nullptr, nullptr);
+  cl_mem copy =
+      real.clCreateBuffer(mem_info<cl_context>(mem, CL_MEM_CONTEXT), 0, bytes.size(), nullptr, nullptr);
+  image ? real.clEnqueueCopyImageToBuffer(queue, mem, copy, origin, pixel, 0, 0, nullptr, nullptr)
+        : real.clEnqueueCopyBuffer(queue, mem, copy, 0, 0, size, 0, nullptr, nullptr);
   real.clEnqueueReadBuffer(queue, copy, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr);
   change(bytes.data());
   real.clEnqueueWriteBuffer(queue, copy, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr);
-  image ? real.clEnqueueCopyBufferToImage(queue, copy, mem, 0, origin, pixel, 0, nullptr, nullptr) : real.clEnqueueCopyBuffer(queue, copy, mem, 0, 0, size, 0, nullptr, nullptr);
+  image ? real.clEnqueueCopyBufferToImage(queue, copy, mem, 0, origin, pixel, 0, nullptr, nullptr)
+        : real.clEnqueueCopyBuffer(queue, copy, mem, 0, 0, size, 0, nullptr, nullptr);
   real.clFinish(queue);
   real.clReleaseMemObject(copy);
 }
@@ -64,14 +69,16 @@ cl_int corrupt(Command& c) {
   return error;
 }
 
-// Bad memory cells in the first pages of every large buffer, applied after each command that may have written it.
+// Bad memory cells in the first pages of every large buffer, applied after each command that may have written
+// it.
 cl_int with_bad_cells(Command& c, const std::function<void(char*)>& change) {
   const cl_int error = execute(c);
   if (c.to.mem != nullptr && size_of(c.to.mem) >= MiB) edit(c.queue, c.to.mem, 64 * KiB, change);
   return error;
 }
 
-// The words at 0x1230 and 0x9230 are one cell: whichever was written last, the higher one in a tie, shows in both.
+// The words at 0x1230 and 0x9230 are one cell: whichever was written last, the higher one in a tie, shows in
+// both.
 void alias_cells(char* bytes) {
   static int cell = 0;
   int low = 0;
@@ -107,7 +114,9 @@ cl_int refuse_exact_fit(Command& c) {
   for (const Side& side : {c.to, c.from}) {
     const size_t row = side.row != 0 ? side.row : c.region[0];
     const size_t slice = side.slice != 0 ? side.slice : row * c.region[1];
-    if (side.mem != nullptr && side.origin[1] + side.origin[2] == 0 && c.region[2] * slice > size_of(side.mem)) return CL_INVALID_VALUE;
+    if (side.mem != nullptr && side.origin[1] + side.origin[2] == 0 &&
+        c.region[2] * slice > size_of(side.mem))
+      return CL_INVALID_VALUE;
   }
   return execute(c);
 }
@@ -141,7 +150,9 @@ cl_int break_after_2_gib(Command& c) {
   return lost ? skip(c) : execute(c);
 }
 
-bool all_same(const char* bytes, size_t size) { return std::all_of(bytes, bytes + size, [&](char byte) { return byte == *bytes; }); }
+bool all_same(const char* bytes, size_t size) {
+  return std::all_of(bytes, bytes + size, [&](char byte) { return byte == *bytes; });
+}
 
 // clang-format off
 const std::map<std::string, Change> changes = {
@@ -209,7 +220,7 @@ const std::map<std::string, Replacement> replacements = {
     {"lost_if_zero", [](Command& c) { return c.region[0] > 4 * KiB && all_same(c.from.pointer, 4 * KiB) ? skip(c) : execute(c); }},
     {"lost_within_one_object", [](Command& c) { return c.to.mem == c.from.mem ? skip(c) : execute(c); }},
     {"lost_to_own_pointer", [](Command& c) {
-       return mem_info<char*>(c.to.mem, CL_MEM_HOST_PTR) + c.to.origin[0] == c.from.pointer ? skip(c) : execute(c);
+       return known(c.to.mem).shadowed + c.to.origin[0] == c.from.pointer ? skip(c) : execute(c);
      }},
     {"corrupts", corrupt},
     {"corrupts_when_large", [](Command& c) { return size_of(subject(c)) > 2 * MiB ? corrupt(c) : execute(c); }},

@@ -1,5 +1,6 @@
 // Creating, querying and destroying memory objects.
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "driver.hpp"
@@ -49,40 +50,50 @@ cl_mem enter(const std::string& mistake, cl_mem mem, cl_mem_flags flags, size_t 
 cl_mem alias(size_t size) {
   const Guard guard(lock);
   for (const auto& [mem, facts] : objects) {
-    if (objects.size() >= 3 && facts.charged >= size && facts.charged < 2 * size && real.clRetainMemObject(mem) == CL_SUCCESS) return mem;
+    if (objects.size() >= 3 && facts.charged >= size && facts.charged < 2 * size &&
+        real.clRetainMemObject(mem) == CL_SUCCESS)
+      return mem;
   }
   return nullptr;
 }
 
-cl_mem make_buffer(const std::string& mistake, cl_context context, cl_mem_flags flags, size_t size, void* pointer, cl_int* error) {
+cl_mem make_buffer(const std::string& mistake, cl_context context, cl_mem_flags flags, size_t size,
+                   void* pointer, cl_int* error) {
   *error = CL_SUCCESS;
-  if (on("small_memory") && size > 4 * MiB) return refusal<cl_mem>(error, mistake == "wrong_error" ? CL_OUT_OF_RESOURCES : CL_INVALID_BUFFER_SIZE);
+  if (on("small_memory") && size > 4 * MiB)
+    return refusal<cl_mem>(error, mistake == "wrong_error" ? CL_OUT_OF_RESOURCES : CL_INVALID_BUFFER_SIZE);
   if (cl_mem twin = mistake == "aliases" && pointer == nullptr ? alias(size) : nullptr) return twin;
-  const bool uses = (flags & (from_host | CL_MEM_ALLOC_HOST_PTR)) == CL_MEM_USE_HOST_PTR && pointer != nullptr;
+  const bool uses =
+      (flags & (from_host | CL_MEM_ALLOC_HOST_PTR)) == CL_MEM_USE_HOST_PTR && pointer != nullptr;
   const bool shadows = uses && on("shadows") && (flags & host_access) == 0 && svm_start(pointer) == nullptr;
   cl_mem_flags passed = flags;
   if (shadows || (uses && mistake == "use_is_copy")) passed ^= from_host;
-  if ((flags & CL_MEM_COPY_HOST_PTR) != 0 && mistake == "copy_is_use") passed = (flags & ~(from_host | CL_MEM_ALLOC_HOST_PTR)) | CL_MEM_USE_HOST_PTR;
+  if ((flags & CL_MEM_COPY_HOST_PTR) != 0 && mistake == "copy_is_use")
+    passed = (flags & ~(from_host | CL_MEM_ALLOC_HOST_PTR)) | CL_MEM_USE_HOST_PTR;
   if (mistake == "host_access_dropped") passed &= ~host_access;
   if (mistake == "read_only_bars_host" && (flags & CL_MEM_READ_ONLY) != 0) passed |= CL_MEM_HOST_READ_ONLY;
   if (mistake == "write_only_bars_host" && (flags & CL_MEM_WRITE_ONLY) != 0) passed |= CL_MEM_HOST_WRITE_ONLY;
-  if (mistake == "restriction_bars_all" && (flags & host_access) != 0) passed = (flags & ~host_access) | CL_MEM_HOST_NO_ACCESS;
+  if (mistake == "restriction_bars_all" && (flags & host_access) != 0)
+    passed = (flags & ~host_access) | CL_MEM_HOST_NO_ACCESS;
   std::vector<char> spoiled;
   if (mistake == "copy_short" && (flags & CL_MEM_COPY_HOST_PTR) != 0 && pointer != nullptr) {
     spoiled.assign(static_cast<char*>(pointer), static_cast<char*>(pointer) + size);
     spoiled.back() ^= 1;
     pointer = spoiled.data();
   }
-  if (mistake == "pointer_aligned_down" && uses) pointer = static_cast<char*>(pointer) - reinterpret_cast<uintptr_t>(pointer) % 16;
+  if (mistake == "pointer_aligned_down" && uses)
+    pointer = static_cast<char*>(pointer) - reinterpret_cast<uintptr_t>(pointer) % 16;
   cl_mem mem = enter(mistake, real.clCreateBuffer(context, passed, size, pointer, error), flags, size, error);
   if (mem != nullptr && shadows) known(mem).shadowed = static_cast<char*>(pointer);
   return mem;
 }
 
-cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void* info, cl_int* error) {
+cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                                     const void* info, cl_int* error) {
   const std::string mistake = mistake_of("create_sub");
   cl_buffer_region region = *static_cast<const cl_buffer_region*>(info);
-  if (region.origin + region.size < region.origin) return refusal<cl_mem>(error, mistake == "wrong_error" ? CL_OUT_OF_RESOURCES : CL_INVALID_VALUE);
+  if (region.origin + region.size < region.origin)
+    return refusal<cl_mem>(error, mistake == "wrong_error" ? CL_OUT_OF_RESOURCES : CL_INVALID_VALUE);
   if (mistake == "origin_dropped") region.origin = 0;
   if (mistake == "origin_24_bits") region.origin &= 0xffffff;
   if (mistake == "origin_aligned_down") region.origin &= ~size_t{4095};
@@ -91,7 +102,8 @@ cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffe
   if (mistake == "detached") {
     // A buffer of its own, which does not keep the parent alive.
     char* start = mem_info<char*>(parent, CL_MEM_HOST_PTR);
-    return real.clCreateBuffer(mem_info<cl_context>(parent, CL_MEM_CONTEXT), start != nullptr ? CL_MEM_COPY_HOST_PTR : 0, region.size,
+    return real.clCreateBuffer(mem_info<cl_context>(parent, CL_MEM_CONTEXT),
+                               start != nullptr ? CL_MEM_COPY_HOST_PTR : 0, region.size,
                                start != nullptr ? start + region.origin : nullptr, error);
   }
   cl_mem mem = enter(mistake, real.clCreateSubBuffer(parent, flags, type, &region, error), flags, 0, error);
@@ -101,7 +113,23 @@ cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffe
   return mem;
 }
 
-cl_mem make_image(const std::string& mistake, cl_context context, cl_mem_flags flags, const cl_image_format* format, cl_image_desc desc, void* pointer, cl_int* error) {
+// The buffer is kept for good.
+void* address_of(cl_mem buffer) {
+  auto* context = mem_info<cl_context>(buffer, CL_MEM_CONTEXT);
+  cl_device_id device = nullptr;
+  real.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(void*), &device, nullptr);
+  cl_command_queue queue = real.clCreateCommandQueue(context, device, 0, nullptr);
+  void* pointer =
+      real.clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, 1, 0, nullptr, nullptr, nullptr);
+  real.clEnqueueUnmapMemObject(queue, buffer, pointer, 0, nullptr, nullptr);
+  real.clFinish(queue);
+  real.clReleaseCommandQueue(queue);
+  real.clRetainMemObject(buffer);
+  return pointer;
+}
+
+cl_mem make_image(const std::string& mistake, cl_context context, cl_mem_flags flags,
+                  const cl_image_format* format, cl_image_desc desc, void* pointer, cl_int* error) {
   if (on("no_images")) return refusal<cl_mem>(error, CL_INVALID_OPERATION);
   if (mistake == "pitches_dropped") desc.image_row_pitch = desc.image_slice_pitch = 0;
   if (mistake == "slice_pitch_dropped") desc.image_slice_pitch = 0;
@@ -111,20 +139,32 @@ cl_mem make_image(const std::string& mistake, cl_context context, cl_mem_flags f
     pointer = nullptr;
   }
   if (mistake == "own_buffer" && desc.buffer != nullptr) {
-    desc.buffer = real.clCreateBuffer(context, 0, mem_info<size_t>(desc.buffer, CL_MEM_SIZE), nullptr, nullptr);
+    desc.buffer =
+        real.clCreateBuffer(context, 0, mem_info<size_t>(desc.buffer, CL_MEM_SIZE), nullptr, nullptr);
+  }
+  // PoCL has no 2D images from buffers. Its buffers are host memory, which an image can use.
+  if (desc.image_type == CL_MEM_OBJECT_IMAGE2D && desc.buffer != nullptr) {
+    flags |= CL_MEM_USE_HOST_PTR;
+    pointer = address_of(std::exchange(desc.buffer, nullptr));
   }
   cl_mem mem = real.clCreateImage(context, flags, format, &desc, pointer, error);
-  return enter(mistake, mem, flags, mem != nullptr && desc.buffer == nullptr ? mem_info<size_t>(mem, CL_MEM_SIZE) : 0, error);
+  return enter(mistake, mem, flags,
+               mem != nullptr && desc.buffer == nullptr ? mem_info<size_t>(mem, CL_MEM_SIZE) : 0, error);
 }
 
 cl_int CL_API_CALL get_mem_info(cl_mem mem, cl_mem_info what, size_t room, void* out, size_t* size) {
   const cl_int error = real.clGetMemObjectInfo(mem, what, room, out, size);
   auto* parent = mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT);
-  if (what == CL_MEM_HOST_PTR && known(mem).shadowed != nullptr) *static_cast<void**>(out) = known(mem).shadowed;
-  if (what == CL_MEM_FLAGS && known(parent != nullptr ? parent : mem).shadowed != nullptr) *static_cast<cl_mem_flags*>(out) ^= from_host;
-  if (what == CL_MEM_FLAGS && on("query:flags_not_inherited")) *static_cast<cl_mem_flags*>(out) = known(mem).flags;
-  if (what == CL_MEM_SIZE && on("query:size_rounded")) *static_cast<size_t*>(out) = clmemtest::round_up(*static_cast<size_t*>(out), 64);
-  if (what == CL_MEM_TYPE && on("query:always_buffer")) *static_cast<cl_mem_object_type*>(out) = CL_MEM_OBJECT_BUFFER;
+  if (what == CL_MEM_HOST_PTR && known(mem).shadowed != nullptr)
+    *static_cast<void**>(out) = known(mem).shadowed;
+  if (what == CL_MEM_FLAGS && known(parent != nullptr ? parent : mem).shadowed != nullptr)
+    *static_cast<cl_mem_flags*>(out) ^= from_host;
+  if (what == CL_MEM_FLAGS && on("query:flags_not_inherited"))
+    *static_cast<cl_mem_flags*>(out) = known(mem).flags;
+  if (what == CL_MEM_SIZE && on("query:size_rounded"))
+    *static_cast<size_t*>(out) = clmemtest::round_up(*static_cast<size_t*>(out), 64);
+  if (what == CL_MEM_TYPE && on("query:always_buffer"))
+    *static_cast<cl_mem_object_type*>(out) = CL_MEM_OBJECT_BUFFER;
   return error;
 }
 
@@ -142,7 +182,8 @@ cl_int CL_API_CALL set_destructor(cl_mem mem, Destructor callback, void* data) {
 cl_int CL_API_CALL release_object(cl_mem mem) {
   {
     const Guard guard(lock);
-    for (auto [entry, end] = waiting_callbacks.equal_range(mem); entry != end; ++entry) entry->second.first(mem, entry->second.second);
+    for (auto [entry, end] = waiting_callbacks.equal_range(mem); entry != end; ++entry)
+      entry->second.first(mem, entry->second.second);
     waiting_callbacks.erase(mem);
   }
   return real.clReleaseMemObject(mem);
@@ -177,7 +218,9 @@ Known& known(cl_mem mem) {
 
 bool charge(size_t bytes) {
   const Guard guard(lock);
-  const size_t limit = on("small_memory") ? 16 * MiB : mistake_of("holds").empty() ? SIZE_MAX : std::stoul(mistake_of("holds")) * KiB;
+  const size_t limit = on("small_memory")            ? 16 * MiB
+                       : mistake_of("holds").empty() ? SIZE_MAX
+                                                     : std::stoul(mistake_of("holds")) * KiB;
   if (bytes > limit - memory_used) return false;
   memory_used += bytes;
   return true;
@@ -197,14 +240,19 @@ void hook_objects(cl_icd_dispatch& table) {
     return make_buffer(mistake_of("create_with_properties"), context, args...);
   };
   table.clCreateSubBuffer = create_sub_buffer;
-  table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format* format, const cl_image_desc* desc, auto... rest) {
+  table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                           const cl_image_desc* desc, auto... rest) {
     return make_image(mistake_of("create_image"), context, flags, format, *desc, rest...);
   };
-  table.clCreateImageWithProperties = [](cl_context context, const cl_mem_properties*, cl_mem_flags flags, const cl_image_format* format, const cl_image_desc* desc, auto... rest) {
+  table.clCreateImageWithProperties = [](cl_context context, const cl_mem_properties*, cl_mem_flags flags,
+                                         const cl_image_format* format, const cl_image_desc* desc,
+                                         auto... rest) {
     return make_image(mistake_of("create_with_properties"), context, flags, format, *desc, rest...);
   };
-  table.clCreateImage2D = [](cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width, size_t height, size_t pitch, auto... rest) {
-    return make_image(mistake_of("create_image_2d"), context, flags, format, {CL_MEM_OBJECT_IMAGE2D, width, height, 0, 0, pitch, 0, 0, 0, {}}, rest...);
+  table.clCreateImage2D = [](cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                             size_t width, size_t height, size_t pitch, auto... rest) {
+    return make_image(mistake_of("create_image_2d"), context, flags, format,
+                      {CL_MEM_OBJECT_IMAGE2D, width, height, 0, 0, pitch, 0, 0, 0, {}}, rest...);
   };
   table.clGetMemObjectInfo = get_mem_info;
   table.clSetMemObjectDestructorCallback = set_destructor;

@@ -1,4 +1,5 @@
-// Command buffers, with the signatures of cl_khr_command_buffer 0.9.5 and later. A recorded copy is "recorded_copy".
+// Command buffers, with the signatures of cl_khr_command_buffer 0.9.5 and later. A recorded copy is
+// "recorded_copy".
 #include "command.hpp"
 
 namespace faulty {
@@ -6,7 +7,8 @@ namespace {
 
 template <class Function>
 Function real_call(const std::string& name) {
-  return reinterpret_cast<Function>(real.clGetExtensionFunctionAddressForPlatform(real_platform, name.c_str()));
+  return reinterpret_cast<Function>(
+      real.clGetExtensionFunctionAddressForPlatform(real_platform, name.c_str()));
 }
 
 #define POINTS cl_uint count, const ext::SyncPoint *points, ext::SyncPoint *point, void *handle
@@ -14,12 +16,18 @@ Function real_call(const std::string& name) {
 template <class Kind, class... Args>
 void* recorder(const std::string& name, Command (*)(Args...)) {
   using Function = ext::RecordCommand<const cl_ulong*, Args...>;
-  static Function call = nullptr;
- call = real_call<Function>(name);
-  const Function own = [](ext::CommandBuffer buffer, cl_command_queue queue, const cl_ulong* properties, Args... args, POINTS) {
+  static std::string real_name;
+  real_name = name;
+  const Function own = [](ext::CommandBuffer buffer, cl_command_queue queue, const cl_ulong* properties,
+                          Args... args, POINTS) {
     Command command = Kind::describe(args...);
     command.call = "recorded_" + command.call;
-    command.make = [=](Command& c) { return Kind::spread(c, [&](auto... rest) { return call(buffer, queue, properties, rest..., count, points, point, handle); }); };
+    command.make = [=](Command& c) {
+      return Kind::spread(c, [&](auto... rest) {
+        return real_call<Function>(real_name)(buffer, queue, properties, rest..., count, points, point,
+                                              handle);
+      });
+    };
     return submit(command);
   };
   return reinterpret_cast<void*>(own);
@@ -27,20 +35,25 @@ void* recorder(const std::string& name, Command (*)(Args...)) {
 
 cl_kernel last_kernel = nullptr;
 
-cl_int CL_API_CALL record_kernel(ext::CommandBuffer buffer, cl_command_queue queue, const cl_ulong* properties, cl_kernel kernel, cl_uint dimensions,
+cl_int CL_API_CALL record_kernel(ext::CommandBuffer buffer, cl_command_queue queue,
+                                 const cl_ulong* properties, cl_kernel kernel, cl_uint dimensions,
                                  const size_t* offset, const size_t* global, const size_t* local, POINTS) {
   last_kernel = kernel;
   // A barrier in its place still gives the sync point.
   if (on("recorded_kernel:lost")) {
-    return real_call<ext::RecordCommand<const cl_ulong*>>("clCommandBarrierWithWaitListKHR")(buffer, queue, properties, count, points, point, handle);
+    return real_call<ext::RecordCommand<const cl_ulong*>>("clCommandBarrierWithWaitListKHR")(
+        buffer, queue, properties, count, points, point, handle);
   }
-  return real_call<decltype(&record_kernel)>("clCommandNDRangeKernelKHR")(buffer, queue, properties, kernel, dimensions, offset, global, local, count, points, point, handle);
+  return real_call<decltype(&record_kernel)>("clCommandNDRangeKernelKHR")(
+      buffer, queue, properties, kernel, dimensions, offset, global, local, count, points, point, handle);
 }
 
 std::map<ext::CommandBuffer, cl_command_queue> first_queues;
 
-ext::CommandBuffer CL_API_CALL create(cl_uint count, const cl_command_queue* queues, const cl_ulong* properties, cl_int* error) {
-  ext::CommandBuffer buffer = real_call<ext::CreateCommandBuffer>("clCreateCommandBufferKHR")(count, queues, properties, error);
+ext::CommandBuffer CL_API_CALL create(cl_uint count, const cl_command_queue* queues,
+                                      const cl_ulong* properties, cl_int* error) {
+  ext::CommandBuffer buffer =
+      real_call<ext::CreateCommandBuffer>("clCreateCommandBufferKHR")(count, queues, properties, error);
   first_queues[buffer] = queues[0];
   return buffer;
 }
@@ -48,28 +61,35 @@ ext::CommandBuffer CL_API_CALL create(cl_uint count, const cl_command_queue* que
 cl_int CL_API_CALL finalize(ext::CommandBuffer buffer) {
   // As if the arguments were read only now: the kernel runs once more, with those that it has by then.
   const size_t one = 1;
-  if (on("recorded_kernel:late_arguments")) record_kernel(buffer, nullptr, nullptr, last_kernel, 1, nullptr, &one, &one, 0, nullptr, nullptr, nullptr);
-  return on("finalize:lost") ? CL_SUCCESS : real_call<ext::ChangeCommandBuffer>("clFinalizeCommandBufferKHR")(buffer);
+  if (on("recorded_kernel:late_arguments"))
+    record_kernel(buffer, nullptr, nullptr, last_kernel, 1, nullptr, &one, &one, 0, nullptr, nullptr,
+                  nullptr);
+  return on("finalize:lost") ? CL_SUCCESS
+                             : real_call<ext::ChangeCommandBuffer>("clFinalizeCommandBufferKHR")(buffer);
 }
 
-cl_int CL_API_CALL replay(cl_uint queue_count, cl_command_queue* queues, ext::CommandBuffer buffer, cl_uint count, const cl_event* waits, cl_event* event) {
+cl_int CL_API_CALL replay(cl_uint queue_count, cl_command_queue* queues, ext::CommandBuffer buffer,
+                          cl_uint count, const cl_event* waits, cl_event* event) {
   Command command{"replay", queue_count != 0 ? queues[0] : first_queues[buffer]};
   command.waits.assign(waits, waits + count);
   command.event = event;
   command.make = [=](Command& c) {
-    return real_call<ext::EnqueueCommandBuffer>("clEnqueueCommandBufferKHR")(queue_count, queues, buffer, c.wait_count(), c.wait_list(), c.event);
+    return real_call<ext::EnqueueCommandBuffer>("clEnqueueCommandBufferKHR")(
+        queue_count, queues, buffer, c.wait_count(), c.wait_list(), c.event);
   };
   return submit(command);
 }
 
-ext::CommandBuffer CL_API_CALL remap(ext::CommandBuffer buffer, cl_bool automatic, cl_uint count, const cl_command_queue* queues, cl_uint handle_count,
+ext::CommandBuffer CL_API_CALL remap(ext::CommandBuffer buffer, cl_bool automatic, cl_uint count,
+                                     const cl_command_queue* queues, cl_uint handle_count,
                                      const void* handles, void* handles_out, cl_int* error) {
   if (on("remap:commands_lost")) {
     ext::CommandBuffer empty = create(count, queues, nullptr, error);
     finalize(empty);
     return empty;
   }
-  ext::CommandBuffer copy = real_call<ext::RemapCommandBuffer>("clRemapCommandBufferKHR")(buffer, automatic, count, queues, handle_count, handles, handles_out, error);
+  ext::CommandBuffer copy = real_call<ext::RemapCommandBuffer>("clRemapCommandBufferKHR")(
+      buffer, automatic, count, queues, handle_count, handles, handles_out, error);
   first_queues[copy] = queues[0];
   return copy;
 }
