@@ -63,13 +63,14 @@ configure_file(
 )
 
 # The program must fit in 256 KiB. docs/building.md says what each of these is for.
-if not get_option('debug')
+if get_option('optimization') == 's'
   size_args = ['-flto', '-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
+  size_args += cpp.get_supported_arguments('-Oz')
   program_args += size_args
   program_link_args += size_args + ['-s', '-Wl,-z,norelro']
   if cpp.get_id() == 'gcc'
     program_link_args += '-flto-partition=one'
-  elif cpp.get_id() == 'clang' and get_option('optimization') == 's'
+  elif cpp.get_id() == 'clang'
     program_args += ['-Xclang', '-Oz']  # zig turns a plain -Oz into -Os
   endif
   if cpp.get_linker_id() == 'ld.bfd'
@@ -78,7 +79,7 @@ if not get_option('debug')
   # Only position-independent code can see that a shared library lacks a call.
   links_shared_library = opencl_library != '' and not opencl_library.endswith('.a')
   if not (get_option('b_pie') or links_shared_library or host_machine.system() == 'android')
-    program_link_args += '-no-pie'
+    program_link_args += ['-fno-pie', '-no-pie']
   endif
 endif
 
