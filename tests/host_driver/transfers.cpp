@@ -62,25 +62,6 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_
   return command.run([&] { memcpy(to->data + to_offset, from->data + from_offset, size); });
 }
 
-cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size,
-                           size_t offset, size_t size, cl_uint count, const cl_event* waits,
-                           cl_event* event) {
-  const Command command{queue, CL_COMMAND_FILL_BUFFER, count, waits, event};
-  if (const cl_int error = command.check(buffer)) return error;
-  if (pattern == nullptr || pattern_size > sizeof(cl_long16) || __builtin_popcountll(pattern_size) != 1 ||
-      offset % pattern_size != 0 || size % pattern_size != 0 || !holds(buffer, offset, size)) {
-    return CL_INVALID_VALUE;
-  }
-  return command.run([&] {
-    char* start = buffer->data + offset;
-    if (size != 0) memcpy(start, pattern, pattern_size);
-    for (size_t done = pattern_size, step = 0; done < size; done += step) {
-      step = done < size - done ? done : size - done;
-      memcpy(start + done, start, step);
-    }
-  });
-}
-
 void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
                          size_t offset, size_t size, cl_uint count, const cl_event* waits, cl_event* event,
                          cl_int* error) {
@@ -99,18 +80,4 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void* star
   const Command command{queue, CL_COMMAND_UNMAP_MEM_OBJECT, count, waits, event};
   if (const cl_int error = command.check(buffer)) return error;
   return forget_mapping(buffer, start) ? command.run([] {}) : CL_INVALID_VALUE;
-}
-
-cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint buffer_count, const cl_mem* buffers,
-                                  cl_mem_migration_flags flags, cl_uint count, const cl_event* waits,
-                                  cl_event* event) {
-  const Command command{queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, count, waits, event};
-  if (buffer_count == 0 || buffers == nullptr ||
-      flags > (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) {
-    return CL_INVALID_VALUE;
-  }
-  for (cl_uint i = 0; i < buffer_count; ++i) {
-    if (const cl_int error = command.check(buffers[i])) return error;
-  }
-  return command.run([] {});
 }
