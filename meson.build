@@ -51,7 +51,9 @@ if opencl_library.endswith('.a')
 elif opencl_library.contains('/')
   opencl_file = files(opencl_library)
   # By its name alone, or a library with no soname would leave this machine's path in the program.
-  program_link_args += ['-L' + fs.parent(meson.project_source_root() / opencl_library), '-l:' + fs.name(opencl_library)]
+  run_command('ln', '-sf', meson.project_source_root() / opencl_library, meson.project_build_root(), check: true)
+  # What the library needs in turn may be on the board only.
+  program_link_args += [fs.name(opencl_library), '-Wl,--allow-shlib-undefined']
 elif opencl_library != ''
   cpp.find_library(opencl_library)
   program_link_args += '-l' + opencl_library
@@ -64,8 +66,12 @@ configure_file(
 
 # The program must fit in 256 KiB. docs/building.md says what each of these is for.
 if get_option('optimization') == 's'
-  size_args = ['-flto', '-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
+  size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
   size_args += cpp.get_supported_arguments('-Oz')
+  # With GNU ld, Clang needs a plug-in for this that is often not installed.
+  if cpp.get_id() == 'gcc' or cpp.get_linker_id() == 'ld.lld'
+    size_args += '-flto'
+  endif
   program_args += size_args
   program_link_args += size_args + ['-s', '-Wl,-z,norelro']
   if cpp.get_id() == 'gcc'
