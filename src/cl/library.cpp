@@ -44,7 +44,7 @@ constexpr const char* usual_libraries[] = {
     "/opt/xilinx/xrt/lib/libxilinxopencl.so",
     "libxilinxopencl.so.2",
     "libalteracl.so",
-    "/vendor/" LIB "/libOpenCL.so",
+    "/vendor/" LIB "/libOpenCL.so",  // NOLINT(bugprone-suspicious-missing-comma)
     "/vendor/" LIB "/egl/libGLES_mali.so",
     "/vendor/" LIB "/libPVROCL.so",
     "/system/vendor/" LIB "/libOpenCL.so",
