@@ -1,5 +1,8 @@
 // An OpenCL 1.2 embedded-profile driver on host memory, with two devices, no compiler and no images.
 // A command runs inside its enqueue call, which first waits for the events that it was given.
+//
+// Environment: HOST_DRIVER_GLOBAL_MEMORY (bytes, 512 MiB), HOST_DRIVER_MAX_ALLOC (a quarter of that), and
+// HOST_DRIVER_UNIFIED=0, with which the devices claim memory of their own.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -174,7 +177,6 @@ inline bool overlap(const char* a, size_t a_size, const char* b, size_t b_size) 
   return a < b + b_size && b < a + a_size;
 }
 
-// In bytes: HOST_DRIVER_GLOBAL_MEMORY and HOST_DRIVER_MAX_ALLOC, else 512 MiB and a quarter of that.
 cl_ulong global_memory();
 cl_ulong max_alloc();
 
