@@ -51,7 +51,9 @@ if opencl_library.endswith('.a')
 elif opencl_library.contains('/')
   opencl_file = files(opencl_library)
   # By its name alone, or a library with no soname would leave this machine's path in the program.
-  program_link_args += ['-L' + fs.parent(meson.project_source_root() / opencl_library), '-l:' + fs.name(opencl_library)]
+  run_command('ln', '-sf', meson.project_source_root() / opencl_library, meson.project_build_root(), check: true)
+  # What the library needs in turn may be on the board only.
+  program_link_args += [fs.name(opencl_library), '-Wl,--allow-shlib-undefined']
 elif opencl_library != ''
   cpp.find_library(opencl_library)
   program_link_args += '-l' + opencl_library
@@ -63,13 +65,18 @@ configure_file(
 )
 
 # The program must fit in 256 KiB. docs/building.md says what each of these is for.
-if not get_option('debug')
-  size_args = ['-flto', '-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
+if get_option('optimization') == 's'
+  size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
+  size_args += cpp.get_supported_arguments('-Oz')
+  # With GNU ld, Clang needs a plug-in for this that is often not installed.
+  if cpp.get_id() == 'gcc' or cpp.get_linker_id() == 'ld.lld'
+    size_args += '-flto'
+  endif
   program_args += size_args
   program_link_args += size_args + ['-s', '-Wl,-z,norelro']
   if cpp.get_id() == 'gcc'
     program_link_args += '-flto-partition=one'
-  elif cpp.get_id() == 'clang' and get_option('optimization') == 's'
+  elif cpp.get_id() == 'clang'
     program_args += ['-Xclang', '-Oz']  # zig turns a plain -Oz into -Os
   endif
   if cpp.get_linker_id() == 'ld.bfd'
@@ -78,7 +85,7 @@ if not get_option('debug')
   # Only position-independent code can see that a shared library lacks a call.
   links_shared_library = opencl_library != '' and not opencl_library.endswith('.a')
   if not (get_option('b_pie') or links_shared_library or host_machine.system() == 'android')
-    program_link_args += '-no-pie'
+    program_link_args += ['-fno-pie', '-no-pie']
   endif
 endif
 
