@@ -30,9 +30,9 @@ endif
 
 embed_args = get_option('kernel_binary') == '' ? [] : ['--binary', files(get_option('kernel_binary'))]
 embedded = custom_target(
-  input: files('tools/embed.py', 'kernels/pattern.cl', 'kernels/buffer.cl', 'kernels/image.cl'),
+  input: files('kernels/pattern.cl', 'kernels/buffer.cl', 'kernels/image.cl', 'kernels/pixels.cl'),
   output: ['embedded.hpp', 'clmemtest-kernels.cl'],
-  command: [find_program('python3', native: true), '@INPUT0@', '@OUTPUT@', '@INPUT1@', '@INPUT2@', '@INPUT3@', embed_args],
+  command: [find_program('python3', native: true), files('tools/embed.py'), '@OUTPUT@', '@INPUT@', embed_args],
   build_by_default: true,
 )
 
@@ -99,6 +99,8 @@ clmemtest = executable('clmemtest', sources, embedded[0],
   link_depends: opencl_file,
   install: true,
 )
+
+install_man('docs/clmemtest.1')
 
 test('clmemtest', clmemtest, protocol: 'tap', timeout: 0)
 

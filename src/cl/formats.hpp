@@ -7,7 +7,7 @@
 namespace clmemtest {
 
 struct Format {
-  // kernels/image.cl has the same numbers.
+  // kernels/pixels.cl has the same numbers.
   enum Encoding : u8 { unsigned_int, signed_int, unorm, snorm, half, single, packed };
 
   cl_image_format id = {};

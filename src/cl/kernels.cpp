@@ -54,7 +54,8 @@ cl_program Programs::compile(Span<const char*> sources, Line& why) const {
 
 cl_program Programs::program_with(KernelId id, Line& why) {
   cl_program& program = programs_[group_of(id)];
-  const char* sources[] = {embedded::pattern, group_of(id) == 0 ? embedded::buffer : embedded::image};
+  const char* const files[] = {embedded::buffer, embedded::image, embedded::pixels};
+  const char* sources[] = {embedded::pattern, files[group_of(id)]};
   if (must_build(id)) program = compile(sources, why);
   return program;
 }
@@ -86,7 +87,7 @@ bool Programs::load_binary(Span<const u8> binary, Line& why) {
     why.add("; the binary is cut short, or for another device or driver");
     return false;
   }
-  programs_[0] = programs_[1] = program;
+  for (cl_program& slot : programs_) slot = program;
   for (size_t i = 0; i < count_of(kernel_names); ++i) {
     cl_kernel kernel = api.clCreateKernel(program, kernel_names[i], &error);
     if (error != CL_SUCCESS) continue;
@@ -100,7 +101,7 @@ bool Programs::load_binary(Span<const u8> binary, Line& why) {
 }
 
 bool Programs::export_binary(Callback<bool(Span<const u8>)> take, Line& why) {
-  const char* sources[] = {embedded::pattern, embedded::buffer, embedded::image};
+  const char* sources[] = {embedded::pattern, embedded::buffer, embedded::image, embedded::pixels};
   cl_program program = compile(sources, why);
   size_t size = 0;
   if (program == nullptr ||
@@ -108,7 +109,7 @@ bool Programs::export_binary(Callback<bool(Span<const u8>)> take, Line& why) {
                  "clGetProgramInfo", why)) {
     return false;
   }
-  programs_[0] = programs_[1] = program;
+  for (cl_program& slot : programs_) slot = program;
   // Not from the arena, which may be far smaller than a binary.
   void* binary = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (binary == MAP_FAILED) {

@@ -13,9 +13,9 @@ enum class KernelId : u8 {
   copy_bytes,
   add_words,
   follow_pointers,
-  image_fill,  // this and all later ones are in image.cl
+  image_fill,  // image.cl starts here
   image_check,
-  read_1d,
+  read_1d,  // pixels.cl starts here
   write_1d,
   read_1d_buffer,
   write_1d_buffer,
@@ -61,14 +61,16 @@ class Programs {
   cl_program program_with(KernelId id, Line& why);
 
  private:
-  static size_t group_of(KernelId id) { return id >= KernelId::image_fill ? 1 : 0; }
+  static size_t group_of(KernelId id) {
+    return id >= KernelId::read_1d ? 2 : id >= KernelId::image_fill ? 1 : 0;
+  }
   cl_program compile(Span<const char*> sources, Line& why) const;
   bool build(cl_program program, Line& why) const;
 
   cl_context context_ = nullptr;
   const Devices* devices_ = nullptr;
   const Facts* facts_ = nullptr;
-  cl_program programs_[2] = {};
+  cl_program programs_[3] = {};  // one for each file, so that a test waits only for what it runs
   bool from_source_ = false;
   KernelSet in_binary_ = 0;
 };

@@ -28,8 +28,9 @@ double time_once(Test& t, Kind kind, const Mem& mem, const Mem& other, const Que
   if (kind == migration) migrate(t, mem, queues.size() == 1 ? CL_MIGRATE_MEM_OBJECT_HOST : 0);
   finish(t);
   const double seconds = now() - start;
-  // The fill's data is not for the kernels to check, and a map is the quickest other way.
-  if (kind != kernel_read) verify(t, result, kind == filling ? Route::map : Route::other);
+  // The kernels cannot check a fill's data, and the host would take far too long over gigabytes.
+  if (kind != kernel_read)
+    verify(t, result, kind == filling ? Route::map : mem.size > 256 * MiB ? Route::kernel : Route::other);
   return seconds;
 }
 
@@ -37,9 +38,7 @@ void measure(Test& t, Kind kind, bool pinned) {
   const Queues queues = add_queues(t);
   const bool from_host = kind == upload || kind == download;
   const bool host_checks = from_host || kind == mapping || kind == filling;
-  u64 largest = min(t.share(2), !t.settings.full ? (t.device.shares_host_memory ? 16 * MiB : 64 * MiB)
-                                : host_checks    ? 256 * MiB
-                                                 : 4 * GiB);
+  u64 largest = min(t.share(2), !t.settings.full ? 16 * MiB : host_checks ? 256 * MiB : 4 * GiB);
   if (from_host && !pinned) largest = min(largest, largest_host(t));
   for (u64 size = smallest; size <= largest && t.ok(); size *= 4) {
     t.step("%s", size_text(size).c_str());

@@ -10,10 +10,13 @@ namespace {
 // Direct access gives way to a map where the memory is coarse.
 Route svm_route(size_t turn) { return turn % 2 == 0 ? Route::direct : Route::transfer; }
 
+// Enough for any cut. Allocating SVM anew for each would take most of the time.
+constexpr u64 room = 132 * KiB;
+
 void copies(Test& t, Feature grain) {
+  const Mem first = svm(t, room, grain);
+  const Mem second = svm(t, room, grain);
   for_each_cut(t, [&](const Cut& cut) {
-    const Mem first = svm(t, cut.from_size(), grain);
-    const Mem second = svm(t, cut.to_size(), grain);
     const Mem block = host(t, cut.size + 3);
     const Mem stages[] = {block.from(3), first.part(cut.from, cut.size), second.part(cut.to, cut.size),
                           block.part(1, cut.size)};
@@ -27,9 +30,10 @@ void copies(Test& t, Feature grain) {
 }
 
 void fills(Test& t, Feature grain) {
+  const Mem mem = svm(t, room, grain);
   for_each_cut(t, [&](const Cut& cut) {
     const u32 size = 1U << cut.number % (t.device.has(long_integers) ? 8 : 7);
-    const Mem mem = svm(t, round_up(cut.to, size) + round_up(cut.size, size) + cut.tail, grain);
+
     fill(t, mem.part(round_up(cut.to, size), round_up(cut.size, size)), t.fresh(), size);
     verify(t, mem, svm_route(cut.number / 8));
   });
@@ -38,10 +42,10 @@ void fills(Test& t, Feature grain) {
 void maps(Test& t, Feature grain) {
   constexpr cl_map_flags all_flags[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
                                         CL_MAP_WRITE_INVALIDATE_REGION};
+  const Mem mem = svm(t, room, grain);
   for_each_cut(t, [&](const Cut& cut) {
     const cl_map_flags flags = t.random.pick(all_flags);
-    const Mem mem = svm(t, cut.to_size(), grain);
-    store(t, mem, Route::copy);
+    store(t, mem.part(0, cut.to_size()), Route::transfer);
     Mem mapping;
     complete(t, cut.number % 2 == 0,
              [&](const How& how) { mapping = map(t, mem.part(cut.to, cut.size), flags, how); });
