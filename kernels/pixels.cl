@@ -1,5 +1,5 @@
 
-// Kernels that move the pixels of a whole image to or from a buffer, in the image's own encoding.
+// Kernels that move the pixels of an image to or from a buffer, in the image's own encoding.
 //   format  the encoding below, bytes per channel, channels, and for each channel two bits that name its lane
 //   shape   the image's width and height
 #ifdef __IMAGE_SUPPORT__

@@ -67,5 +67,6 @@ sources = base_sources + files(
   'suites/sub.cpp',
   'suites/svm.cpp',
   'suites/table.cpp',
+  'suites/threads.cpp',
   'suites/transfer.cpp',
 )

@@ -43,6 +43,7 @@ FLAGS = [
     Fault("create:copy_is_use", "flags_*copy_snapshot"),
     Fault("create:copy_short", "flags_*copy_snapshot flags_host_no_access"),
     Fault("create:restriction_bars_all", "flags_host_read_only flags_host_write_only", "CL_INVALID_OPERATION"),
+    Fault("map:invalidates", "flags_host_write_only"),
     Fault("create:host_access_dropped", "flags_host_*_errors", ACCEPTED),
     Fault("create:wrong_error", "flags_errors alloc_above_limit_errors", r"CL_OUT_OF_RESOURCES \(-5\), not CL_INVALID"),
     Fault("create_with_properties:copy_short", "flags_with_properties"),
@@ -62,6 +63,7 @@ TRANSFER = [
     Fault("write:lost_to_own_pointer,shadows", "transfer_own_host_ptr"),
     Fault("read:one_short", "transfer_pinned"),
     Fault("copy:lost_rarely", "transfer_burst"),
+    Fault("read:races", "transfer_threads"),
     Fault("write:lost_if_zero", "transfer_uniform_data"),
     Fault("create:aliases", "transfer_many_buffers", f"{WRONG}|OVERLAP"),
     Fault("write:size_4_mib", "transfer_large_write_*"),
@@ -71,7 +73,12 @@ TRANSFER = [
     Fault("copy:offsets_32_bits", "transfer_far_offsets", WRONG, FULL),
     Fault("write:breaks_after_2_gib", "transfer_2gib_write", f"{WRONG}|checking kernel", FULL),
     Fault("read:size_31_bits", "transfer_2gib_read", WRONG, FULL),
-    Fault("copy:hangs_at_2_gib", "transfer_2gib_copy", "no progress for 3 s, in or after clEnqueueCopyBuffer", "--full --timeout 3"),
+    Fault(
+        "copy:hangs_at_2_gib",
+        "transfer_2gib_copy",
+        "no progress for 3 s, in or after clEnqueueCopyBuffer",
+        "--full --timeout 3",
+    ),
     *(Fault(f"{call}:size_32_bits", f"transfer_4gib_{call}", WRONG, FULL) for call in ("write", "read", "copy")),
     Fault("any:error_swallowed", "transfer_*_errors fill_*_errors rect_*_errors", ACCEPTED),
     Fault("write:writes_before_refusing", "transfer_write_errors"),
@@ -126,10 +133,24 @@ MAP = [
 ]
 
 SUB = [
-    Fault("create_sub:origin_dropped", "sub_siblings sub_overlapping sub_copy_between_siblings sub_siblings_at_once", f"{WRONG}|OVERLAP"),
+    Fault(
+        "create_sub:origin_dropped",
+        "sub_siblings sub_overlapping sub_copy_between_siblings sub_siblings_at_once",
+        f"{WRONG}|OVERLAP",
+    ),
     *(
         Fault(f"{call}:sub_origin_dropped", f"sub_{call}", HARM)
-        for call in ("write", "read", "copy", "write_rect", "read_rect", "copy_rect", "fill", "image_to_buffer", "buffer_to_image")
+        for call in (
+            "write",
+            "read",
+            "copy",
+            "write_rect",
+            "read_rect",
+            "copy_rect",
+            "fill",
+            "image_to_buffer",
+            "buffer_to_image",
+        )
     ),
     Fault("create_sub:origin_dropped", "sub_map sub_unmap sub_migrate"),
     Fault("argument:parent_for_sub", "sub_kernel"),
@@ -146,8 +167,16 @@ SUB = [
 
 IMAGE = [
     Fault("write_image:to_x_dropped", "image_*_transfer"),
-    *each("write_image", f"to_y_dropped to_z_dropped {REGIONS} from_pitches_dropped from_slice_dropped returns_early", "image_3d_transfer"),
-    *each("read_image", f"from_x_dropped from_y_dropped from_z_dropped {REGIONS} to_pitches_dropped to_slice_dropped", "image_2d_array_transfer"),
+    *each(
+        "write_image",
+        f"to_y_dropped to_z_dropped {REGIONS} from_pitches_dropped from_slice_dropped returns_early",
+        "image_3d_transfer",
+    ),
+    *each(
+        "read_image",
+        f"from_x_dropped from_y_dropped from_z_dropped {REGIONS} to_pitches_dropped to_slice_dropped",
+        "image_2d_array_transfer",
+    ),
     *each("read_image", "zero_pitch_is_image_width returns_early", "image_2d_transfer"),
     Fault("copy_image:from_x_dropped", "image_*_copy image_copy_between_types"),
     *each("copy_image", f"{ORIGINS} {REGIONS}", "image_3d_copy"),
@@ -158,7 +187,9 @@ IMAGE = [
     *each("map_image", "from_y_dropped from_z_dropped tight_pitch_reported", "image_3d_map", f"{WRONG}|{POINTER}"),
     Fault("buffer_to_image:from_x_dropped", "image_*_buffers"),
     *each("buffer_to_image", f"to_x_dropped to_y_dropped to_z_dropped {REGIONS}", "image_3d_buffers"),
-    *each("image_to_buffer", f"to_x_dropped from_x_dropped from_y_dropped from_z_dropped {REGIONS}", "image_3d_buffers"),
+    *each(
+        "image_to_buffer", f"to_x_dropped from_x_dropped from_y_dropped from_z_dropped {REGIONS}", "image_3d_buffers"
+    ),
     Fault("create_image:pitches_dropped", "image_1d_array_host_ptr image_2d*_host_ptr"),
     Fault("create_image:slice_pitch_dropped", "image_3d_host_ptr"),
     Fault("create_image:pixels_dropped", "image_1d_host_ptr"),
@@ -200,16 +231,43 @@ MIGRATE = [
     Fault("migrate:error_swallowed", "migrate_errors", ACCEPTED),
 ]
 
-BUFFER_CALLS = ("write", "read", "copy", "write_rect", "read_rect", "copy_rect", "fill", "map", "unmap", "migrate", "kernel")
-IMAGE_CALLS = ("write_image", "read_image", "copy_image", "fill_image", "image_to_buffer", "buffer_to_image", "map_image")
+BUFFER_CALLS = (
+    "write",
+    "read",
+    "copy",
+    "write_rect",
+    "read_rect",
+    "copy_rect",
+    "fill",
+    "map",
+    "unmap",
+    "migrate",
+    "kernel",
+)
+IMAGE_CALLS = (
+    "write_image",
+    "read_image",
+    "copy_image",
+    "fill_image",
+    "image_to_buffer",
+    "buffer_to_image",
+    "map_image",
+)
 SVM_CALLS = ("svm_copy", "svm_fill", "svm_map", "svm_unmap", "svm_migrate")
 CALLS = {"buffers": BUFFER_CALLS, "images": IMAGE_CALLS, "svm": SVM_CALLS}
 
 ORDER = [
-    *(Fault(f"{call}:waits_dropped", f"order_user_event_{kind}", EARLY) for kind, calls in CALLS.items() for call in calls),
+    *(
+        Fault(f"{call}:waits_dropped", f"order_user_event_{kind}", EARLY)
+        for kind, calls in CALLS.items()
+        for call in calls
+    ),
     *each("fill", "first_wait_only last_wait_only eight_waits_only", "order_user_event_buffers", EARLY),
     Fault("any:completes_early", "order_one_queue_* order_barrier_* order_marker_*", f"{EARLY}|{WRONG}"),
-    *(Fault(f"{calls[3]}:completes_early", f"order_two_*_{kind} order_out_of_order_{kind}", EARLY) for kind, calls in CALLS.items()),
+    *(
+        Fault(f"{calls[3]}:completes_early", f"order_two_*_{kind} order_out_of_order_{kind}", EARLY)
+        for kind, calls in CALLS.items()
+    ),
     Fault("map:returns_early", "order_blocking_buffers", EARLY),
     Fault("map_image:returns_early", "order_blocking_images", EARLY),
     Fault("svm_map:returns_early", "order_blocking_svm", EARLY),
@@ -218,7 +276,11 @@ ORDER = [
 RAN_OUT = "memory leaks: round"
 LIFE = [
     Fault("destructor:twice", "life_destructor_callbacks", "came in the order|only . of 3"),
-    Fault("destructor:at_release", "life_destructor_callbacks life_release_in_use_*", "reference was left|was destroyed while"),
+    Fault(
+        "destructor:at_release",
+        "life_destructor_callbacks life_release_in_use_*",
+        "reference was left|was destroyed while",
+    ),
     Fault("destructor:never", "life_host_ptr_reuse", "never came"),
     Fault("create_sub:leaks", "life_leak_sub_buffers", LEAKS),
     Fault("create_image:leaks", "life_leak_buffer_images", LEAKS),
@@ -255,7 +317,10 @@ CMDBUF = [
 
 P2P = [
     Fault("amd,peer_copy:corrupts_silently", "p2p_amd_*mib_*", WRONG, "--max-memory 256M"),
-    *(Fault(f"amd,peer_copy:{mistake}", "p2p_amd_offsets_*", HARM) for mistake in ("to_x_dropped", "from_x_dropped", "tail_dropped")),
+    *(
+        Fault(f"amd,peer_copy:{mistake}", "p2p_amd_offsets_*", HARM)
+        for mistake in ("to_x_dropped", "from_x_dropped", "tail_dropped")
+    ),
     Fault("amd,peer_copy:lost_on_second_device", "p2p_amd_all_pairs_*"),
     Fault("amd,peer_copy:waits_dropped", "p2p_amd_wait_list", EARLY),
     Fault("amd,peer_copy:error_swallowed", "p2p_amd_errors", ACCEPTED),
@@ -295,4 +360,21 @@ RAM = [
     Fault("pattern_invert_v1:corrupts", "ram_moving_inversions", "diagnosis: no stuck bit and no aliasing"),
 ]
 
-FAULTS = FLAGS + TRANSFER + FILL + RECT + MAP + SUB + IMAGE + SVM + MIGRATE + ORDER + LIFE + CMDBUF + P2P + SPEED + ALLOC + RAM
+FAULTS = (
+    FLAGS
+    + TRANSFER
+    + FILL
+    + RECT
+    + MAP
+    + SUB
+    + IMAGE
+    + SVM
+    + MIGRATE
+    + ORDER
+    + LIFE
+    + CMDBUF
+    + P2P
+    + SPEED
+    + ALLOC
+    + RAM
+)

@@ -42,4 +42,6 @@ def test_rerun_command_repeats_the_failure():
     comments = first.results["transfer_burst"].comments
     command = next(line for line in comments if line.startswith("rerun: ")).split()[2:]
     again = run_faulty("copy:lost_rarely", *command).results["transfer_burst"].comments
-    assert [line for line in again if line.startswith("fail: ")] == [line for line in comments if line.startswith("fail: ")]
+    assert [line for line in again if line.startswith("fail: ")] == [
+        line for line in comments if line.startswith("fail: ")
+    ]

@@ -152,11 +152,12 @@ void copy_pixels_by_kernel(Test& t, const Mem& to, const Mem& from) {
   const bool writes = to.is(Object::image);
   const Object& image = *(writes ? to : from).object;
   const Format& format = image.format;
+  const u64 size = min(to.size, from.size);
   Kernel kernel(t, pixel_kernel(image.shape.type, writes));
-  kernel.arg(writes ? to : from).arg(writes ? from : to).range(image.shape.extent.volume());
+  kernel.arg(writes ? to : from).arg(writes ? from : to).range(size / format.pixel_bytes);
   kernel.arg(format.encoding, format.channel_bytes, format.channels, format.lanes);
   if (!kernel.arg(low(image.shape.extent.x), low(image.shape.extent.y), 0, 0).launch()) return;
-  track_copy(t, to, from.part(0, image.size));
+  track_copy(t, to, from.part(0, size));
   to.object->came_by = Route::kernel;
 }
 

@@ -61,7 +61,7 @@ constexpr KernelId pixel_kernel(cl_mem_object_type type, bool writes) {
                                   KernelId::read_1d, KernelId::read_1d_array, KernelId::read_1d_buffer};
   return static_cast<KernelId>(static_cast<int>(readers[type - CL_MEM_OBJECT_IMAGE2D]) + (writes ? 1 : 0));
 }
-// All pixels of an image to or from a buffer, through the image functions of OpenCL C.
+// As many pixels as both have, between an image and a buffer, through the image functions of OpenCL C.
 void copy_pixels_by_kernel(Test& t, const Mem& to, const Mem& from);
 
 }  // namespace clmemtest

@@ -14,10 +14,10 @@ void kernel_uses(Test& t, cl_mem_flags access, cl_mem_flags placement) {
   for (const u64 size : sizes) {
     const Scope scope(t);
     const Mem mem = buffer(t, size, access | placement);
-    // A second round shows a device that keeps an old copy.
+    // The second round shows a device that keeps an old copy, or that drops what its kernel does not write.
     for (const Route host_route : {Route::transfer, Route::map}) {
       if (access != write_only) verify(t, mem, Route::kernel);
-      if (access != read_only) store(t, mem, Route::kernel);
+      if (access != read_only) store(t, host_route == Route::map ? mem.from(size / 2) : mem, Route::kernel);
       verify(t, mem, host_route);
       store(t, mem, host_route);
     }
@@ -66,6 +66,12 @@ void host_access_allows(Test& t, cl_mem_flags restriction) {
         store(t, mem.part(t.random.below(100), 4000), route);
       }
       fill(t, mem.part(128, 1024), t.fresh(), 8);
+      // A map that the host may not read must still keep what the host does not write.
+      if (restriction == CL_MEM_HOST_WRITE_ONLY) {
+        const Mem mapping = map(t, mem, CL_MAP_WRITE);
+        store(t, mapping.part(500, 100));
+        unmap(t, mapping);
+      }
       verify(t, mem);
     }
   }

@@ -141,7 +141,7 @@ void from_host_pointer(Test& t, const Format& format, const Shape& shape) {
                            host_window(t, format, shape.type, shape.extent, t.random.below(12), true));
     verify(t, mem);
     store(t, mem);
-    verify(t, mem);
+    verify(t, mem, placement == use_host ? Route::map : Route::transfer);
   }
 }
 
@@ -161,6 +161,10 @@ void kernel_writes(Test& t, const Format& format, const Shape& shape) {
   const Mem pixels = blank_buffer(t, mem.size);
   store(t, pixels, Route::transfer, {t.fresh(format.mask())});
   copy_pixels_by_kernel(t, mem, pixels);
+  verify(t, mem);
+  // What a kernel does not write must stay.
+  store(t, mem);
+  copy_pixels_by_kernel(t, mem, pixels.part(0, 3 * format.pixel_bytes));
   verify(t, mem);
 }
 
@@ -380,6 +384,21 @@ void copy_errors(Test& t) {
         CL_INVALID_VALUE, [&](const Mem&) { return Window{buffer(t, 64).from(4)}; }, to_image);
 }
 
+void host_access_errors(Test& t) {
+  const Mem block = host(t, 64);
+  for (const bool writes : {false, true}) {
+    t.separately([&] {
+      const Mem mem = blank_image(t, byte_format(), {plane, {4, 4, 1}},
+                                  writes ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY);
+      store(t, mem);
+      copy(t, writes ? mem : block, writes ? block : mem, refused(CL_INVALID_OPERATION));
+      map(t, mem, writes ? CL_MAP_WRITE : CL_MAP_READ, refused(CL_INVALID_OPERATION));
+      verify(t, mem);
+      verify(t, block);
+    });
+  }
+}
+
 constexpr Needs needs_of(Type type) {
   return type == plane    ? need::images
          : type == volume ? need::feature(images | images_3d)
@@ -444,6 +463,8 @@ constexpr Row rows[] = {
      with<other_creation_calls, Creation::with_properties>},
     {"image_range_errors", "regions out of range are refused and change nothing", need::images, range_errors},
     {"image_empty_errors", "so are regions with a zero in them", need::images | need::v1_2, empty_errors},
+    {"image_host_access_errors", "HOST_READ_ONLY and HOST_WRITE_ONLY bind images too",
+     need::images | need::v1_2, host_access_errors},
     {"image_copy_errors", "overlap, unequal formats and short buffers are refused", need::images,
      copy_errors},
 };

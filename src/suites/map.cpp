@@ -1,5 +1,5 @@
 // Mapping buffers. The harness checks the pointer rule of USE_HOST_PTR at every map.
-#include "harness/diagnosis.hpp"
+
 #include "suites/cases.hpp"
 
 namespace clmemtest {
@@ -146,65 +146,6 @@ void far_offsets(Test& t) {
   for_each_far_range(t, [&](const Mem& range) { visit(t, range.part(3, range.size - 5), for_both, true); });
 }
 
-// The harness is for one thread, so these call the driver themselves and keep what they saw for later.
-struct Mapper {
-  static constexpr u32 rounds = 300;
-
-  cl_command_queue queue = nullptr;
-  Mem range;
-  Source data;
-  Pulse* pulse = nullptr;
-  cl_int error = CL_SUCCESS;
-  Mismatch seen;
-
-  static void* run(void* self) {
-    Mapper& m = *static_cast<Mapper*>(self);
-    const auto size = static_cast<size_t>(m.range.size);
-    for (u32 round = 0; round < rounds && m.error == CL_SUCCESS && m.seen.wrong == 0; ++round) {
-      auto* bytes = static_cast<u8*>(api.clEnqueueMapBuffer(m.queue, m.range.handle(), CL_TRUE, for_both,
-                                                            static_cast<size_t>(m.range.offset), size, 0,
-                                                            nullptr, nullptr, &m.error));
-      if (m.error != CL_SUCCESS) break;
-      m.seen.add(compare(m.data, m.range.position(), {bytes, size}));
-      m.data = m.data.advanced(size);
-      m.data.generate({bytes, size});
-      m.error = api.clEnqueueUnmapMemObject(m.queue, m.range.handle(), bytes, 0, nullptr, nullptr);
-      m.pulse->beat();
-    }
-    return nullptr;
-  }
-};
-
-void from_threads(Test& t, bool sharing) {
-  constexpr u64 size = 3000;
-  Mapper mappers[4];
-  const Mem shared = buffer(t, count_of(mappers) * size);
-  for (size_t i = 0; i < count_of(mappers); ++i) {
-    if (!sharing) t.queue = add_queue(t);
-    mappers[i] = {t.queue->handle, sharing ? shared.part(i * size, size) : buffer(t, size, placement_of(i)),
-                  {t.fresh()},     &t.session.pulse,
-                  CL_SUCCESS,      {}};
-    store(t, mappers[i].range, Route::transfer, mappers[i].data);
-  }
-  if (!t.call("mapping and unmapping on %zu threads", count_of(mappers))) return;
-  List<pthread_t, count_of(mappers)> threads;
-  for (Mapper& mapper : mappers) {
-    pthread_t thread;
-    pthread_create(&thread, nullptr, Mapper::run, &mapper) == 0 ? void(threads.add(thread))
-                                                                : t.fail("cannot start a thread");
-  }
-  for (const pthread_t thread : threads) pthread_join(thread, nullptr);
-  for (const Mapper& mapper : mappers) {
-    t.check(mapper.error);
-    judge(t, mapper.range, Route::map, mapper.seen, false);
-    track(t, mapper.range, mapper.data);
-  }
-  for (const Mapper& mapper : mappers) {
-    t.queue = mapper.range.object->queue;
-    verify(t, mapper.range, Route::transfer);
-  }
-}
-
 void refuses(Test& t, u64 offset, u64 size, cl_map_flags flags) {
   t.separately([&] {
     const Mem mem = buffer(t, 1000);
@@ -263,10 +204,6 @@ constexpr Row rows[] = {
      again_and_again},
     {"map_other_queue", "a map on one queue or device sees and reaches the others", need::devices(Group::any),
      on_two_queues},
-    {"map_threads_apart", "four threads map a buffer each, on a queue each", need::nothing,
-     with<from_threads, false>},
-    {"map_threads_sharing", "four threads map parts of one buffer on one queue", need::nothing,
-     with<from_threads, true>},
     {"map_large", "single maps up to the budget, or 1 GiB", need::nothing, large},
     {"map_far_offsets", "maps around each power of two, up to 4 GiB with --full", need::nothing, far_offsets},
     {"map_2gib", "single maps just below and above 2 GiB", need::nothing, with<huge, 2 * GiB>},

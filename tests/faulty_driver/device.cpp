@@ -20,7 +20,7 @@ std::string extensions(cl_device_id device) {
       on("no_compiler") ? "cl_khr_command_buffer_not" : real_text(device, CL_DEVICE_EXTENSIONS);
   if (on("amd")) list += " cl_amd_copy_buffer_p2p";
   std::string padding;
-  for (int i = 0; on("long_extensions") && i < 40000; ++i)
+  for (int i = 0; on("long_extensions") && i < (on("endless_extensions") ? 100000 : 40000); ++i)
     padding += "cl_test_padding_" + std::to_string(i) + " ";
   return padding + list;
 }

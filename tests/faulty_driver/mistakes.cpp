@@ -138,7 +138,8 @@ cl_int race_between_threads(Command& c) {
   const cl_int error = execute(c);
   const Guard guard(lock);
   threads.insert(std::this_thread::get_id());
-  if (threads.size() > 1 && ++calls % 500 == 0) *static_cast<char*>(c.mapped) ^= 1;
+  if (threads.size() > 1 && ++calls % 500 == 0)
+    *static_cast<char*>(c.mapped != nullptr ? c.mapped : c.to.pointer) ^= 1;
   return error;
 }
 

@@ -1,0 +1,53 @@
+"""The whole table on each real driver. What fails there is listed in tests/expectations and docs/drivers.md."""
+
+import re
+
+import pytest
+from support import DRIVERS, ROOT, environment, listed_tests, run
+
+EXPECTATIONS = ROOT / "tests/expectations"
+# These interpret or emulate their kernels, so large sizes would take many minutes.
+BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M"}
+DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
+
+
+def run_on(driver, *arguments, **more):
+    budget = ["--max-memory", BUDGETS[driver]] if driver in BUDGETS else []
+    done = run("--expect", EXPECTATIONS / f"{driver}.csv", *budget, *arguments, env=environment(driver, **more))
+    assert (done.code, done.err) == (0, ""), done.failures()
+    return done
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_driver_fails_only_as_expected(driver):
+    done = run_on(driver, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
+    families = {name.split("_")[0] for name in done.named("pass")}
+    assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "image", "order", "life", "ram", "speed"}
+    if driver in ("pocl3", "pocl7", "intel"):
+        assert families >= {"migrate", "cmdbuf", "p2p", "fill", "svm"}
+        assert {"cmdbuf_pipeline_one_queue", "cmdbuf_replays"} <= set(done.named("pass"))
+    if driver == "pocl7":
+        assert set(listed_tests("cmdbuf_*")) <= set(done.named("pass"))
+    # Oclgrind watches every access of our kernels.
+    assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
+
+
+@pytest.mark.parametrize("driver, device", [("pocl3", "pthread"), ("pocl7", "cpu")])
+def test_sub_devices_stand_in_for_a_second_device(driver, device):
+    patterns = [
+        "*two_devices*",
+        "p2p_*_1mib",
+        "p2p_[hs]*_all_pairs",
+        "migrate_lists",
+        "--exclude=*svm*",
+        "--exclude=*image*",
+    ]
+    assert run_on(driver, *patterns, POCL_DEVICES=device).named("skip") == []
+
+
+@pytest.mark.parametrize("path", sorted(EXPECTATIONS.glob("*.csv")), ids=lambda path: path.stem)
+def test_each_expectation_is_explained(path):
+    assert run("--list", "--expect", path).err == ""
+    page = (ROOT / "docs/drivers.md").read_text()
+    names = [line.split(",")[0] for line in path.read_text().splitlines() if line and not line.startswith("#")]
+    assert names and [name for name in names if f"`{name}`" not in page] == []

@@ -1,0 +1,115 @@
+"""Correct devices of other kinds must pass. The faulty driver plays them."""
+
+import re
+
+import pytest
+from support import FAULTY, environment, listed_tests, run, run_faulty
+
+SMALL = ("--max-memory", "4M")
+
+
+def passing(switches, *arguments):
+    done = run_faulty(switches, *arguments)
+    assert done.code == 0, done.failures()
+    return done
+
+
+def reasons(done):
+    return {done.results[name].reason for name in done.named("skip")}
+
+
+def test_with_every_feature_only_tests_beyond_the_budget_skip():
+    done = passing("image_from_buffer", *SMALL, "--exclude", "p2p_amd_*", "--exclude", "migrate_affinity_*")
+    assert all("more than the budget" in reason for reason in reasons(done))
+
+
+def test_without_a_compiler_three_quarters_still_run():
+    with_one, without = passing("", *SMALL), passing("no_compiler", *SMALL)
+    lost = set(with_one.named("pass")) - set(without.named("pass"))
+    assert len(lost) <= len(with_one.named("pass")) / 4
+    for name in lost - {"fill_pattern_128"}:
+        assert "--kernel-binary" in without.results[name].reason or name.startswith("cmdbuf_"), name
+    assert set(listed_tests("alloc_*buffer*", "alloc_*read*", "migrate_[!a]*", "ram_*")) <= set(without.named("pass"))
+
+
+def test_other_byte_order_runs_no_kernel():
+    done = passing("big_endian,build:abort", *SMALL, "flags_*", "ram_*", "migrate_one_device")
+    assert reasons(done) == {"the device's byte order is not the host's"}
+
+
+def test_no_images():
+    done = passing("no_images", *SMALL, "*image*", "alloc_*")
+    assert set(done.named("skip")) == set(listed_tests("*image*")) and reasons(done) == {"no image support"}
+
+
+@pytest.mark.parametrize(
+    "switches, patterns",
+    [
+        ("affinity", ["migrate_affinity_*"]),
+        ("migrates_nothing", ["migrate_[!a]*"]),
+        ("gpu", ["alloc_*", "ram_*", "flags_*", "image_2d_kernel*"]),
+        ("shadows", ["flags_*", "transfer_[!24]*", "map_[!24]*", "sub_*", "life_host*", "--exclude=*errors"]),
+        ("no_universal_sync,sync_lists", ["cmdbuf_pipeline_*"]),
+    ],
+)
+def test_device_passes_without_a_skip(switches, patterns):
+    assert passing(switches, "--max-memory", "8M", *patterns).named("skip") == []
+
+
+def test_skip_names_the_missing_sync():
+    assert (
+        "UNIVERSAL_SYNC"
+        in passing("no_universal_sync", "cmdbuf_pipeline_all_devices").results["cmdbuf_pipeline_all_devices"].reason
+    )
+
+
+def test_16_mib_of_memory():
+    done = passing("small_memory", "--full")
+    assert "alloc_single_buffer_blocking reached 4 MiB" in done.out
+    assert "alloc_multiple_buffer_blocking reached 8 MiB" in done.out
+    assert "more than the device" in done.results["p2p_host_16mib"].reason
+
+
+@pytest.mark.parametrize("switches, options, mebibytes", [("", "--max-memory=4M", 4), ("gpu", "--max-memory=4M", 4)])
+def test_no_test_holds_more_than_the_budget(switches, options, mebibytes):
+    # The margin is for working buffers: a mebibyte to copy through, and the records of the checking kernels.
+    done = passing(f"{switches},holds:{mebibytes * 1024 + 1300}", options, "--exclude", "*kernel_*")
+    assert "out of memory" not in done.out
+
+
+def test_limits_beyond_32_bits():
+    done = passing("huge_limits", "--max-memory", "8M", "alloc_*blocking", "alloc_limits", "ram_address")
+    assert "largest allocation 256.00 GiB" in done.out and "single_buffer_blocking reached 8 MiB" in done.out
+
+
+def test_full_is_bounded_by_the_hosts_free_memory():
+    done = passing("huge_limits", "--full", "--alloc-percent", "1", "--no-fill", "alloc_single_buffer_blocking")
+    assert "by the host's free memory" in done.out
+
+
+@pytest.mark.parametrize("when", ["", "fails_at_enqueue", "fails_in_event"])
+def test_running_out_of_memory_retries_in_sixteenths(when):
+    done = passing(
+        f"holds:{11 * 1024},{when}",
+        "--max-memory",
+        "16M",
+        "alloc_*blocking",
+        "ram_*",
+        "*_large*",
+        "--exclude=image_*",
+        "--exclude=life_*",
+    )
+    for name in listed_tests("alloc_*blocking"):
+        assert re.search(r"reached (10|11) MiB of the 16 MiB aimed at; advertised: ", done.results[name].text), name
+
+
+def test_migration_uses_fewer_devices_when_memory_runs_out():
+    assert "migrate_root_devices devices 1 count" in passing("holds:40", "migrate_root_devices").out
+
+
+def test_amd_peers():
+    env = environment("pocl7", FAULTY_DRIVER="amd", POCL_DEVICES="cpu cpu cpu")
+    done = run("--library", FAULTY, "--require", "p2p_amd_*", "p2p_amd_*", "p2p_*_all_pairs", env=env)
+    assert done.code == 0, done.failures()
+    assert len(re.findall(r"measure: p2p_amd_\w+ \dto\d \S+ GB/s", done.out)) == done.out.count(" peers 1 bool") == 20
+    assert done.named("skip") == ["p2p_shared_all_pairs"]
