@@ -13,9 +13,8 @@ uint4 pattern_vector(uint4 pattern, uint kind, uint index) {
   if (kind == 0) {
     x = x * 0x9e3779b1u + pattern.x;
     x ^= x >> 16;
-    x += pattern.y;
-    x += x << 9;
-    x ^= x >> 13;
+    x = (x + pattern.y) * 0xc2b2ae35u;
+    x ^= x >> 16;
   } else if (kind == 1) {
     x = (x + pattern.x) ^ pattern.y;
   } else {

@@ -57,10 +57,10 @@ def test_build_gets_ten_times_as_long():
 
 
 def test_dead_device_fails_the_rest_at_once():
-    done = run_faulty("any:hang", "--timeout", "0.5", "fill_pattern_*")
+    done = run_faulty("any:hang", "--timeout", "0.5", "fill_pattern_[0-9]*")
     texts = [result.text for result in done.results.values()]
-    assert statuses(done) == ["fail"] * 9
-    assert ["timeout: " in text for text in texts] == [True] * 3 + [False] * 6
+    assert statuses(done) == ["fail"] * 8
+    assert ["timeout: " in text for text in texts] == [True] * 3 + [False] * 5
     assert all("the device is dead" in text for text in texts[3:])
 
 

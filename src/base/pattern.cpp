@@ -5,10 +5,11 @@
 namespace clmemtest {
 namespace {
 
-// The compiler makes this SSE2 or NEON. The mixing has no multiplication, because SSE2 has none for words.
+// The compiler makes this SSE2 or NEON.
 using Words = u32 __attribute__((vector_size(16)));
 
 constexpr u32 random_step = 0x9e3779b1;
+constexpr u32 mixer = 0xc2b2ae35;
 constexpr u32 lap_salt = 0x85ebca6b;
 
 constexpr u32 step_of(Pattern::Kind kind) { return kind == Pattern::random ? random_step : 1; }
@@ -18,9 +19,8 @@ __attribute__((always_inline)) inline T shape(T x, u32 salt) {
   if (kind == Pattern::address) return x ^ salt;
   if (kind == Pattern::walking) return (T{} + 1) << (x & 31);
   x ^= x >> 16;
-  x += salt;
-  x += x << 9;
-  return x ^ x >> 13;
+  x = (x + salt) * mixer;
+  return x ^ x >> 16;
 }
 
 template <Pattern::Kind kind>
@@ -81,8 +81,8 @@ u64 Pattern::index_of(u32 value, u64 lap) const {
   const u32 salted = from_word(lap << 32).salt;
   u32 x = value ^ mask.flip;
   if (kind == address) return lap << 32 | ((x ^ salted) - start);
-  x ^= x >> 13 ^ x >> 26;
-  x = x * reciprocal(1 + (1 << 9)) - salted;
+  x ^= x >> 16;
+  x = x * reciprocal(mixer) - salted;
   x ^= x >> 16;
   return lap << 32 | (x - start) * reciprocal(random_step);
 }

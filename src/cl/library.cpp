@@ -3,6 +3,8 @@
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 
+#include <cstring>
+
 #include "cl/device.hpp"
 #include "linked_library.hpp"
 
@@ -66,6 +68,10 @@ bool is_icd2(const cl_icd_dispatch& table) {
 
 bool Library::open(const char* path, Callback<void(const Line&)> rejected) {
   for (const char* candidate : path != nullptr ? Span<const char* const>(&path, 1) : usual_libraries) {
+    // A toolkit's own loader is for a machine that has no other. As a second one it would only find the
+    // drivers
+    // that the user's settings kept from the first.
+    if (opened_any_ && strstr(candidate, "/libOpenCL.so.1") != nullptr) continue;
     Line why("%s: ", candidate);
     name_ = candidate;
     if (try_library(candidate, why)) return true;
@@ -128,6 +134,7 @@ void Library::use(cl_platform_id platform) const {
 
 bool Library::try_library(const char* path, Line& why) {
   if (!find_calls(path, why)) return false;
+  opened_any_ = true;
   cl_platform_id platforms[32] = {};
   cl_uint count = 0;
   const cl_int error = api.clGetPlatformIDs(count_of(platforms), platforms, &count);

@@ -31,6 +31,7 @@ class Library {
   using GetFunction = void*(CL_API_CALL*)(const char*);
   GetFunction icd_function_ = nullptr;
   const char* name_ = nullptr;
+  bool opened_any_ = false;
   List<ListedDevice, 64> devices_;
 };
 

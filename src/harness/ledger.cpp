@@ -17,6 +17,14 @@ void CL_CALLBACK count_destruction(cl_mem /*object*/, void* count) {
   ++*static_cast<std::atomic<u32>*>(count);
 }
 
+cl_int request_report(Object& object) {
+  std::atomic<u32>& count = destruction_counts[watches_made++ % count_of(destruction_counts)];
+  count = 0;
+  const cl_int error = api.clSetMemObjectDestructorCallback(object.handle, count_destruction, &count);
+  if (error == CL_SUCCESS) object.destroyed = &count;
+  return error;
+}
+
 // Tearing down goes on after a failure, so it cannot use Test::call.
 void clean_up(Test& t, const char* call, const Word& subject, Callback<cl_int()> make_call) {
   snprintf(t.session.pulse.call, sizeof t.session.pulse.call, "%s(%s)", call, subject.c_str());
@@ -113,10 +121,7 @@ void watch(Test& t, const Mem& mem) {
   const Test::Compound compound(t);
   if (mem.object->destroyed != nullptr || !t.call("clSetMemObjectDestructorCallback(%s)", mem.name().c_str()))
     return;
-  std::atomic<u32>& count = destruction_counts[watches_made++ % count_of(destruction_counts)];
-  count = 0;
-  if (t.check(api.clSetMemObjectDestructorCallback(mem.handle(), count_destruction, &count)))
-    mem.object->destroyed = &count;
+  t.check(request_report(*mem.object));
 }
 
 void expect_destroyed(Test& t, const Mem& mem) {
@@ -174,7 +179,12 @@ void Scope::release_all() {
     release_handle(t_, ledger.handles.last().handle);
   // Shared virtual memory waits until the buffers that use it are gone.
   for (size_t i = ledger.objects.size(); i-- > objects_;) {
-    if (ledger.objects[i].kind != Object::svm) drop(t_, ledger.objects[i]);
+    Object& object = ledger.objects[i];
+    // Drivers free memory a little later. What comes next must not run out of it because of that.
+    const bool needed_back = object.size >= MiB || t_.exhausted();
+    if (needed_back && object.live && object.handle != nullptr && object.destroyed == nullptr)
+      request_report(object);
+    if (object.kind != Object::svm) drop(t_, object);
   }
   for (size_t i = ledger.queues.size(); i-- > queues_;) {
     const Queue& queue = ledger.queues[i];
@@ -187,7 +197,7 @@ void Scope::await_destruction() {
   for (size_t i = t_.ledger.objects.size(); i-- > objects_;) {
     Object& object = t_.ledger.objects[i];
     if (object.destroyed == nullptr) continue;
-    const bool matters = t_.ok() && (object.must_die || !t_.session.keeps_pointers);
+    const bool matters = t_.ok() && (object.must_die || !t_.session.keeps_objects);
     const bool destroyed = matters ? await_callbacks(t_, *object.destroyed, 1)
                                    : await_callbacks(t_, *object.destroyed, 1, 0.002);
     const Phrase name = Mem{&object}.description();
@@ -198,9 +208,9 @@ void Scope::await_destruction() {
       t_.expect(*object.destroyed <= 1, "the destructor callback of %s came more than once", name.c_str());
     }
     if (destroyed) continue;
-    if (!t_.session.keeps_pointers) t_.note("the driver never let go of %s", name.c_str());
-    t_.session.keeps_pointers = true;
-    t_.session.arena_floor = t_.session.arena.used();
+    if (!t_.session.keeps_objects) t_.note("the driver never let go of %s", name.c_str());
+    t_.session.keeps_objects = true;
+    if (object.host_pointer != nullptr) t_.session.arena_floor = t_.session.arena.used();
   }
 }
 

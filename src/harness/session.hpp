@@ -55,9 +55,9 @@ struct Session {
   Pulse& pulse;
   Arena arena = {};
   Platform platform = {};
-  KernelSet launched = 0;       // some drivers compile a kernel when it first runs
-  u64 arena_floor = 0;          // below it lies host memory that the driver never let go of
-  bool keeps_pointers = false;  // that has happened, so waiting for it is of little use
+  KernelSet launched = 0;      // some drivers compile a kernel when it first runs
+  u64 arena_floor = 0;         // below it lies host memory that the driver never let go of
+  bool keeps_objects = false;  // it has failed to destroy an object, so waiting for that is of little use
 };
 
 }  // namespace clmemtest

@@ -169,7 +169,9 @@ bool Test::attempt(Callback<void()> body) {
     body();
   }
   attempting_ = false;
-  if (state_ != State::exhausted) return true;
+  if (!exhausted()) return true;
+  // A destructor callback comes before the memory is freed.
+  sleep_for(0.005);
   state_ = State::running;
   return false;
 }

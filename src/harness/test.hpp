@@ -53,6 +53,7 @@ class Test : Unique {
   // Runs `body` in a scope of its own. False, and no failure, if the driver ran out of memory.
   bool attempt(Callback<void()> body);
   bool attempting() const { return attempting_; }
+  bool exhausted() const { return state_ == State::exhausted; }
   const char* why_exhausted() const { return reason_.c_str(); }
   // Runs `body` in a scope of its own without reports or effect on the verdict, even after a failure.
   bool passes_quietly(Callback<void()> body);

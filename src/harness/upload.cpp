@@ -10,7 +10,7 @@
 namespace clmemtest {
 namespace {
 
-constexpr size_t most_makers = 8;
+constexpr size_t most_makers = 12;
 
 void await(sem_t& semaphore) {
   while (sem_wait(&semaphore) != 0) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include "runner/kernel_file.hpp"
@@ -34,6 +35,7 @@ Station::Station(const Options& options)
   }
   out_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   dup2(STDERR_FILENO, STDOUT_FILENO);
+  setvbuf(stdout, nullptr, _IONBF, 0);
   atexit(on_driver_exit);
 }
 
