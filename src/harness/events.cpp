@@ -76,7 +76,7 @@ void wait_for(Test& t, cl_event& event) {
   t.session.pulse.slow = 0;
   const cl_int status = status_of(event);
   if (status < 0) audit_events(t);
-  if (t.check_status(status) && t.check(error) && status != CL_COMPLETE) {
+  if (t.check_status(status, "the command") && t.check(error) && status != CL_COMPLETE) {
     t.fail("clWaitForEvents returned while the command's status was still %d", status);
   }
   release_handle(t, event);
@@ -86,7 +86,7 @@ void wait_for(Test& t, cl_event& event) {
 bool is_complete(Test& t, cl_event event) {
   if (!t.ok()) return false;
   const cl_int status = status_of(event);
-  return t.check_status(status) && status == CL_COMPLETE;
+  return t.check_status(status, "the command") && status == CL_COMPLETE;
 }
 
 void marker(Test& t, const How& how) {
@@ -123,21 +123,20 @@ void open(Test& t, Gate& gate) {
 
 void watch_event(Test& t, cl_event event, bool shared) {
   if (shared) api.clRetainEvent(event);
-  t.ledger.watched.add(event);
+  t.ledger.watched.add({event, Text<120>("%s", t.session.pulse.call)});
 }
 
 void audit_events(Test& t) {
-  const auto watched = t.ledger.watched;
-  t.ledger.watched.truncate(0);
   // The oldest first: a command that failed takes the later ones with it.
-  for (cl_event event : watched) {
+  for (const auto& [event, call] : t.ledger.watched) {
     if (t.ok()) {
       api.clWaitForEvents(1, &event);
       t.session.pulse.beat();
-      t.check_status(status_of(event));
+      t.check_status(status_of(event), call.c_str());
     }
     api.clReleaseEvent(event);
   }
+  t.ledger.watched.truncate(0);
 }
 
 }  // namespace clmemtest

@@ -27,6 +27,11 @@ struct Handle {
   u64 time = 0;  // on the ledger's clock
 };
 
+struct WatchedEvent {
+  cl_event event = nullptr;
+  Text<120> call;
+};
+
 struct Ledger {
   List<Object, 400> objects;
   List<Queue, 2 * most_devices + 8> queues;
@@ -34,7 +39,7 @@ struct Ledger {
   Gate gates[2];
   size_t gate_count = 0;
   // During an attempt, the events of the commands whose end nobody has looked at.
-  List<cl_event, 64> watched;
+  List<WatchedEvent, 64> watched;
   u64 clock = 0;
   Object nothing;  // what creation returns once the test has stopped
 };

@@ -135,10 +135,9 @@ bool Test::check(cl_int error, cl_int expected) {
   return false;
 }
 
-bool Test::check_status(cl_int status) {
+bool Test::check_status(cl_int status, const char* command) {
   if (status >= 0 || !ok()) return ok();
-  reason_ =
-      Line("a command ended with status %s, seen at %s", error_text(status).c_str(), session.pulse.call);
+  reason_ = Line("%s ended with the status %s", command, error_text(status).c_str());
   if (attempting_ && is_out_of_memory(status)) {
     state_ = State::exhausted;
   } else {

@@ -45,7 +45,7 @@ class Test : Unique {
   // Judges what the announced call returned. True if it succeeded and was meant to.
   bool check(cl_int error, cl_int expected = CL_SUCCESS);
   // Judges the status with which a command ended.
-  bool check_status(cl_int status);
+  bool check_status(cl_int status, const char* command);
   size_t narrow(u64 value);
 
   // Runs a case in a scope of its own, and goes on after it even if it fails.

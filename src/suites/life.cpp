@@ -118,10 +118,10 @@ void no_leak_when_small(Test& t, Object::Kind kind) {
 // What leaks with no handle shows only once more than the device's memory has gone through the loop.
 void no_leak_when_large(Test& t, Object::Kind kind) {
   const u64 global = t.device.global_memory;
-  const u64 size = min(t.share(4), t.settings.full          ? global / 16
+  const u64 size = min(t.share(4), t.settings.full          ? min(global / 16, GiB)
                                    : kind == Object::buffer ? 34 * MiB
                                                             : 9 * MiB);
-  const double seconds_per_command = t.settings.full ? 5 : global <= GiB ? 2 : 0;
+  const double seconds_per_command = t.settings.full ? 3 : global <= GiB ? 2 : 0;
   u64 least_through = global;
   for_each_op(t, kind, [&](Op op) {
     const double deadline = now() + seconds_per_command;

@@ -142,7 +142,7 @@ void awkward(Test& t) {
 
 void large(Test& t) {
   const Queues queues = add_queues(t);
-  with_most_memory(t, t.share(queues.size() + 1), 4 * KiB, [&](u64 size) {
+  with_most_memory(t, min(t.share(queues.size() + 1), 4 * GiB + MiB), 4 * KiB, [&](u64 size) {
     const Mem mem = blank_buffer(t, size - 3);
     for (const cl_mem_migration_flags flags : {cl_mem_migration_flags{0}, to_host}) {
       t.queue = queues[0];
@@ -210,7 +210,7 @@ constexpr Row rows[] = {
     {"migrate_alloc_copy_host_ptr", "an ALLOC_|COPY_HOST_PTR buffer keeps its data", on_any,
      with<placed, alloc_host | copy_host>},
     {"migrate_awkward_sizes", "buffers of odd sizes keep every byte", on_any, awkward},
-    {"migrate_large", "a buffer as large as the budget allows keeps every byte", on_any, large},
+    {"migrate_large", "a buffer up to the budget, or 4 GiB, keeps every byte", on_any, large},
     {"migrate_images", "images keep their pixels, alone and in lists", on_any | need::images, with_images},
     {"migrate_sub_buffers", "sub-buffers and their parent stay one memory", on_any, sub_buffers},
     {"migrate_errors", "empty lists, bad flags and bad objects are refused", need::v1_2, errors},

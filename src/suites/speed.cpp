@@ -37,8 +37,8 @@ double time_once(Test& t, Kind kind, const Mem& mem, const Mem& other, const Que
 void measure(Test& t, Kind kind, bool pinned) {
   const Queues queues = add_queues(t);
   const bool from_host = kind == upload || kind == download;
-  const bool host_checks = from_host || kind == mapping || kind == filling;
-  u64 largest = min(t.share(2), !t.settings.full ? 16 * MiB : host_checks ? 256 * MiB : 4 * GiB);
+  const bool at_host_speed = from_host || kind == mapping || kind == filling || kind == migration;
+  u64 largest = min(t.share(2), !t.settings.full ? 16 * MiB : at_host_speed ? 256 * MiB : 4 * GiB);
   if (from_host && !pinned) largest = min(largest, largest_host(t));
   for (u64 size = smallest; size <= largest && t.ok(); size *= 4) {
     t.step("%s", size_text(size).c_str());

@@ -66,6 +66,12 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   return CL_SUCCESS;
 }
 
+// LLVM has handlers that would let a raised signal pass.
+void crash(int number) {
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
 void hang() {
   for (;;) pause();
 }
@@ -82,9 +88,9 @@ std::string mistake_of(const std::string& call) {
 }
 
 void misbehave(const std::string& mistake) {
-  if (mistake == "crash") raise(SIGSEGV);
+  if (mistake == "crash") crash(SIGSEGV);
   if (mistake == "abort") abort();
-  if (mistake == "crash_on_thread") std::thread([] { raise(SIGBUS); }).join();
+  if (mistake == "crash_on_thread") std::thread([] { crash(SIGBUS); }).join();
   if (mistake == "killed") raise(SIGKILL);
   if (mistake == "stop") raise(SIGSTOP);
   if (mistake == "exit") exit(0);
