@@ -94,7 +94,7 @@ struct Api {
 #undef MEMBER
 };
 
-extern Api api;  // NOLINT(bugprone-dynamic-static-initializers): it starts as zeros
+extern Api api;
 
 struct CallFacts {
   const char* name;

@@ -128,7 +128,7 @@ void watch_event(Test& t, cl_event event, bool shared) {
 
 void audit_events(Test& t) {
   // The oldest first: a command that failed takes the later ones with it.
-  for (const auto& [event, call] : t.ledger.watched) {
+  for (auto& [event, call] : t.ledger.watched) {
     if (t.ok()) {
       api.clWaitForEvents(1, &event);
       t.session.pulse.beat();
