@@ -54,6 +54,8 @@ sources = base_sources + files(
   'suites/fill.cpp',
   'suites/flags.cpp',
   'suites/image.cpp',
+  'suites/image_cases.cpp',
+  'suites/image_formats.cpp',
   'suites/jobs.cpp',
   'suites/life.cpp',
   'suites/map.cpp',

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import DRIVERS, ROOT, environment, listed_tests, run
+from support import DRIVERS, FAULTY, ROOT, environment, listed_tests, run
 
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
@@ -30,6 +30,12 @@ def test_driver_fails_only_as_expected(driver):
         assert set(listed_tests("cmdbuf_*")) <= set(done.named("pass"))
     # Oclgrind watches every access of our kernels.
     assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
+
+
+def test_kernels_are_clean_when_laid_out_for_a_gpu():
+    env = environment("oclgrind", FAULTY_DRIVER="gpu")
+    done = run("--library", FAULTY, "--max-memory", "1M", "flags_read_write_plain", "ram_random", env=env)
+    assert len(done.named("pass")) == 2 and "# output:" not in done.out
 
 
 @pytest.mark.parametrize("driver, device", [("pocl3", "pthread"), ("pocl7", "cpu")])

@@ -70,11 +70,16 @@ def test_16_mib_of_memory():
     assert "more than the device" in done.results["p2p_host_16mib"].reason
 
 
-@pytest.mark.parametrize("switches, options, mebibytes", [("", "--max-memory=4M", 4), ("gpu", "--max-memory=4M", 4)])
-def test_no_test_holds_more_than_the_budget(switches, options, mebibytes):
+@pytest.mark.parametrize("switches", ["", "gpu"])
+def test_no_test_holds_more_than_the_budget(switches):
     # The margin is for working buffers: a mebibyte to copy through, and the records of the checking kernels.
-    done = passing(f"{switches},holds:{mebibytes * 1024 + 1300}", options, "--exclude", "*kernel_*")
-    assert "out of memory" not in done.out
+    done = passing(f"{switches},holds:{4096 + 1300}", *SMALL, "--exclude", "*kernel_*")
+    assert "ALLOCATION_FAILURE" not in done.out
+
+
+def test_clean_refusal_somewhat_below_the_limit_is_no_fault():
+    done = passing("small_memory,refuses_near_limit", "--exclude", "life_*")
+    assert "reached 3 MiB of the 4 MiB aimed at" in done.results["alloc_single_buffer_blocking"].text
 
 
 def test_limits_beyond_32_bits():

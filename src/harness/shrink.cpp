@@ -19,6 +19,10 @@ void if_memory_allows(Test& t, Callback<void()> body) {
   if (!t.attempt(body)) t.skip("out of memory: %s", Line("%s", t.why_exhausted()).c_str());
 }
 
+void large_case(Test& t, Callback<void()> body) {
+  if (!t.attempt(body)) t.note("a case was left out: %s", t.why_exhausted());
+}
+
 bool can_hold(Test& t, u64 objects, u64 size) {
   if (size <= t.share(objects)) return true;
   const bool device_could =

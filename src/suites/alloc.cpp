@@ -66,11 +66,9 @@ void verify_through_buffer(Test& t, const Mem& image) {
 }
 
 // Returns the bytes that were held at once.
-u64 hold(Test& t, Count count, Kind kind, bool blocks, u64 size) {
+u64 hold(Test& t, Kind kind, bool blocks, u64 size, u64 parts) {
   const bool kernels = !t.settings.no_execute && offers(t, route_kernels);
-  const u64 parts = count == single
-                        ? 1
-                        : clamp(divide_up(size, round_down(largest_object(t, kind), unit)), 4, most_objects);
+
   List<Mem, most_objects> objects;
   u64 held = 0;
   for (u64 i = 0; i < parts; ++i) {
@@ -113,9 +111,13 @@ void allocate(Test& t, Count count, Kind kind, bool blocks) {
     t.note("--no-fill: only the last %llu bytes of each object were written and checked", pixel);
   if (t.settings.no_execute)
     t.note("--no-execute: checked by reading back, so kernel reads of this memory went unchecked");
+  // The same for a smaller size, so that each object shrinks too: a driver may refuse the largest.
+  const u64 parts =
+      count == single ? 1
+                      : clamp(divide_up(target, round_down(largest_object(t, kind), unit)), 4, most_objects);
   const double start = now();
   u64 reached = 0;
-  if (with_most_memory(t, target, unit, [&](u64 size) { reached = hold(t, count, kind, blocks, size); }) <
+  if (with_most_memory(t, target, unit, [&](u64 size) { reached = hold(t, kind, blocks, size, parts); }) <
       target) {
     t.note("reached %s of the %s aimed at; advertised: %s", size_text(reached).c_str(),
            size_text(target).c_str(), size_text(claim).c_str());

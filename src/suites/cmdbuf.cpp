@@ -282,11 +282,11 @@ constexpr Needs on_all_devices =
 constexpr Needs explicitly = need::feature(remapping);
 constexpr Needs automatically = need::feature(remapping | automatic_remapping);
 
-#define OP_ROW(op, needs)                                                                         \
-  {                                                                                               \
-    "cmdbuf_" #op, "this command alone, with offsets, replayed on changing data", base | (needs), \
-        with<one_command, Op::op>                                                                 \
-  }
+// clang-format off
+#define OP_ROW(op, needs) \
+  {"cmdbuf_" #op, "this command alone, with offsets, replayed on changing data", \
+   base | (needs), with<one_command, Op::op>}
+// clang-format on
 
 constexpr Row rows[] = {
     OP_ROW(copy, need::nothing),

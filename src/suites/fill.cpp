@@ -53,8 +53,7 @@ void one_call(Test& t, u64 size, u32 pattern_size) {
 
 void large(Test& t) {
   for (u32 pattern_size = 1; pattern_size <= largest_pattern(t); pattern_size *= 2) {
-    const Scope scope(t);
-    one_call(t, min(t.share(1), 4 * MiB + 3000), pattern_size);
+    large_case(t, [&] { one_call(t, min(t.share(1), 4 * MiB + 3000), pattern_size); });
   }
   for_each_large_size(t, min(t.share(1), GiB),
                       [&](u64 size) { one_call(t, size, largest_pattern(t) >> t.random.below(4)); });
@@ -96,8 +95,10 @@ void pattern_errors(Test& t) {
   for (const u32 pattern_size : {3, 24, 256, 0}) refuses(t, 0, 768, pattern_size);
 }
 
+// clang-format off
 #define SIZE_ROW(size, needs) \
-  { "fill_pattern_" #size, "this pattern size at awkward offsets and lengths", needs, with<sweep, size> }
+  {"fill_pattern_" #size, "this pattern size at awkward offsets and lengths", needs, with<sweep, size>}
+// clang-format on
 
 constexpr Row rows[] = {
     SIZE_ROW(1, need::v1_2),

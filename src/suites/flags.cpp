@@ -43,14 +43,15 @@ void host_ignores_access(Test& t, cl_mem_flags access) {
 void copy_is_snapshot(Test& t, cl_mem_flags placement) {
   for (const u64 size : {u64{1}, u64{4096}, u64{65537}, min(t.share(1), largest_host(t) / 2)}) {
     for (const u64 skew : {0, 1}) {
-      const Scope scope(t);
-      const Mem source = host(t, size, skew);
-      const Mem mem = create_buffer(t, size, placement, source);
-      verify(t, mem);
-      store(t, mem, Route::map);
-      store(t, mem.from(size / 2), Route::transfer);
-      verify(t, mem);
-      verify(t, source);
+      large_case(t, [&] {
+        const Mem source = host(t, size, skew);
+        const Mem mem = create_buffer(t, size, placement, source);
+        verify(t, mem);
+        store(t, mem, Route::map);
+        store(t, mem.from(size / 2), Route::transfer);
+        verify(t, mem);
+        verify(t, source);
+      });
     }
   }
 }
@@ -159,19 +160,19 @@ void creation_errors(Test& t) {
   }
 }
 
-#define KERNEL_ROWS(name, access, verb)                                                                      \
-  {"flags_" name "_plain", "a kernel " verb " a buffer with no host pointer", need::kernels,                 \
-   with<kernel_uses, access, 0>},                                                                            \
-      {"flags_" name "_use_host_ptr", "a kernel " verb " a USE_HOST_PTR buffer", need::kernels,              \
-       with<kernel_uses, access, use_host>},                                                                 \
-      {"flags_" name "_alloc_host_ptr", "a kernel " verb " an ALLOC_HOST_PTR buffer", need::kernels,         \
-       with<kernel_uses, access, alloc_host>},                                                               \
-      {"flags_" name "_copy_host_ptr", "a kernel " verb " a COPY_HOST_PTR buffer", need::kernels,            \
-       with<kernel_uses, access, copy_host>},                                                                \
-  {                                                                                                          \
-    "flags_" name "_alloc_copy_host_ptr", "a kernel " verb " an ALLOC_|COPY_HOST_PTR buffer", need::kernels, \
-        with<kernel_uses, access, alloc_host | copy_host>                                                    \
-  }
+// clang-format off
+#define KERNEL_ROWS(name, access, verb) \
+  {"flags_" name "_plain", "a kernel " verb " a buffer with no host pointer", \
+   need::kernels, with<kernel_uses, access, 0>}, \
+  {"flags_" name "_use_host_ptr", "a kernel " verb " a USE_HOST_PTR buffer", \
+   need::kernels, with<kernel_uses, access, use_host>}, \
+  {"flags_" name "_alloc_host_ptr", "a kernel " verb " an ALLOC_HOST_PTR buffer", \
+   need::kernels, with<kernel_uses, access, alloc_host>}, \
+  {"flags_" name "_copy_host_ptr", "a kernel " verb " a COPY_HOST_PTR buffer", \
+   need::kernels, with<kernel_uses, access, copy_host>}, \
+  {"flags_" name "_alloc_copy_host_ptr", "a kernel " verb " an ALLOC_|COPY_HOST_PTR buffer", \
+   need::kernels, with<kernel_uses, access, alloc_host | copy_host>}
+// clang-format on
 
 constexpr Row rows[] = {
     KERNEL_ROWS("read_write", read_write, "reads and writes"),

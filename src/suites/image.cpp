@@ -1,193 +1,16 @@
-// Images of each type, in each format that the device lists.
-#include "suites/cases.hpp"
+// Images: what depends on the type and size, but not on the format.
+#include "suites/image_cases.hpp"
 
 namespace clmemtest {
 namespace {
-
-using Type = cl_mem_object_type;
-using Check = void (*)(Test&, const Format&, const Shape&);
-
-constexpr Type line = CL_MEM_OBJECT_IMAGE1D;
-constexpr Type line_buffer = CL_MEM_OBJECT_IMAGE1D_BUFFER;
-constexpr Type line_array = CL_MEM_OBJECT_IMAGE1D_ARRAY;
-constexpr Type plane = CL_MEM_OBJECT_IMAGE2D;
-constexpr Type plane_array = CL_MEM_OBJECT_IMAGE2D_ARRAY;
-constexpr Type volume = CL_MEM_OBJECT_IMAGE3D;
 
 constexpr Type types[] = {plane, volume, plane_array, line, line_array, line_buffer};
 
 Format plain_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT32); }
 Format byte_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT8); }
 
-Shape shape_of(Type type, const Vec3& extent) {
-  const bool has_y = type != line && type != line_buffer;
-  return {type, {extent.x, has_y ? extent.y : 1, type == volume || type == plane_array ? extent.z : 1}};
-}
-
 bool supports(const Test& t, Type type) {
   return type == plane || (type == volume ? t.device.has(images_3d) : t.device.version >= 120);
-}
-
-Vec3 origin_for(Test& t, const Vec3& extent, const Vec3& region) {
-  const auto along = [&](u64 room) { return room == 0 ? 0 : t.random.between(1, room); };
-  return {along(extent.x - region.x), along(extent.y - region.y), along(extent.z - region.z)};
-}
-
-// The whole image, an inner part, a part at the far corner, and one pixel.
-void for_each_box(Test& t, const Shape& shape, Callback<void(const Box&, size_t)> body) {
-  const Vec3 extent = shape.extent;
-  const Vec3 inner{divide_up(extent.x, 2), divide_up(extent.y, 2), divide_up(extent.z, 2)};
-  const Box boxes[] = {{{}, extent},
-                       {origin_for(t, extent, inner), inner},
-                       {{extent.x - inner.x, extent.y - inner.y, extent.z - inner.z}, inner},
-                       {origin_for(t, extent, {1, 1, 1}), {1, 1, 1}}};
-  const size_t first = t.random.below(12);
-  for (size_t i = 0; i < count_of(boxes); ++i) {
-    const Scope scope(t);
-    body(boxes[i], first + i);
-  }
-}
-
-// Host memory that ends with the region's last pixel. Its pitches are zero, tight or padded by `turn`.
-Window host_window(Test& t, const Format& format, Type type, const Vec3& region, size_t turn,
-                   bool whole_slices = false) {
-  const u64 row = (region.x + (turn % 3 == 2 ? 3 : 0)) * format.pixel_bytes;
-  const bool sliced = type == volume || type == plane_array;
-  const u64 slice = type == line_array ? row : row * (region.y + (sliced && turn / 2 % 2 == 1 ? 2 : 0));
-  const u64 size = !whole_slices
-                       ? slice * (region.z - 1) + row * (region.y - 1) + region.x * format.pixel_bytes
-                   : sliced ? slice * region.z
-                            : row * region.y;
-  const bool names_slice =
-      Shape{type, {}}.has_slices() && (turn / 2 % 2 == 1 || (type == line_array && turn % 3 != 0));
-  return {host(t, size, 0, format.mask()), {}, turn % 3 == 0 ? 0 : row, names_slice ? slice : 0};
-}
-
-void write_and_read(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    const Window in = host_window(t, format, shape.type, box.region, turn);
-    complete(t, turn % 2 == 0, [&](const How& how) {
-      copy_pixels(t, {mem, box.origin}, in, box.region, how);
-    });
-    store(t, in.mem);
-    verify(t, mem);
-    const Window out = host_window(t, format, shape.type, box.region, turn + 5);
-    complete(t, turn % 2 != 0, [&](const How& how) {
-      copy_pixels(t, out, {mem, box.origin}, box.region, how);
-    });
-    verify(t, out.mem);
-  });
-}
-
-void copy_images(Test& t, const Format& format, const Shape& shape) {
-  const Mem from = image(t, format, shape);
-  const Mem to =
-      image(t, format, shape_of(shape.type, {shape.extent.x + 5, shape.extent.y + 2, shape.extent.z + 1}));
-  for_each_box(t, shape, [&](const Box& box, size_t) {
-    store(t, from);
-    copy_pixels(t, {to, origin_for(t, to.object->shape.extent, box.region)}, {from, box.origin}, box.region);
-    verify(t, to);
-  });
-  verify(t, from);
-}
-
-void fill_image(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    fill_pixels(t, mem, box, t.fresh(format.converted_mask(turn)));
-    verify(t, mem);
-    store(t, mem);
-  });
-}
-
-void map_image(Test& t, const Format& format, const Shape& shape) {
-  constexpr cl_map_flags all_flags[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
-                                        CL_MAP_WRITE_INVALIDATE_REGION};
-  const Mem mem = image(t, format, shape, CL_MEM_READ_WRITE | t.random.pick(placements));
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    const cl_map_flags flags = all_flags[turn % (t.device.version >= 120 ? 4 : 3)];
-    store(t, mem);
-    Mem mapping;
-    complete(t, turn % 3 != 0, [&](const How& how) { mapping = map_pixels(t, mem, box, flags, how); });
-    if (flags != CL_MAP_WRITE_INVALIDATE_REGION) verify(t, mapping);
-    if (flags != CL_MAP_READ) store(t, mapping);
-    unmap(t, mapping);
-    verify(t, mem, Route::transfer);
-  });
-}
-
-void to_and_from_buffers(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    const u64 offset = turn % 3 * 7 * format.pixel_bytes;
-    const Mem linear = blank_buffer(t, offset + box.region.volume() * format.pixel_bytes + turn % 2 * 64);
-    store(t, linear, Route::transfer, {t.fresh(format.mask())});
-    copy_pixels(t, {mem, box.origin}, {linear.from(offset)}, box.region);
-    verify(t, mem, Route::transfer);
-    store(t, linear);
-    copy_pixels(t, {linear.from(offset)}, {mem, box.origin}, box.region);
-    verify(t, linear, Route::transfer);
-  });
-}
-
-void from_host_pointer(Test& t, const Format& format, const Shape& shape) {
-  for (const cl_mem_flags placement : {use_host, copy_host, alloc_host | copy_host}) {
-    const Scope scope(t);
-    const Mem mem =
-        shape.type == line_buffer
-            ? image(t, format, shape, placement)
-            : create_image(t, format, shape, placement,
-                           host_window(t, format, shape.type, shape.extent, t.random.below(12), true));
-    verify(t, mem);
-    store(t, mem);
-    verify(t, mem, placement == use_host ? Route::map : Route::transfer);
-  }
-}
-
-void kernel_reads(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = blank_image(t, format, shape, CL_MEM_READ_ONLY);
-  const Mem pixels = buffer(t, mem.size);
-  // A second round shows a texture cache that keeps old pixels.
-  for (int round = 0; round < 2; ++round) {
-    store(t, mem, Route::transfer, {t.fresh(format.converted_mask(t.random.next()))});
-    copy_pixels_by_kernel(t, pixels, mem);
-    verify(t, pixels);
-  }
-}
-
-void kernel_writes(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape, CL_MEM_WRITE_ONLY);
-  const Mem pixels = blank_buffer(t, mem.size);
-  store(t, pixels, Route::transfer, {t.fresh(format.mask())});
-  copy_pixels_by_kernel(t, mem, pixels);
-  verify(t, mem);
-  // What a kernel does not write must stay.
-  store(t, mem);
-  copy_pixels_by_kernel(t, mem, pixels.part(0, 3 * format.pixel_bytes));
-  verify(t, mem);
-}
-
-// Kernels leave out what needs an extension or another image type, and what cannot be converted exactly.
-bool suits(const Format& format, Check check) {
-  if (check != kernel_reads && check != kernel_writes) return true;
-  const cl_channel_order order = format.id.image_channel_order;
-  return format.encoding != Format::packed && order != CL_DEPTH && (check == kernel_reads || !format.srgb());
-}
-
-void each_format(Test& t, Type type, Check check) {
-  const cl_mem_flags access = check == kernel_reads    ? CL_MEM_READ_ONLY
-                              : check == kernel_writes ? CL_MEM_WRITE_ONLY
-                                                       : CL_MEM_READ_WRITE;
-  const Formats formats = image_formats(t, type, access);
-  if (formats.empty()) t.skip("the device lists no format for this image type");
-  const u64 widest = access == CL_MEM_READ_WRITE ? 70 : 9;
-  for (const Format& format : formats) {
-    const Shape shape = shape_of(
-        type, {t.random.between(5, widest), t.random.between(3, widest / 8 + 3), t.random.between(3, 4)});
-    t.step("%s, %s", format.name().c_str(), shape.name().c_str());
-    if (suits(format, check)) t.separately([&] { check(t, format, shape); });
-  }
 }
 
 void between_types(Test& t) {
@@ -283,7 +106,7 @@ void longest_sides(Test& t) {
         {line_buffer, {min(d.max_image_buffer, min(t.share(2), 16 * MiB) / 4), 1, 1}}}) {
     if (!supports(t, largest.type) || largest.extent.volume() * 4 > t.share(2)) continue;
     t.step("%s", largest.name().c_str());
-    t.separately([&] {
+    large_case(t, [&] {
       const Mem mem = image(t, byte_format(), largest);
       const Vec3 last{largest.extent.x - 1, largest.extent.y - 1, largest.extent.z - 1};
       copy_pixels(t, {mem, last}, {host(t, 4)}, {1, 1, 1});
@@ -293,16 +116,16 @@ void longest_sides(Test& t) {
   }
 }
 
-void large(Test& t) {
+void chain_of_calls(Test& t, u64 size) {
   const u64 width = min(t.device.max_2d[0], 2039);
-  const u64 size = min(min(t.share(4), largest_host(t)), 24 * MiB);
+
   const Shape shape{plane, {width, clamp(size / 16 / width, 2, t.device.max_2d[1]), 1}};
   const Vec3 region{width - 2, shape.extent.y - 1, 1};
   const Mem first = image(t, plain_format(), shape);
   const Mem second = image(t, plain_format(), shape);
   const Mem linear = buffer(t, first.size);
   const Mem block = host(t, first.size);
-  // One call each, in a chain.
+
   copy(t, first, block);
   copy_pixels(t, {second, {1, 1}}, {first, {2, 0}}, region);
   copy_pixels(t, {linear}, {second, {1, 1}}, region);
@@ -312,6 +135,11 @@ void large(Test& t) {
   copy(t, block, first);
   verify(t, block);
   verify(t, second, Route::map);
+}
+
+void large_images(Test& t) {
+  with_most_memory(t, min(min(t.share(4), largest_host(t)), 24 * MiB), 1,
+                   [&](u64 size) { chain_of_calls(t, size); });
 }
 
 void other_creation_calls(Test& t, Creation::Call call) {
@@ -399,50 +227,7 @@ void host_access_errors(Test& t) {
   }
 }
 
-constexpr Needs needs_of(Type type) {
-  return type == plane    ? need::images
-         : type == volume ? need::feature(images | images_3d)
-                          : need::images | need::v1_2;
-}
-constexpr Needs kernel_needs(Type type, bool writes) {
-  return needs_of(type) | need::kernel(pixel_kernel(type, writes));
-}
-
-#define TYPE_ROWS(name, type)                                                                               \
-  {"image_" name "_transfer", "writes and reads of regions, with pitches, in each format", needs_of(type),  \
-   with<each_format, type, write_and_read>},                                                                \
-      {"image_" name "_copy", "copies of regions between images, in each format", needs_of(type),           \
-       with<each_format, type, copy_images>},                                                               \
-      {"image_" name "_fill", "fills of regions, in each format", needs_of(type) | need::v1_2,              \
-       with<each_format, type, fill_image>},                                                                \
-      {"image_" name "_map", "maps of regions with each flag, in each format", needs_of(type),              \
-       with<each_format, type, map_image>},                                                                 \
-      {"image_" name "_buffers", "copies to and from buffers, in each format", needs_of(type),              \
-       with<each_format, type, to_and_from_buffers>},                                                       \
-      {"image_" name "_host_ptr", "creation from host memory with pitches, in each format", needs_of(type), \
-       with<each_format, type, from_host_pointer>},                                                         \
-  {                                                                                                         \
-    "image_" name "_kernel_read", "a kernel reads each pixel, in each format", kernel_needs(type, false),   \
-        with<each_format, type, kernel_reads>                                                               \
-  }
-#define WRITE_ROW(name, type)                                                                              \
-  {                                                                                                        \
-    "image_" name "_kernel_write", "a kernel writes each pixel, in each format", kernel_needs(type, true), \
-        with<each_format, type, kernel_writes>                                                             \
-  }
-
 constexpr Row rows[] = {
-    TYPE_ROWS("1d", line),
-    WRITE_ROW("1d", line),
-    TYPE_ROWS("1d_buffer", line_buffer),
-    WRITE_ROW("1d_buffer", line_buffer),
-    TYPE_ROWS("1d_array", line_array),
-    WRITE_ROW("1d_array", line_array),
-    TYPE_ROWS("2d", plane),
-    WRITE_ROW("2d", plane),
-    TYPE_ROWS("2d_array", plane_array),
-    WRITE_ROW("2d_array", plane_array),
-    TYPE_ROWS("3d", volume),
     {"image_1d_array_slice_pitch", "the layers of a 1D array lie a slice pitch apart on the host",
      needs_of(line_array), layer_pitch},
     {"image_1d_buffer_shared", "a buffer image and its buffer are one memory", needs_of(line_buffer),
@@ -456,7 +241,7 @@ constexpr Row rows[] = {
     {"image_queries", "an image of each type reports its format and size", need::images, queries},
     {"image_longest_sides", "each type at its largest width, height, depth or layer count", need::images,
      longest_sides},
-    {"image_large", "single writes, copies, reads and maps of many megabytes", need::images, large},
+    {"image_large", "single writes, copies, reads and maps of many megabytes", need::images, large_images},
     {"image_create_2d_3d", "clCreateImage2D and clCreateImage3D make the same images", need::images,
      with<other_creation_calls, Creation::legacy>},
     {"image_with_properties", "so does clCreateImageWithProperties", need::images | need::version(300),

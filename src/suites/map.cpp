@@ -134,7 +134,7 @@ void one_call(Test& t, u64 size, cl_mem_flags placement) {
 void large(Test& t) {
   for_each_large_size(t, min(t.share(1), GiB), [&](u64 size) { one_call(t, size, 0); });
   for (const cl_mem_flags placement : {use_host, alloc_host}) {
-    t.attempt([&] { one_call(t, min(t.share(1), largest_host(t)), placement); });
+    large_case(t, [&] { one_call(t, min(t.share(1), largest_host(t)), placement); });
   }
 }
 

@@ -85,12 +85,13 @@ void each_command(Test& t, Mode mode, Object::Kind kind) {
 
 constexpr Needs any_order = need::feature(out_of_order_queues);
 
-#define MODE_ROWS(name, purpose, mode, needs)                                                                \
-  {"order_" name "_buffers", purpose, needs, with<each_command, mode, Object::buffer>},                      \
-      {"order_" name "_images", purpose, (needs) | need::images, with<each_command, mode, Object::image>}, { \
-    "order_" name "_svm", purpose, (needs) | need::feature(svm_coarse),                                      \
-        with<each_command, mode, Object::svm>                                                                \
-  }
+// clang-format off
+#define MODE_ROWS(name, purpose, mode, needs) \
+  {"order_" name "_buffers", purpose, needs, with<each_command, mode, Object::buffer>}, \
+  {"order_" name "_images", purpose, (needs) | need::images, with<each_command, mode, Object::image>}, \
+  {"order_" name "_svm", \
+   purpose, (needs) | need::feature(svm_coarse), with<each_command, mode, Object::svm>}
+// clang-format on
 
 constexpr Row rows[] = {
     MODE_ROWS("user_event", "each command waits for a user event, anywhere in its wait list", on_user_event,

@@ -150,19 +150,18 @@ constexpr Needs apart = need::devices_apart(Group::several);
 constexpr const char* on_source = "timed peer copies, enqueued on the source's queue";
 constexpr const char* on_destination = "timed peer copies, enqueued on the destination's queue";
 
-#define AMD_ROWS(size)                                                                            \
-  {"p2p_amd_" #size "mib_0to1_write", on_source, amd, with<timed, amd_write, size, 0, 1>},        \
-      {"p2p_amd_" #size "mib_0to1_read", on_destination, amd, with<timed, amd_read, size, 0, 1>}, \
-      {"p2p_amd_" #size "mib_1to0_write", on_source, amd, with<timed, amd_write, size, 1, 0>}, {  \
-    "p2p_amd_" #size "mib_1to0_read", on_destination, amd, with<timed, amd_read, size, 1, 0>      \
-  }
-#define PORTABLE_ROWS(size)                                                                               \
-  {"p2p_shared_" #size "mib", "timed copies both ways between two devices of one context", need::several, \
-   with<both_directions, shared_context, size>},                                                          \
-  {                                                                                                       \
-    "p2p_host_" #size "mib", "timed copies both ways between two contexts, through the host", apart,      \
-        with<both_directions, through_host, size>                                                         \
-  }
+// clang-format off
+#define AMD_ROWS(size) \
+  {"p2p_amd_" #size "mib_0to1_write", on_source, amd, with<timed, amd_write, size, 0, 1>}, \
+  {"p2p_amd_" #size "mib_0to1_read", on_destination, amd, with<timed, amd_read, size, 0, 1>}, \
+  {"p2p_amd_" #size "mib_1to0_write", on_source, amd, with<timed, amd_write, size, 1, 0>}, \
+  {"p2p_amd_" #size "mib_1to0_read", on_destination, amd, with<timed, amd_read, size, 1, 0>}
+#define PORTABLE_ROWS(size) \
+  {"p2p_shared_" #size "mib", "timed copies both ways between two devices of one context", \
+   need::several, with<both_directions, shared_context, size>}, \
+  {"p2p_host_" #size "mib", "timed copies both ways between two contexts, through the host", \
+   apart, with<both_directions, through_host, size>}
+// clang-format on
 
 constexpr Row rows[] = {
     AMD_ROWS(1),

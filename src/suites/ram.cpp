@@ -7,16 +7,18 @@
 namespace clmemtest {
 namespace {
 
+constexpr size_t most_banks = 256;
 constexpr Pattern addresses{Pattern::address, 0, 0, {}};
 
 // Buffers that count as one stretch of memory: each carries on the pattern of the one before.
 class Ram {
  public:
-  Ram(Test& t, u64 size) : t_(t), kernels_(offers(t, route_kernels | kernel_set(KernelId::pattern_invert))) {
-    const u64 most = round_down(min(t.device.max_alloc, SIZE_MAX / 4), 4 * KiB);
-    bank_size_ = min(size, most);
-    for (u64 left = size; left != 0 && banks_.add(blank_buffer(t, min(left, most)));)
-      left -= banks_.last().size;
+  Ram(Test& t, u64 size, u64 banks)
+      : t_(t),
+        kernels_(offers(t, route_kernels | kernel_set(KernelId::pattern_invert))),
+        bank_size_(round_up(size / banks, 4 * KiB)) {
+    for (u64 done = 0; done < size; done += bank_size_)
+      banks_.add(blank_buffer(t, min(size - done, bank_size_)));
   }
 
   u64 moved = 0;  // bytes read and written
@@ -123,8 +125,8 @@ class Ram {
 
   Test& t_;
   bool kernels_;
-  List<Mem, 256> banks_;
-  u64 bank_size_ = 0;
+  u64 bank_size_;
+  List<Mem, most_banks> banks_;
   size_t failed_bank_ = 0;
   Pattern pattern_;
 };
@@ -161,9 +163,11 @@ void random_data(Test& t, Ram& ram) { there_and_back(ram, t.fresh()); }
 
 void exercise(Test& t, void (*passes)(Test&, Ram&)) {
   const u64 global = t.device.global_memory;
-  const u64 target = t.fit(min(t.device.shares_host_memory ? global / 2 : global / 16 * 15, SIZE_MAX / 2));
+  const u64 largest = max(4 * KiB, round_down(min(t.device.max_alloc, SIZE_MAX / 4), 4 * KiB));
+  const u64 wanted = min(t.device.shares_host_memory ? global / 2 : global / 16 * 15, SIZE_MAX / 2);
+  const u64 target = max(4 * KiB, t.fit(min(wanted, (most_banks - 1) * largest)));
   with_most_memory(t, target, 4 * KiB, [&](u64 size) {
-    Ram ram(t, size);
+    Ram ram(t, size, divide_up(target, largest));
     // The first write is poison, and pays for the allocation.
     ram.write(t.fresh());
     ram.moved = 0;

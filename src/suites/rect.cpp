@@ -104,8 +104,8 @@ void large(Test& t, Direction direction) {
     const u64 kind = region.y * region.z > 5000 ? tight : padded;
     const Window to = window(t, region, {1, 1, 0}, kind, kind);
     const Window from = window(t, region, {2, 0, 0}, kind, kind);
-    if (max(bytes_for(to, region, false), bytes_for(from, region, false)) <= room)
-      move_and_check(t, direction, to, from, region, false);
+    if (max(bytes_for(to, region, false), bytes_for(from, region, false)) > room) continue;
+    large_case(t, [&] { move_and_check(t, direction, to, from, region, false); });
   }
 }
 

@@ -242,11 +242,11 @@ void overlap_errors(Test& t) {
   verify(t, parent);
 }
 
-#define OP_ROW(op, needs)                                                                 \
-  {                                                                                       \
-    "sub_" #op, "this command through sub-buffers, seen from the parent and back", needs, \
-        with<through_sub_buffers, Op::op>                                                 \
-  }
+// clang-format off
+#define OP_ROW(op, needs) \
+  {"sub_" #op, "this command through sub-buffers, seen from the parent and back", \
+   needs, with<through_sub_buffers, Op::op>}
+// clang-format on
 
 constexpr Row rows[] = {
     OP_ROW(write, need::nothing),

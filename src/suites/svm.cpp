@@ -210,16 +210,16 @@ constexpr Needs needs_of(Feature grain) { return need::version(200) | need::feat
 constexpr Needs migrating = need::version(210) | need::devices(Group::any);
 constexpr Needs following = need::kernel(KernelId::follow_pointers) | need::feature(host_sized_pointers);
 
-#define GRAIN_ROWS(name, grain)                                                                             \
+// clang-format off
+#define GRAIN_ROWS(name, grain) \
   {"svm_" name "_copy", "copies from the host, within SVM and back", needs_of(grain), with<copies, grain>}, \
-      {"svm_" name "_fill", "fills with each pattern size", needs_of(grain), with<fills, grain>},           \
-      {"svm_" name "_map", "maps of parts, with each flag", needs_of(grain), with<maps, grain>},            \
-      {"svm_" name "_kernel", "kernels and the host see each other's writes",                               \
-       needs_of(grain) | need::kernels, with<kernels, grain>},                                              \
-  {                                                                                                         \
-    "svm_" name "_pointers", "a kernel follows pointers that the host stored", needs_of(grain) | following, \
-        with<pointers, grain>                                                                               \
-  }
+  {"svm_" name "_fill", "fills with each pattern size", needs_of(grain), with<fills, grain>}, \
+  {"svm_" name "_map", "maps of parts, with each flag", needs_of(grain), with<maps, grain>}, \
+  {"svm_" name "_kernel", "kernels and the host see each other's writes", \
+   needs_of(grain) | need::kernels, with<kernels, grain>}, \
+  {"svm_" name "_pointers", "a kernel follows pointers that the host stored", \
+   needs_of(grain) | following, with<pointers, grain>}
+// clang-format on
 
 constexpr Row rows[] = {
     GRAIN_ROWS("coarse", svm_coarse),

@@ -55,7 +55,7 @@ void large(Test& t, Direction direction, bool blocks) {
                       [&](u64 size) { one_call(t, direction, size, size < 32 * MiB ? 5 : 16, blocks); });
   if (direction == copying) return;
   t.step("as large as the arena");
-  t.attempt([&] { one_call(t, direction, min(t.share(1), largest_host(t)), 0, blocks); });
+  large_case(t, [&] { one_call(t, direction, min(t.share(1), largest_host(t)), 0, blocks); });
 }
 
 void huge(Test& t, Direction direction, u64 boundary) {

@@ -34,7 +34,10 @@ T refusal(cl_int* error, cl_int code) {
 // Applies the played memory and the mistakes that all kinds of creation share.
 cl_mem enter(const std::string& mistake, cl_mem mem, cl_mem_flags flags, size_t size, cl_int* error) {
   if (mem == nullptr) return mistake == "wrong_error" ? refusal<cl_mem>(error, CL_OUT_OF_RESOURCES) : nullptr;
-  const bool fits = charge(size) && !(mistake == "low_limit" && size > 2 * MiB);
+  const bool too_large = size > (mistake == "low_limit"     ? 2 * MiB
+                                 : on("refuses_near_limit") ? 3 * MiB
+                                                            : SIZE_MAX);
+  const bool fits = !too_large && charge(size);
   if (!fits && !fails_late()) {
     real.clReleaseMemObject(mem);
     return refusal<cl_mem>(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
