@@ -1,5 +1,6 @@
 """A test that has never failed proves nothing: each is failed by a planted fault, and passes without it."""
 
+import fcntl
 import fnmatch
 import re
 
@@ -10,7 +11,11 @@ from support import listed_tests, run_faulty
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{fault.switches}-{fault.tests.split()[0]}")
 def test_fault_fails_its_tests(fault):
-    done = run_faulty(fault.switches, *fault.options.split(), *fault.tests.split())
+    with open(__file__) as lock:
+        # These hold up to 9 GiB each, so they take turns.
+        if "--full" in fault.options:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        done = run_faulty(fault.switches, *fault.options.split(), *fault.tests.split())
     assert done.code == 1
     for name, result in done.results.items():
         assert result.status == "fail", f"{name} missed the fault: {result.status} {result.reason}"
