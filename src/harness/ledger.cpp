@@ -181,7 +181,7 @@ void Scope::release_all() {
   for (size_t i = ledger.objects.size(); i-- > objects_;) {
     Object& object = ledger.objects[i];
     // Drivers free memory a little later. What comes next must not run out of it because of that.
-    const bool needed_back = object.size >= MiB || t_.exhausted();
+    const bool needed_back = object.parent == nullptr && (object.size >= MiB || t_.exhausted());
     if (needed_back && object.live && object.handle != nullptr && object.destroyed == nullptr)
       request_report(object);
     if (object.kind != Object::svm) drop(t_, object);

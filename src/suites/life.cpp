@@ -122,14 +122,18 @@ void no_leak_when_large(Test& t, Object::Kind kind) {
                                    : kind == Object::buffer ? 34 * MiB
                                                             : 9 * MiB);
   const double seconds_per_command = t.settings.full ? 3 : global <= GiB ? 2 : 0;
+  // From here on, running out of memory is no matter of size.
+  if_memory_allows(t, [&] {
+    for (int i = 0; i < 3; ++i) buffer(t, size);
+  });
   u64 least_through = global;
   for_each_op(t, kind, [&](Op op) {
     const double deadline = now() + seconds_per_command;
     u64 through = 0;
     for (u64 round = 0; t.ok() && through < 4 * global && (round == 0 || now() < deadline); ++round) {
       if (t.attempt([&] { through += use_once(t, op, size, 0); })) continue;
-      if (round == 0) return t.skip("out of memory: %s", Line("%s", t.why_exhausted()).c_str());
-      t.fail("memory leaks: round %llu of a loop that holds the same each time ran out: %s", round + 1,
+
+      t.fail("memory leaks: round %llu ran out, though it holds less than fitted at first: %s", round + 1,
              t.why_exhausted());
     }
     least_through = min(least_through, through);

@@ -66,6 +66,7 @@ struct Known {
 Known& known(cl_mem mem);
 // False if the played memory has no room.
 bool charge(size_t bytes);
+void leak(size_t bytes);
 // The start of the SVM allocation that holds `pointer`, or null.
 char* svm_start(const void* pointer);
 

@@ -209,7 +209,7 @@ const std::map<std::string, Change> changes = {
     {"eight_waits_only", [](Command& c) { c.waits.resize(std::min<size_t>(8, c.waits.size())); }},
     {"leaks", [](Command& c) { real.clRetainMemObject(subject(c)); }},
     {"leaks_when_large", [](Command& c) { if (size_of(subject(c)) > MiB) real.clRetainMemObject(subject(c)); }},
-    {"leaks_staging", [](Command& c) { charge(size_of(subject(c)) / 2); }},
+    {"leaks_staging", [](Command& c) { leak(size_of(subject(c)) / 2); }},
     {"aborts_when_large", [](Command& c) { if (size_of(subject(c)) > 8 * MiB) abort(); }},
     {"hangs_at_2_gib", [](Command& c) { if (c.region[0] >= 2 * GiB) misbehave("hang"); }},
 };

@@ -1,4 +1,5 @@
 // Creating, querying and destroying memory objects.
+
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -18,6 +19,8 @@ std::map<char*, size_t> svm_sizes;
 size_t memory_used = 0;
 
 bool fails_late() { return on("fails_at_enqueue") || on("fails_in_event"); }
+
+bool is_view(cl_mem mem) { return mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr; }
 
 void CL_CALLBACK forget(cl_mem mem, void* /*data*/) {
   const Guard guard(lock);
@@ -43,7 +46,8 @@ cl_mem enter(const std::string& mistake, cl_mem mem, cl_mem_flags flags, size_t 
     return refusal<cl_mem>(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
   }
   if (mistake == "leaks") real.clRetainMemObject(mem);
-  real.clSetMemObjectDestructorCallback(mem, forget, nullptr);
+  // With a callback, PoCL destroys a sub-buffer on another thread, and crashes if the parent is in use then.
+  if (!is_view(mem)) real.clSetMemObjectDestructorCallback(mem, forget, nullptr);
   const Guard guard(lock);
   objects[mem] = {flags, fits ? size : 0, !fits};
   return mem;
@@ -188,6 +192,7 @@ cl_int CL_API_CALL release_object(cl_mem mem) {
     for (auto [entry, end] = waiting_callbacks.equal_range(mem); entry != end; ++entry)
       entry->second.first(mem, entry->second.second);
     waiting_callbacks.erase(mem);
+    if (is_view(mem)) objects.erase(mem);
   }
   return real.clReleaseMemObject(mem);
 }
@@ -224,9 +229,14 @@ bool charge(size_t bytes) {
   const size_t limit = on("small_memory")            ? 16 * MiB
                        : mistake_of("holds").empty() ? SIZE_MAX
                                                      : std::stoul(mistake_of("holds")) * KiB;
-  if (bytes > limit - memory_used) return false;
+  if (memory_used > limit || bytes > limit - memory_used) return false;
   memory_used += bytes;
   return true;
+}
+
+void leak(size_t bytes) {
+  const Guard guard(lock);
+  memory_used += bytes;
 }
 
 char* svm_start(const void* pointer) {
