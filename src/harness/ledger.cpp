@@ -197,7 +197,7 @@ void Scope::await_destruction() {
   for (size_t i = t_.ledger.objects.size(); i-- > objects_;) {
     Object& object = t_.ledger.objects[i];
     if (object.destroyed == nullptr) continue;
-    const bool matters = t_.ok() && (object.must_die || !t_.session.keeps_objects);
+    const bool matters = (t_.ok() || t_.exhausted()) && (object.must_die || !t_.session.keeps_objects);
     const bool destroyed = matters ? await_callbacks(t_, *object.destroyed, 1)
                                    : await_callbacks(t_, *object.destroyed, 1, 0.002);
     const Phrase name = Mem{&object}.description();
@@ -208,8 +208,8 @@ void Scope::await_destruction() {
       t_.expect(*object.destroyed <= 1, "the destructor callback of %s came more than once", name.c_str());
     }
     if (destroyed) continue;
-    if (!t_.session.keeps_objects) t_.note("the driver never let go of %s", name.c_str());
-    t_.session.keeps_objects = true;
+    if (matters) t_.note("the driver never let go of %s", name.c_str());
+    t_.session.keeps_objects = t_.session.keeps_objects || matters;
     if (object.host_pointer != nullptr) t_.session.arena_floor = t_.session.arena.used();
   }
 }
