@@ -129,15 +129,13 @@ def test_no_fill_and_no_execute_say_what_went_unchecked():
     assert "only the last 16 bytes" in run("--no-fill", *arguments).out
 
 
-def failure_of(name, *arguments):
-    comments = run_faulty("write:one_short", *arguments).results[name].comments
+def lost_fill(*arguments):
+    comments = run_faulty("fill:lost", "sub_fill", *arguments).results["sub_fill"].comments
     return next(line for line in comments if line.startswith("fail: "))
 
 
 def test_data_depends_on_the_seed_and_not_on_other_tests():
-    alone = failure_of("sub_write", "sub_write")
-    assert failure_of("sub_write", "sub_write", "alloc_limits", "flags_errors") == alone
-    assert failure_of("sub_write", "sub_write", "--seed", "2") != alone
+    assert lost_fill() == lost_fill("sub_write", "flags_errors") != lost_fill("--seed", "2")
 
 
 def test_random_seeds_differ_and_are_printed():
