@@ -1,5 +1,6 @@
 """tools/board ssh, against OpenSSH and Dropbear on loopback. The "board" has busybox alone, and no sftp."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -43,11 +44,21 @@ class Server:
     def leftovers(self):
         return list((self.home / "tmp").iterdir())
 
-    def descendants(self):
+    def freeze(self):
+        """Stops all that the server has started, and returns their ids. Short-lived ones may be gone already."""
         found = [self.pid]
         for pid in found:
-            found += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+            with contextlib.suppress(ProcessLookupError, FileNotFoundError):
+                if pid != self.pid:
+                    os.kill(pid, signal.SIGSTOP)
+                found += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
         return found[1:]
+
+
+def signal_each(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 def accounts(home):
@@ -157,14 +168,11 @@ def test_a_refused_login_bails_out(server):
 def test_a_frozen_board_ends_the_run_and_the_test_is_named(server):
     with board_in_background(*server.ssh, "--silence", 2, PROGRAM, *ENDLESS) as tool:
         out = read_until(tool.stdout, "# run: flags_errors")
-        frozen = server.descendants()
-        for pid in frozen:
-            os.kill(pid, signal.SIGSTOP)
+        frozen = server.freeze()
         try:
             done = finished(tool, out)
         finally:
-            for pid in frozen:
-                os.kill(pid, signal.SIGCONT)
+            signal_each(frozen, signal.SIGCONT)
     assert done.code == 3 and "not ok 1 flags_errors\nBail out! " in done.out and "during flags_errors" in done.err
 
 
@@ -189,10 +197,7 @@ def test_reboots_go_on_from_the_output_file(server, tmp_path, on_disk):
     options = ["--reboots", 1, "--reset", reset, script(tmp_path / "clmemtest", program)]
     with board_in_background(*server.ssh, *options, *arguments) as tool:
         read_until(tool.stderr, "# run: flags_errors")
-        for pid in server.descendants():
-            os.kill(pid, signal.SIGSTOP)
-        for pid in server.descendants():
-            os.kill(pid, signal.SIGKILL)
+        signal_each(server.freeze(), signal.SIGKILL)
         done = finished(tool)
     if on_disk:
         assert (done.code, done.out, done.named("fail")) == (1, journal.read_text(), ["flags_errors"])
