@@ -3,6 +3,7 @@ includes = include_directories('.')
 base_sources = files(
   'base/arena.cpp',
   'base/content.cpp',
+  'base/parallel.cpp',
   'base/pattern.cpp',
   'base/system.cpp',
   'base/text.cpp',

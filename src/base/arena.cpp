@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "base/parallel.hpp"
+
 namespace clmemtest {
 
 bool Arena::reserve(u64 size) {
@@ -26,7 +28,8 @@ u8* Arena::take(u64 size, u64 alignment) {
 }
 
 void Arena::rewind(u64 mark) {
-  memset(base_ + mark, poison, static_cast<size_t>(used_ - mark));
+  in_shares(static_cast<size_t>(used_ - mark),
+            [&](size_t, size_t start, size_t size) { memset(base_ + mark + start, poison, size); });
   used_ = mark;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/parallel.hpp"
+
 namespace clmemtest {
 
 // No default values: the pool below is to cost no space in the program file.
@@ -83,17 +85,36 @@ Mismatch differences(const Source& source, u64 position, Span<const u8> expected
   return result;
 }
 
-}  // namespace
-
-void Source::generate(Span<u8> out) const {
-  if (period == 0) return pattern.generate(offset, out);
-  const auto head = static_cast<size_t>(min(out.size(), period - offset));
-  const auto first = static_cast<size_t>(min(out.size(), period));
-  pattern.generate(offset, {out.begin(), head});
-  pattern.generate(0, {out.begin() + head, first - head});
+void generate_share(const Source& source, Span<u8> out) {
+  if (source.period == 0) return source.pattern.generate(source.offset, out);
+  const auto head = static_cast<size_t>(min(out.size(), source.period - source.offset));
+  const auto first = static_cast<size_t>(min(out.size(), source.period));
+  source.pattern.generate(source.offset, {out.begin(), head});
+  source.pattern.generate(0, {out.begin() + head, first - head});
   for (size_t done = first; done < out.size(); done *= 2) {
     memcpy(&out[done], out.begin(), static_cast<size_t>(min(done, out.size() - done)));
   }
+}
+
+Mismatch compare_share(const Source& source, u64 position, Span<const u8> got) {
+  Mismatch result{got.size()};
+  u8 expected[8 * KiB];
+  for (size_t done = 0; done < got.size(); done += sizeof expected) {
+    const auto size = static_cast<size_t>(min(sizeof expected, got.size() - done));
+    const Source here = source.advanced(done);
+    generate_share(here, {expected, size});
+    if (memcmp(expected, &got[done], size) != 0)
+      result.add(differences(here, position + done, {expected, size}, &got[done]));
+  }
+  return result;
+}
+
+}  // namespace
+
+void Source::generate(Span<u8> out) const {
+  in_shares(out.size(), [&](size_t, size_t start, size_t size) {
+    generate_share(advanced(start), {out.begin() + start, size});
+  });
 }
 
 void Mismatch::add(const Mismatch& other) {
@@ -108,15 +129,12 @@ void Mismatch::add(const Mismatch& other) {
 }
 
 Mismatch compare(const Source& source, u64 position, Span<const u8> got) {
-  Mismatch result{got.size()};
-  u8 expected[8 * KiB];
-  for (size_t done = 0; done < got.size(); done += sizeof expected) {
-    const auto size = static_cast<size_t>(min(sizeof expected, got.size() - done));
-    const Source here = source.advanced(done);
-    here.generate({expected, size});
-    if (memcmp(expected, &got[done], size) != 0)
-      result.add(differences(here, position + done, {expected, size}, &got[done]));
-  }
+  Mismatch found[most_shares];
+  in_shares(got.size(), [&](size_t number, size_t start, size_t size) {
+    found[number] = compare_share(source.advanced(start), position + start, {got.begin() + start, size});
+  });
+  Mismatch result;
+  for (const Mismatch& share : found) result.add(share);
   return result;
 }
 

@@ -1,5 +1,10 @@
 #include "base/pattern.hpp"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include <atomic>
 #include <cstring>
 
 namespace clmemtest {
@@ -8,36 +13,76 @@ namespace {
 // The compiler makes this SSE2 or NEON.
 using Words = u32 __attribute__((vector_size(16)));
 
+constexpr size_t block = 32;  // the widest vector
 constexpr u32 random_step = 0x9e3779b1;
 constexpr u32 mixer = 0xc2b2ae35;
 constexpr u32 lap_salt = 0x85ebca6b;
 
 constexpr u32 step_of(Pattern::Kind kind) { return kind == Pattern::random ? random_step : 1; }
 
+// In place, since a vector wider than the processor's baseline cannot be passed by value.
 template <Pattern::Kind kind, class T>
-__attribute__((always_inline)) inline T shape(T x, u32 salt) {
-  if (kind == Pattern::address) return x ^ salt;
-  if (kind == Pattern::walking) return (T{} + 1) << (x & 31);
+[[gnu::always_inline]] inline void shape(T& x, u32 salt) {
+  if (kind == Pattern::address) x ^= salt;
+  if (kind == Pattern::walking) x = (T{} + 1) << (x & 31);
+  if (kind != Pattern::random) return;
   x ^= x >> 16;
   x = (x + salt) * mixer;
-  return x ^ x >> 16;
+  x ^= x >> 16;
 }
 
-template <Pattern::Kind kind>
-void generate_vectors(const Pattern pattern, u8* out, size_t count) {
-  constexpr u32 step = step_of(kind);
-  Words x = Words{0, 1, 2, 3} * step + pattern.start;
-  for (size_t i = 0; i < count; ++i, x += 4 * step) {
-    const Words words = (shape<kind>(x, pattern.salt) & pattern.mask.keep) ^ pattern.mask.flip;
-    memcpy(out + i * sizeof words, &words, sizeof words);
+template <Pattern::Kind kind, class Vector>
+[[gnu::always_inline]] inline void generate_vectors(const Pattern pattern, u8* out, size_t bytes) {
+  constexpr u32 lanes = sizeof(Vector) / 4;
+  constexpr u32 indices[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  Vector x;
+  memcpy(&x, indices, sizeof x);
+  x = x * step_of(kind) + pattern.start;
+  for (size_t done = 0; done < bytes; done += sizeof x, x += lanes * step_of(kind)) {
+    Vector words = x;
+    shape<kind>(words, pattern.salt);
+    words = (words & pattern.mask.keep) ^ pattern.mask.flip;
+    memcpy(out + done, &words, sizeof words);
   }
 }
 
-void generate_vectors(const Pattern& pattern, u8* out, size_t count) {
+#ifdef __x86_64__
+// SSE2 cannot multiply four words at once, so this is three times as fast.
+[[gnu::target("avx2")]] void generate_random_by_avx2(const Pattern& pattern, u8* out, size_t bytes) {
+  generate_vectors<Pattern::random, u32 __attribute__((vector_size(32)))>(pattern, out, bytes);
+  __builtin_ia32_vzeroupper();  // left out when compiling for size, and SSE code is slow without it
+}
+
+// __builtin_cpu_supports would bring a static constructor. Asking is slow in a virtual machine.
+bool has_avx2() {
+  static std::atomic<int> known{-1};
+  if (known < 0) {
+    u32 a = 0;
+    u32 b = 0;
+    u32 c = 0;
+    u32 d = 0;
+    u32 saved_state = 0;
+    __cpuid(1, a, b, c, d);
+    if ((c & bit_OSXSAVE) != 0) asm volatile("xgetbv" : "=a"(saved_state), "=d"(d) : "c"(0));
+    constexpr u32 xmm_and_ymm = 6;
+    known = (saved_state & xmm_and_ymm) == xmm_and_ymm && __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 &&
+                    (b & bit_AVX2) != 0
+                ? 1
+                : 0;
+  }
+  return known == 1;
+}
+#endif
+
+// `bytes` is a multiple of `block`.
+void generate_blocks(const Pattern& pattern, u8* out, size_t bytes) {
+#ifdef __x86_64__
+  if (pattern.kind == Pattern::random && has_avx2()) return generate_random_by_avx2(pattern, out, bytes);
+#endif
   switch (pattern.kind) {
-    case Pattern::random: return generate_vectors<Pattern::random>(pattern, out, count);
-    case Pattern::address: return generate_vectors<Pattern::address>(pattern, out, count);
-    case Pattern::walking: return generate_vectors<Pattern::walking>(pattern, out, count);
+    case Pattern::random: return generate_vectors<Pattern::random, Words>(pattern, out, bytes);
+    case Pattern::address: return generate_vectors<Pattern::address, Words>(pattern, out, bytes);
+    case Pattern::walking: return generate_vectors<Pattern::walking, Words>(pattern, out, bytes);
   }
 }
 
@@ -57,9 +102,10 @@ Pattern Pattern::from_word(u64 index) const {
 
 u32 Pattern::word(u64 index) const {
   const Pattern here = from_word(index);
-  const u32 raw = kind == random    ? shape<random>(here.start, here.salt)
-                  : kind == address ? shape<address>(here.start, here.salt)
-                                    : shape<walking>(here.start, here.salt);
+  u32 raw = here.start;
+  if (kind == random) shape<random>(raw, here.salt);
+  if (kind == address) shape<address>(raw, here.salt);
+  if (kind == walking) shape<walking>(raw, here.salt);
   return (raw & mask.keep) ^ mask.flip;
 }
 
@@ -67,9 +113,9 @@ void Pattern::generate(u64 offset, Span<u8> out) const {
   for (size_t done = 0; done < out.size();) {
     const u64 at = offset + done;
     const size_t left = static_cast<size_t>(min(out.size() - done, lap_bytes - at % lap_bytes));
-    if (at % 4 == 0 && left >= sizeof(Words)) {
-      generate_vectors(from_word(at / 4), &out[done], left / sizeof(Words));
-      done += left - left % sizeof(Words);
+    if (at % 4 == 0 && left >= block) {
+      generate_blocks(from_word(at / 4), &out[done], left - left % block);
+      done += left - left % block;
     } else {
       const u32 value = word(at / 4);
       out[done++] = reinterpret_cast<const u8*>(&value)[at % 4];

@@ -63,6 +63,25 @@ TEST(Pattern, WalkingBitVisitsEachPosition) {
   for (const u32 word : words) EXPECT_EQ(__builtin_popcount(word), 1);
 }
 
+// These sizes are cut into shares, where there is more than one processor.
+TEST(Content, LargeSpansAgreeWithSmallOnes) {
+  const size_t size = 17 * MiB + 13;
+  for (const u32 period : {0, 24}) {
+    const Source source{Pattern::from_key(5), 3, period};
+    std::vector<u8> bytes = bytes_of(source, size);
+    for (size_t at = 0; at < size; at += MiB) {
+      const size_t part = min(MiB, size - at);
+      ASSERT_EQ(memcmp(&bytes[at], bytes_of(source.advanced(at), part).data(), part), 0) << at;
+    }
+    for (size_t at = 3 * MiB; at < size; at += MiB) bytes[at - 1] ^= 1;
+    bytes[size - 1] ^= 1;
+    const Mismatch found = compare(source, 100, {bytes.data(), size});
+    EXPECT_EQ(found.compared, size);
+    EXPECT_EQ(found.wrong, 16U);
+    EXPECT_EQ(found.first, 100 + 3 * MiB - 1);
+  }
+}
+
 TEST(Content, ReportsEveryWrongByte) {
   const Source source{Pattern::from_key(7), 3};
   std::vector<u8> bytes = bytes_of(source, 20000);
