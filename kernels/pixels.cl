@@ -15,10 +15,13 @@ constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_
 
 float norm_scale(uint4 format) { return (float)((1u << (8 * format.y - (format.x == SNORM))) - 1); }
 
+// Unrolled, the loops over channels take twice as long to compile. A compiler ignores a pragma that it lacks.
+
 // `lanes` holds integers, or the bits of floats.
 void store_pixel(global uchar* out, uint4 format, uint4 lanes) {
   uint values[4];
   vstore4(lanes, 0, values);
+#pragma unroll 1
   for (uint channel = 0; channel < format.z; ++channel, out += format.y) {
     uint value = values[format.w >> 2 * channel & 3];
     if (format.x == UNORM || format.x == SNORM) value = (int)rint(as_float(value) * norm_scale(format));
@@ -32,6 +35,7 @@ void store_pixel(global uchar* out, uint4 format, uint4 lanes) {
 
 uint4 load_pixel(global const uchar* in, uint4 format) {
   uint4 lanes = (uint4)(0);
+#pragma unroll 1
   for (uint channel = 0; channel < format.z; ++channel, in += format.y) {
     uint value = format.y == 1 ? *in : format.y == 2 ? *(global const ushort*)in : *(global const uint*)in;
     const uint unused = 32 - 8 * format.y;

@@ -29,7 +29,8 @@ struct Context {
   Devices devices;
   Facts facts;
   Programs programs;
-  cl_mem scratch[2] = {};  // for the records of checking kernels
+  cl_mem scratch[2] = {};          // for the records of checking kernels
+  cl_mem pool_keepers[2][2] = {};  // a buffer and an image, each unmapped and mapped; see ledger.cpp
 };
 
 class Platform {

@@ -66,6 +66,20 @@ void drop(Test& t, Object& object) {
   }
 }
 
+// A card's driver takes small objects, and the pinned memory to map them, from pools. It drops a pool with
+// its last user, and making it anew would take most of each case's time. So the first of each sort stays for
+// good.
+bool keep_for_pool(Object& object) {
+  const bool unwatched = object.live && object.handle != nullptr && object.destroyed == nullptr;
+  if (!unwatched || object.parent != nullptr || object.size > 64 * KiB) return false;
+  Context& context = *object.queue->context;
+  cl_mem& keeper = context.pool_keepers[object.kind == Object::image ? 1 : 0][object.was_mapped ? 1 : 0];
+  if (keeper != nullptr || context.facts.shares_host_memory) return false;
+  keeper = object.handle;
+  object.live = false;
+  return true;
+}
+
 // Some drivers free what a command used only when the next command comes.
 void nudge(const Queue& queue) {
   cl_int error = CL_SUCCESS;
@@ -184,7 +198,7 @@ void Scope::release_all() {
     const bool needed_back = object.parent == nullptr && (object.size >= MiB || t_.exhausted());
     if (needed_back && object.live && object.handle != nullptr && object.destroyed == nullptr)
       request_report(object);
-    if (object.kind != Object::svm) drop(t_, object);
+    if (object.kind != Object::svm && !keep_for_pool(object)) drop(t_, object);
   }
   for (size_t i = ledger.queues.size(); i-- > queues_;) {
     const Queue& queue = ledger.queues[i];

@@ -18,6 +18,7 @@ Phrase map_text(const char* place, const Word& amount, cl_map_flags flags, const
 cl_int adopt(const Mem& mapping, void* pointer, cl_int error) {
   mapping.object->data = static_cast<u8*>(pointer);
   mapping.object->live = pointer != nullptr && error == CL_SUCCESS;
+  mapping.object->parent->was_mapped = true;
   return error;
 }
 

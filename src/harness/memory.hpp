@@ -73,7 +73,8 @@ struct Object {
   Queue* queue = nullptr;  // the one that was current when it was made
   bool live = false;       // not yet released, freed or unmapped
   bool in_arena = false;   // between guard bytes
-  bool must_die = false;   // the test fails if the driver never destroys it
+  bool was_mapped = false;
+  bool must_die = false;  // the test fails if the driver never destroys it
   std::atomic<u32>* destroyed = nullptr;
   Route came_by = Route::transfer;
 

@@ -48,7 +48,8 @@ void patterns_are_copied(Test& t) {
 void one_call(Test& t, u64 size, u32 pattern_size) {
   const Mem mem = buffer(t, size);
   fill(t, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), t.fresh(), pattern_size);
-  verify(t, mem, Route::map);
+  // Across a bus, a map would have to pin as much host memory.
+  verify(t, mem, t.device.shares_host_memory ? Route::map : Route::transfer);
 }
 
 void large(Test& t) {

@@ -61,9 +61,12 @@ struct Known {
   size_t charged = 0;        // against the played memory
   bool doomed = false;       // it was over the limit, and fails when it is used
   char* shadowed = nullptr;  // the host pointer, of which the device has a copy
+  bool mapped = false;       // at any time
   cl_mem stale = nullptr;    // an old copy
 };
 Known& known(cl_mem mem);
+// With the switch pool, says when a map has to make the pool that all mapped objects share.
+void join_pool(cl_mem mem);
 // False if the played memory has no room.
 bool charge(size_t bytes);
 void leak(size_t bytes);

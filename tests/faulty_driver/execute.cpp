@@ -44,6 +44,7 @@ cl_int map(Command& c) {
       if (overlap && other.writes && wanted.writes) return CL_INVALID_OPERATION;
     }
   }
+  join_pool(wanted.mem);
   cl_int error = CL_SUCCESS;
   if (char* host = known(wanted.mem).shadowed) {
     c.mapped = host + wanted.offset;

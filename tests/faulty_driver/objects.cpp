@@ -1,5 +1,7 @@
 // Creating, querying and destroying memory objects.
 
+#include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -222,6 +224,13 @@ Known& known(cl_mem mem) {
   static Known nothing;
   const Guard guard(lock);
   return objects.count(mem) != 0 ? objects[mem] : nothing;
+}
+
+void join_pool(cl_mem mem) {
+  const Guard guard(lock);
+  const auto in_pool = [](const auto& entry) { return entry.second.mapped; };
+  if (on("pool") && std::none_of(objects.begin(), objects.end(), in_pool)) puts("pool made");
+  known(mem).mapped = true;
 }
 
 bool charge(size_t bytes) {
