@@ -35,6 +35,7 @@ sources = base_sources + files(
   'harness/test.cpp',
   'harness/tracking.cpp',
   'harness/upload.cpp',
+  'runner/crew.cpp',
   'runner/device_choice.cpp',
   'runner/executor.cpp',
   'runner/expectations.cpp',

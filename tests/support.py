@@ -1,8 +1,10 @@
 """Running the program on a driver, and reading its TAP."""
 
+import contextlib
 import os
 import re
 import subprocess
+import time
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -112,3 +114,21 @@ def faulty_environment(switches, **more):
 def run_faulty(switches, *arguments, **options):
     """On the faulty driver, which wraps two devices of PoCL 7.1."""
     return run("--library", FAULTY, *arguments, env=faulty_environment(switches), **options)
+
+
+def processes_in_session(session):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, _, _, own = stat.read_text().rpartition(")")[2].split()[:4]
+            if int(own) == session and state != "Z":
+                found.append(int(stat.parent.name))
+    return found
+
+
+def eventually(condition):
+    for _ in range(600):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False

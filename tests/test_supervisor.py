@@ -5,11 +5,10 @@ import os
 import pty
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from support import FAULTY, PROGRAM, faulty_environment, run_faulty
+from support import FAULTY, PROGRAM, eventually, faulty_environment, processes_in_session, run_faulty
 
 # Only the middle one fills.
 THREE = ("sub_write", "sub_fill", "sub_map")
@@ -84,24 +83,6 @@ def test_no_fork():
 def test_driver_that_keeps_host_pointers_is_no_failure():
     done = run_faulty("destructor:never", "flags_read_only_transfers", "sub_read")
     assert done.code == 0 and done.out.count("never let go") == 1
-
-
-def processes_in_session(session):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            state, _, _, own = stat.read_text().rpartition(")")[2].split()[:4]
-            if int(own) == session and state != "Z":
-                found.append(int(stat.parent.name))
-    return found
-
-
-def eventually(condition):
-    for _ in range(600):
-        if condition():
-            return True
-        time.sleep(0.05)
-    return False
 
 
 @contextlib.contextmanager

@@ -49,6 +49,16 @@ class Reporter {
   ~Reporter() = default;
 };
 
+// Passes remarks to a lambda.
+class Listener final : public Reporter {
+ public:
+  explicit Listener(Callback<void(Remark, const char*)> hear) : hear_(hear) {}
+  void remark(Remark kind, const char* text) override { hear_(kind, text); }
+
+ private:
+  Callback<void(Remark, const char*)> hear_;
+};
+
 struct Session {
   const Settings& settings;
   Reporter& reporter;

@@ -14,6 +14,14 @@ namespace {
 constexpr Row probe_row{"probe", "", need::nothing,
                         [](Test& t) { verify(t, buffer(t, 64), Route::transfer); }};
 
+// A graphics card is made to be shared, and other devices may not be. Each process costs some hundred
+// megabytes on the card and on the host, which the tests must not miss.
+bool has_room_for_spares(const ListedDevice& device, const Facts& facts, const Settings& settings) {
+  return (device.type & CL_DEVICE_TYPE_GPU) != 0 && !facts.shares_host_memory &&
+         settings.memory_limit() <= facts.global_memory / 16 && facts.global_memory >= 4 * GiB &&
+         free_host_memory() >= 2 * GiB;
+}
+
 }  // namespace
 
 Executor::Executor(const Options& options, Span<const u8> kernel_binary, Reporter& reporter, Pulse& pulse)
@@ -95,6 +103,7 @@ bool Executor::start(bool first, Line& why) {
   Facts facts;
   if (!gather_facts(device->platform, alone, session_.arena, facts, why)) return false;
   if (first) print_header(*device, chosen_as, facts);
+  room_for_spares_ = has_room_for_spares(*device, facts, options_.settings);
   if (facts.version < 110) {
     why.add("the device has only OpenCL 1.0, and the tests need 1.1");
     return false;
@@ -145,6 +154,10 @@ Result Executor::perform(const Task& task) {
     result.outcome = Outcome::fail;
   } else if (task.kind == Task::list_devices) {
     print_devices(Remark::header);
+  } else if (task.kind == Task::stand_by) {
+    result.outcome = run(probe_row, 1, 0, result.why);
+  } else {
+    result.room_for_spares = room_for_spares_;
   }
   return result;
 }

@@ -11,8 +11,9 @@ namespace clmemtest {
 struct Task {
   enum Kind : u8 {
     list_devices,
-    start,    // load the driver, and report the header
-    restart,  // the same in silence
+    start,     // load the driver, and report the header
+    restart,   // the same in silence
+    stand_by,  // a restart and a probe, for a spare worker
     run,
     probe,  // whether the device still moves data at all
   };
@@ -23,7 +24,8 @@ struct Task {
 
 struct Result {
   Outcome outcome = Outcome::pass;
-  Line why;  // a skip's reason, a crash's cause, or why the driver did not start
+  Line why;                      // a skip's reason, a crash's cause, or why the driver did not start
+  bool room_for_spares = false;  // after a start: whether more processes with this driver would do no harm
 };
 
 class Executor : Unique {
@@ -44,6 +46,7 @@ class Executor : Unique {
   Span<const u8> kernel_binary_;
   Session session_;
   Library library_;
+  bool room_for_spares_ = false;
 };
 
 }  // namespace clmemtest

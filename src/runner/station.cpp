@@ -25,7 +25,7 @@ Station::Station(const Options& options)
     : options_(options),
       kernel_binary_(chosen_kernel_binary(options)),
       out_(STDOUT_FILENO),
-      worker_(options, kernel_binary_),
+      crew_(options, kernel_binary_),
       executor_(options, kernel_binary_, *this, pulse_) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGCHLD, SIG_DFL);  // if it was inherited as ignored, no cause of death could be had
@@ -41,7 +41,7 @@ Station::Station(const Options& options)
 
 Result Station::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
   reporter_ = &reporter;
-  return options_.no_fork ? executor_.perform(task) : worker_.perform(task, reporter, keep_waiting);
+  return options_.no_fork ? executor_.perform(task) : crew_.perform(task, reporter, keep_waiting);
 }
 
 }  // namespace clmemtest

@@ -1,7 +1,7 @@
 // Where tasks are performed: in a worker, or with --no-fork in this process.
 #pragma once
 
-#include "runner/worker.hpp"
+#include "runner/crew.hpp"
 
 namespace clmemtest {
 
@@ -12,12 +12,14 @@ class Station final : Unique, Reporter {
   // The descriptor that still leads to the program's stdout.
   int out() const { return out_; }
   Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
-  bool started() const { return options_.no_fork || worker_.started(); }
+  bool started() const { return options_.no_fork || crew_.current().started(); }
   // The next task gets a fresh process, where there can be one.
-  void retire() { worker_.stop(); }
+  void retire() { crew_.retire(); }
+  // Leaves no worker at all.
+  void stop() { crew_.stop(); }
 
-  u32 permille() const { return worker_.permille(); }
-  u32 round() const { return options_.no_fork ? pulse_.round.load() : worker_.round(); }
+  u32 permille() const { return crew_.current().permille(); }
+  u32 round() const { return options_.no_fork ? pulse_.round.load() : crew_.current().round(); }
 
  private:
   void remark(Remark kind, const char* text) override { reporter_->remark(kind, text); }
@@ -25,7 +27,7 @@ class Station final : Unique, Reporter {
   const Options& options_;
   Span<const u8> kernel_binary_;
   int out_;
-  Worker worker_;
+  Crew crew_;
   Reporter* reporter_ = nullptr;
   Pulse pulse_ = {};
   Executor executor_;

@@ -16,16 +16,6 @@ namespace {
 
 constexpr u32 timeouts_before_probe = 3;
 
-// Passes remarks to a lambda.
-class Listener final : public Reporter {
- public:
-  explicit Listener(Callback<void(Remark, const char*)> hear) : hear_(hear) {}
-  void remark(Remark kind, const char* text) override { hear_(kind, text); }
-
- private:
-  Callback<void(Remark, const char*)> hear_;
-};
-
 // All that must be the same for a run to be resumed.
 Line options_header(const Options& options, const Plan& plan) {
   u32 tests = 0;
@@ -126,7 +116,7 @@ class Supervisor : Unique {
       return start;
     }
     if (identity != earlier.identity) {
-      station_.retire();
+      station_.stop();
       refuse("--resume: '%s' is from another device or driver", options_.output);
     }
     tap_.resume(earlier);
@@ -192,7 +182,7 @@ class Supervisor : Unique {
     timeouts_in_a_row_ = 0;
     const Result result = perform_in_worker({Task::probe}, tap_);
     if (result.outcome == Outcome::pass || !going()) return;
-    station_.retire();
+    station_.stop();
     dead_ = Line("the device is dead: after %u time-outs in a row it failed a 64-byte write and read",
                  timeouts_before_probe);
     if (!result.why.empty()) tap_.comment("note: probing the device: ", result.why.c_str());
@@ -236,7 +226,7 @@ class Supervisor : Unique {
   }
 
   ExitStatus give_up(const char* cause) {
-    station_.retire();
+    station_.stop();
     if (stop_signal() != 0) {
       tap_.bail_out(Word("stopped by signal %d", stop_signal()).c_str());
       die_of_stop_signal();
@@ -270,7 +260,7 @@ ExitStatus list_devices(const Options& options) {
   };
   Listener listener(hear);
   const Result result = station.perform({Task::list_devices}, listener, [] { return stop_signal() == 0; });
-  station.retire();
+  station.stop();
   if (stop_signal() != 0) die_of_stop_signal();
   if (result.outcome != Outcome::pass) warn("%s", result.why.c_str());
   return result.outcome == Outcome::pass ? nothing_failed : could_not_run;

@@ -26,15 +26,14 @@ constexpr double seconds_to_die = 5;  // a process that is stuck in a driver may
 struct Message {
   bool is_result = false;
   Remark kind = Remark::note;
-  Outcome outcome = Outcome::pass;
-  Line text;
+  Result content;  // of a remark, only the text counts
 };
 static_assert(sizeof(Message) <= PIPE_BUF, "so that a message arrives whole or not at all");
 
 class PipeReporter final : public Reporter {
  public:
   explicit PipeReporter(int fd) : fd_(fd) {}
-  void remark(Remark kind, const char* text) override { send({false, kind, {}, Line("%s", text)}); }
+  void remark(Remark kind, const char* text) override { send({false, kind, {{}, Line("%s", text)}}); }
   void send(const Message& message) const {
     while (write(fd_, &message, sizeof message) < 0) {
       if (errno != EINTR) _exit(1);
@@ -82,8 +81,10 @@ void Chatter::end_task(Reporter& reporter) {
   lines_ = 0;
 }
 
-Worker::Worker(const Options& options, Span<const u8> kernel_binary)
-    : options_(options), kernel_binary_(kernel_binary) {}
+void Worker::attach(const Options& options, Span<const u8> kernel_binary) {
+  options_ = &options;
+  kernel_binary_ = kernel_binary;
+}
 
 void Worker::serve(int tasks, int messages, int output, pid_t supervisor) const {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -100,13 +101,12 @@ void Worker::serve(int tasks, int messages, int output, pid_t supervisor) const 
   close_all({tasks_, messages_, output_});
 
   PipeReporter reporter(messages);
-  Executor executor(options_, kernel_binary_, reporter, *pulse_);
+  Executor executor(*options_, kernel_binary_, reporter, *pulse_);
   for (Task task;;) {
     const ssize_t size = read(tasks, &task, sizeof task);
     if (size < 0 && errno == EINTR) continue;
     if (size != sizeof task) _exit(0);
-    const Result result = executor.perform(task);
-    reporter.send({true, {}, result.outcome, result.why});
+    reporter.send({true, {}, executor.perform(task)});
   }
 }
 
@@ -129,18 +129,28 @@ bool Worker::spawn(Line& why) {
   if (pid_ < 0) why.add("cannot start a worker: %s", strerror(errno));
   close_all({tasks[0], messages[1], output[1]});
   for (const int fd : {messages_, output_}) fcntl(fd, F_SETFL, O_NONBLOCK);
-  return pid_ > 0;
+  if (pid_ < 0) kill();
+  return started();
+}
+
+void Worker::kill() {
+  if (started() && pid_ > 0) {
+    ::kill(-pid_, SIGKILL);
+    ::kill(pid_, SIGKILL);
+    death_deadline_ = now() + seconds_to_die;
+  }
+  close_all({tasks_, messages_, output_});
+  tasks_ = messages_ = output_ = -1;
+}
+
+bool Worker::gone() {
+  if (!started() && pid_ > 0 && (waitpid(pid_, nullptr, WNOHANG) != 0 || now() > death_deadline_)) pid_ = -1;
+  return pid_ < 0;
 }
 
 void Worker::stop() {
-  if (pid_ > 0) {
-    kill(-pid_, SIGKILL);
-    kill(pid_, SIGKILL);
-    const double deadline = now() + seconds_to_die;
-    while (waitpid(pid_, nullptr, WNOHANG) == 0 && now() < deadline) sleep_for(500e-6);
-  }
-  close_all({tasks_, messages_, output_});
-  pid_ = tasks_ = messages_ = output_ = -1;
+  kill();
+  while (!gone()) sleep_for(500e-6);
 }
 
 void Worker::relay_output(Reporter& reporter) {
@@ -152,9 +162,9 @@ void Worker::relay_output(Reporter& reporter) {
 // Passes on the remarks that have come. True once the result has.
 bool Worker::receive(Reporter& reporter, Result& result) const {
   for (Message message; read(messages_, &message, sizeof message) == sizeof message;) {
-    result = {message.outcome, message.text};
+    result = message.content;
     if (message.is_result) return true;
-    reporter.remark(message.kind, message.text.c_str());
+    reporter.remark(message.kind, result.why.c_str());
   }
   return false;
 }
@@ -166,12 +176,12 @@ Result Worker::lost(Outcome outcome, Line cause) const {
   return {outcome, cause};
 }
 
-Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
+Result Worker::watch(Reporter& reporter, Callback<bool()> keep_waiting) {
   u32 beats = pulse_->beats;
   double last_progress = now();
   for (Result result;;) {
     pollfd fds[] = {{messages_, POLLIN, 0}, {output_, POLLIN, 0}};
-    poll(fds, count_of(fds), 50);
+    poll(fds, count_of(fds), 20);
     if (((fds[0].revents | fds[1].revents) & POLLHUP) != 0) sleep_for(1e-3);
     // Looked at first, so that all which the worker said before it died is read below.
     siginfo_t death = {};
@@ -182,7 +192,7 @@ Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
     if (death.si_pid != 0) return lost(Outcome::crash, death_text(death));
     if (!keep_waiting()) return {Outcome::crash, {}};
 
-    const double limit = options_.timeout * (pulse_->slow != 0 ? slow_factor : 1);
+    const double limit = options_->timeout * (pulse_->slow != 0 ? slow_factor : 1);
     if (pulse_->beats != beats) {
       beats = pulse_->beats;
       last_progress = now();
@@ -192,16 +202,28 @@ Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
   }
 }
 
-Result Worker::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
-  Result result{Outcome::crash, {}};
-  if (started() || spawn(result.why)) {
-    write_all(tasks_, &task, sizeof task);
-    result = await(reporter, keep_waiting);
-    relay_output(reporter);
-    chatter_.end_task(reporter);
-  }
+bool Worker::assign(const Task& task, Line& why) {
+  if (!started() && !spawn(why)) return false;
+  write_all(tasks_, &task, sizeof task);
+  return true;
+}
+
+bool Worker::answered() const {
+  pollfd fd{messages_, POLLIN, 0};
+  return poll(&fd, 1, 0) > 0;
+}
+
+Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
+  const Result result = watch(reporter, keep_waiting);
+  relay_output(reporter);
+  chatter_.end_task(reporter);
   if (result.outcome == Outcome::crash || result.outcome == Outcome::timeout) stop();
   return result;
+}
+
+Result Worker::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+  Line why;
+  return assign(task, why) ? await(reporter, keep_waiting) : Result{Outcome::crash, why};
 }
 
 }  // namespace clmemtest

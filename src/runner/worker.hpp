@@ -22,15 +22,24 @@ class Chatter {
 
 class Worker : Unique {
  public:
-  Worker(const Options& options, Span<const u8> kernel_binary);
-  ~Worker() { stop(); }
+  void attach(const Options& options, Span<const u8> kernel_binary);
 
-  // Starts a process if there is none. `keep_waiting` is asked often; if it says no, the result is a crash.
-  // After a crash or a time-out the process is gone.
+  // Hands over a task, to a new process if there is none.
+  bool assign(const Task& task, Line& why);
+  // Whether the process has said anything since, or died.
+  bool answered() const;
+  // The result of that task. `keep_waiting` is asked often; if it says no, the result is a crash. After a
+  // crash or a time-out the process is stopped.
+  Result await(Reporter& reporter, Callback<bool()> keep_waiting);
   Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
+
+  // A killed process may take a while to give the device back.
+  void kill();
+  bool gone();
+  // Kills, and waits a bounded time until the process is gone.
   void stop();
 
-  bool started() const { return pid_ > 0; }
+  bool started() const { return tasks_ >= 0; }
   u32 permille() const { return pulse_ != nullptr ? pulse_->permille.load() : 0; }
   u32 round() const { return pulse_ != nullptr ? pulse_->round.load() : 0; }
 
@@ -39,16 +48,17 @@ class Worker : Unique {
   [[noreturn]] void serve(int tasks, int messages, int output, pid_t supervisor) const;
   bool receive(Reporter& reporter, Result& result) const;
   void relay_output(Reporter& reporter);
-  Result await(Reporter& reporter, Callback<bool()> keep_waiting);
+  Result watch(Reporter& reporter, Callback<bool()> keep_waiting);
   Result lost(Outcome outcome, Line cause) const;
 
-  const Options& options_;
+  const Options* options_ = nullptr;
   Span<const u8> kernel_binary_;
   Pulse* pulse_ = nullptr;
   pid_t pid_ = -1;
   int tasks_ = -1;
   int messages_ = -1;
   int output_ = -1;
+  double death_deadline_ = 0;
   Chatter chatter_;
 };
 

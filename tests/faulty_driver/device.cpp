@@ -1,4 +1,7 @@
 // What the platform and its devices say of themselves.
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <vector>
 
 #include "driver.hpp"
@@ -102,12 +105,21 @@ cl_int CL_API_CALL create_sub_devices(cl_device_id device, const cl_device_parti
   return real.clCreateSubDevices(device, on("affinity") ? one_unit_each : scheme, room, out, count);
 }
 
+// A device for one process at a time. With waits_for:FILE the others wait, and with locks:FILE they are
+// refused.
+bool take_device() {
+  const std::string path = mistake_of("waits_for") + mistake_of("locks");
+  static const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  return path.empty() || flock(file, LOCK_EX | (mistake_of("locks").empty() ? 0 : LOCK_NB)) == 0;
+}
+
 cl_context CL_API_CALL create_context(const cl_context_properties* /*properties*/, cl_uint count,
                                       const cl_device_id* devices,
                                       void(CL_CALLBACK* notify)(const char*, const void*, size_t, void*),
                                       void* data, cl_int* error) {
   misbehave(mistake_of("context"));
   *error = on("context:refused")    ? CL_OUT_OF_HOST_MEMORY
+           : !take_device()         ? CL_DEVICE_NOT_AVAILABLE
            : on("amd") && count > 1 ? CL_MEM_OBJECT_ALLOCATION_FAILURE
                                     : CL_SUCCESS;
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,

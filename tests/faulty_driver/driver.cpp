@@ -99,6 +99,7 @@ void misbehave(const std::string& mistake) {
     fork();
     hang();
   }
+  if (mistake == "print_pid") printf("pid %d\n", getpid());
   if (mistake == "slow") usleep(30000);
   if (mistake == "very_slow") sleep(2);
   if (mistake == "print") {

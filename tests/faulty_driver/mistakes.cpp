@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <set>
 #include <thread>
@@ -143,6 +144,13 @@ cl_int race_between_threads(Command& c) {
   return error;
 }
 
+// SIGRTMIN stands for a reset of the device, which leaves a context useless.
+cl_int lose_after_reset(Command& c) {
+  static volatile sig_atomic_t was_reset = 0;
+  signal(SIGRTMIN, [](int) { was_reset = 1; });
+  return was_reset != 0 ? skip(c) : execute(c);
+}
+
 // After one operation of 2 GiB, later ones are lost.
 cl_int break_after_2_gib(Command& c) {
   static bool broken = false;
@@ -253,6 +261,7 @@ const std::map<std::string, Replacement> replacements = {
     {"exact_fit_refused", refuse_exact_fit},
     {"pattern_borrowed", borrow_pattern},
     {"races", race_between_threads},
+    {"lost_after_reset", lose_after_reset},
     {"breaks_after_2_gib", break_after_2_gib},
     {"error_swallowed", [](Command& c) { return execute(c) == CL_SUCCESS ? CL_SUCCESS : skip(c); }},
     {"writes_before_refusing", [](Command& c) {

@@ -1,0 +1,72 @@
+#include "runner/crew.hpp"
+
+#include "base/system.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr double seconds_for_spare = 5;  // then a plain restart takes over
+
+}  // namespace
+
+// --kmsg ties each message to a test, which takes one process at a time.
+Crew::Crew(const Options& options, Span<const u8> kernel_binary)
+    : spares_allowed_(!options.isolate && !options.kmsg) {
+  for (Worker& worker : workers_) worker.attach(options, kernel_binary);
+}
+
+// One at a time: they queue for the same lock in the kernel, and the first is needed first.
+void Crew::start_spares() {
+  for (size_t i = 1; keeps_spares_ && i < count_of(workers_); ++i) {
+    Worker& spare = workers_[(current_ + i) % count_of(workers_)];
+    Line ignored;
+    if (spare.gone()) spare.assign({Task::stand_by}, ignored);
+    if (!spare.answered()) return;
+  }
+}
+
+// The failure may have reset the device under the spare, so it has to show that it still moves data.
+bool Crew::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting) {
+  current_ = (current_ + 1) % count_of(workers_);
+  Worker& spare = workers_[current_];
+  Line ignored;
+  if (!spare.started()) {
+    spare.stop();
+    if (!spare.assign({Task::stand_by}, ignored)) return false;
+  }
+  const auto hear = [&](Remark kind, const char* text) {
+    if (kind == Remark::output) reporter.remark(kind, text);
+  };
+  Listener listener(hear);
+  const double deadline = now() + seconds_for_spare;
+  const auto in_time = [&] { return now() < deadline && keep_waiting(); };
+  spares_allowed_ = spare.await(listener, in_time).outcome == Outcome::pass &&
+                    spare.perform({Task::probe}, listener, in_time).outcome == Outcome::pass;
+  return spares_allowed_;
+}
+
+Result Crew::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+  if (task.kind == Task::restart) {
+    if (keeps_spares_ && promote_spare(reporter, keep_waiting)) return {};
+    stop();
+  }
+  start_spares();
+  const Result result = workers_[current_].perform(task, reporter, [&] {
+    start_spares();
+    return keep_waiting();
+  });
+  if (task.kind == Task::restart) keeps_spares_ = spares_allowed_ && result.room_for_spares;
+  // A device that hangs may need all of its users gone.
+  if (result.outcome == Outcome::timeout) stop();
+  return result;
+}
+
+void Crew::retire() { keeps_spares_ ? workers_[current_].kill() : stop(); }
+
+void Crew::stop() {
+  keeps_spares_ = false;
+  for (Worker& worker : workers_) worker.kill();
+  for (Worker& worker : workers_) worker.stop();
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,34 @@
+// The worker that has the tasks, and spare ones that start ahead of need.
+//
+// A graphics card's driver takes far longer to end and start than most tests take. So once it has failed a
+// test, the next workers start while the tests go on. A driver that fails nothing never sees a spare.
+#pragma once
+
+#include "runner/worker.hpp"
+
+namespace clmemtest {
+
+class Crew : Unique {
+ public:
+  Crew(const Options& options, Span<const u8> kernel_binary);
+  ~Crew() { stop(); }
+
+  Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
+  // Ends the current worker. The next task must be a restart.
+  void retire();
+  // Ends them all, and waits for that.
+  void stop();
+
+  const Worker& current() const { return workers_[current_]; }
+
+ private:
+  void start_spares();
+  bool promote_spare(Reporter& reporter, Callback<bool()> keep_waiting);
+
+  Worker workers_[4];  // they take turns
+  size_t current_ = 0;
+  bool spares_allowed_;  // until one has let us down
+  bool keeps_spares_ = false;
+};
+
+}  // namespace clmemtest

@@ -1,0 +1,102 @@
+"""Spare workers, which start ahead of need once a graphics card has failed a test."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+from support import FAULTY, PROGRAM, eventually, faulty_environment, parse, processes_in_session, run_faulty
+
+# With no compiler the driver starts no processes of its own.
+CARD = "gpu,huge_limits,no_compiler"
+# The first fails, the second hangs, and the third makes no call that is at fault.
+FAULTS = "fill:lost,migrate:hang"
+TESTS = ("sub_fill", "sub_migrate", "sub_buffer_to_image")
+
+
+@contextlib.contextmanager
+def running(switches, *arguments):
+    command = [PROGRAM, "--library", FAULTY, *arguments]
+    options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, env=faulty_environment(switches), **options) as child:
+        try:
+            yield child
+            assert eventually(lambda: processes_in_session(child.pid) == [])
+        finally:
+            for pid in processes_in_session(child.pid):
+                os.kill(pid, signal.SIGKILL)
+
+
+def workers(child):
+    """The oldest first."""
+
+    def start(pid):
+        with open(f"/proc/{pid}/stat") as stat:
+            return int(stat.read().rpartition(")")[2].split()[19]), pid
+
+    assert eventually(lambda: len(processes_in_session(child.pid)) == 5)
+    return sorted(set(processes_in_session(child.pid)) - {child.pid}, key=start)
+
+
+def statuses(tap):
+    return [result.status for result in parse(tap).values()]
+
+
+def test_spare_takes_over():
+    with running(f"{CARD},{FAULTS},buffer_to_image:print_pid", *TESTS) as child:
+        current, first_spare, *_ = workers(child)
+        os.kill(current, signal.SIGKILL)
+        tap = child.communicate()[0]
+    assert statuses(tap) == ["fail", "fail", "pass"]
+    assert set(re.findall(r"output: pid (\d+)", tap)) == {str(first_spare)}
+
+
+@pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP, signal.SIGRTMIN], ids=["dead", "stuck", "reset"])
+def test_unfit_spare_costs_no_result(harm):
+    with running(f"{CARD},{FAULTS},any:lost_after_reset", *TESTS) as child:
+        current, first_spare, *_ = workers(child)
+        os.kill(first_spare, harm)
+        os.kill(current, signal.SIGKILL)
+        tap = child.communicate()[0]
+    assert statuses(tap) == ["fail", "fail", "pass"]
+    assert parse(tap)[TESTS[2]].comments == [f"run: {TESTS[2]}"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_no_spare_outlives_the_supervisor(number):
+    with running(f"{CARD},{FAULTS}", *TESTS) as child:
+        workers(child)
+        child.send_signal(number)
+        assert child.wait(30) == -number
+
+
+@pytest.mark.parametrize("lock", ["waits_for", "locks"])
+def test_card_for_one_process_at_a_time(lock, tmp_path):
+    done = run_faulty(f"{CARD},fill:lost,{lock}:{tmp_path}/device", "fill_pattern_[1248]", "sub_map")
+    assert statuses(done.out) == ["fail"] * 4 + ["pass"]
+    assert all("wrong data" in done.results[name].text for name in done.named("fail"))
+
+
+@pytest.mark.parametrize(
+    "switches, options, spares",
+    [
+        (f"{CARD},{FAULTS}", [], True),
+        (f"{CARD},migrate:hang", ["--exclude", TESTS[2]], False),
+        (f"{CARD},{FAULTS}", ["--isolate"], False),
+        (f"{CARD},{FAULTS}", ["--full"], False),
+        (f"huge_limits,no_compiler,{FAULTS}", [], False),
+        (f"gpu,small_memory,no_compiler,{FAULTS}", ["--max-memory", "1M"], False),
+    ],
+    ids=["card", "nothing_failed_yet", "isolate", "full", "shared_memory", "small_card"],
+)
+def test_where_spares_start(switches, options, spares):
+    most = 0
+    with running(switches, "--timeout", "2", *options, *TESTS) as child:
+        while child.poll() is None:
+            most = max(most, len(processes_in_session(child.pid)) - 1)
+            time.sleep(0.05)
+        assert "timeout: " in parse(child.stdout.read())[TESTS[1]].text
+    assert most > 1 if spares else most == 1
