@@ -69,8 +69,7 @@ bool is_icd2(const cl_icd_dispatch& table) {
 bool Library::open(const char* path, Callback<void(const Line&)> rejected) {
   for (const char* candidate : path != nullptr ? Span<const char* const>(&path, 1) : usual_libraries) {
     // A toolkit's own loader is for a machine that has no other. As a second one it would only find the
-    // drivers
-    // that the user's settings kept from the first.
+    // drivers that the user's settings kept from the first.
     if (opened_any_ && strstr(candidate, "/libOpenCL.so.1") != nullptr) continue;
     Line why("%s: ", candidate);
     name_ = candidate;

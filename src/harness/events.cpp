@@ -121,6 +121,13 @@ void open(Test& t, Gate& gate) {
   gate.joined = true;
 }
 
+void let_through(Test& t, Gate& gate, cl_event& command, const char* name) {
+  sleep_for(0.005);
+  t.expect(!is_complete(t, command) || gate.opening, "the %s was over before what it had to wait for", name);
+  open(t, gate);
+  wait_for(t, command);
+}
+
 void watch_event(Test& t, cl_event event, bool shared) {
   if (shared) api.clRetainEvent(event);
   t.ledger.watched.add({event, Text<120>("%s", t.session.pulse.call)});

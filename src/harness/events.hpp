@@ -25,6 +25,8 @@ void barrier(Test& t, const How& how);
 // A gate opens by itself after `seconds`.
 Gate& add_gate(Test& t, double seconds);
 void open(Test& t, Gate& gate);
+// Checks that the command is still held back, opens the gate, and waits for the command.
+void let_through(Test& t, Gate& gate, cl_event& command, const char* name);
 
 // Memory can run out in an event alone. During an attempt each command's event is watched, and an audit waits
 // for them and judges how they ended.

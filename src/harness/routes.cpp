@@ -20,6 +20,14 @@ bool kernel_can(const Test& t, const Mem& mem, bool writing) {
   return sweepable(mem, {}) && offers(t, kernel_set(writing ? KernelId::image_fill : KernelId::image_check));
 }
 
+Route other_route(const Test& t, const Mem& mem, bool writing) {
+  // The other routes of an image have tests of their own, and a fault in one would fail all the rest.
+  if (mem.is(Object::image)) return Route::transfer;
+  const Route came_by = writing ? Route::copy : mem.object->came_by;
+  if (mem.size > large && came_by != Route::kernel && kernel_can(t, mem, writing)) return Route::kernel;
+  return came_by == Route::transfer ? Route::copy : Route::transfer;
+}
+
 void for_each_piece(Test& t, const Mem& mem, u64 limit, Callback<void(const Mem&)> visit) {
   for (Mem rest = mem; rest.size != 0 && t.ok();) {
     const Mem piece = first_piece(rest, limit);
@@ -171,13 +179,7 @@ const char* route_name(Route route) {
 
 Route possible_route(const Test& t, const Mem& mem, Route route, bool writing) {
   if (mem.on_host()) return Route::direct;
-  if (route == Route::other) {
-    const Route came_by = writing ? Route::copy : mem.object->came_by;
-    const bool by_kernel = mem.size > large && came_by != Route::kernel && kernel_can(t, mem, writing);
-    route = by_kernel ? Route::kernel : came_by == Route::transfer ? Route::copy : Route::transfer;
-    // The other routes of an image have tests of their own, and a fault in one would fail all the rest.
-    if (mem.is(Object::image)) route = Route::transfer;
-  }
+  if (route == Route::other) route = other_route(t, mem, writing);
   if (route == Route::kernel && !kernel_can(t, mem, writing)) route = Route::transfer;
   if (route == Route::direct && !mem.has_flag(CL_MEM_SVM_FINE_GRAIN_BUFFER)) route = Route::map;
   if (route == Route::rect && !mem.is(Object::buffer)) route = Route::transfer;

@@ -86,6 +86,12 @@ Mem large_host(Test& t, u64 size) {
   return mapping;
 }
 
+cl_map_flags map_flags_of(const Test& t, size_t turn) {
+  constexpr u8 all[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
+                        CL_MAP_WRITE_INVALIDATE_REGION};
+  return all[turn % (t.device.version >= 120 ? 4 : 3)];
+}
+
 void complete(Test& t, bool blocks, Callback<void(const How&)> command) {
   cl_event done = nullptr;
   command(blocks ? plainly : non_blocking().signal(done));

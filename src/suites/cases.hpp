@@ -5,6 +5,8 @@
 
 namespace clmemtest {
 
+enum Direction { writing, reading, copying };
+
 // `size` bytes that go from one offset to another, with `tail` bytes behind them in both objects.
 struct Cut {
   u64 size;
@@ -42,5 +44,7 @@ constexpr const char* wrap_purpose = "a range whose end wraps around size_t is r
 // The routes that need no kernel, in turn.
 inline Route host_route(size_t turn) { return all_routes[turn % 3]; }
 inline cl_mem_flags placement_of(size_t turn) { return placements[turn % count_of(placements)]; }
+// The map flags that the device has, in turn.
+cl_map_flags map_flags_of(const Test& t, size_t turn);
 
 }  // namespace clmemtest

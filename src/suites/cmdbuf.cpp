@@ -1,5 +1,4 @@
 // Command buffers, on one queue and across queues and devices.
-#include "base/system.hpp"
 #include "harness/recording.hpp"
 #include "suites/jobs.hpp"
 
@@ -226,11 +225,7 @@ void honours_wait_list(Test& t) {
   cl_event last = gate.event;
   copy(t, from, later, chained(last));
   replay(t, recording, chained(last));
-  sleep_for(0.005);
-  t.expect(!is_complete(t, last) || gate.opening,
-           "the command buffer was over before what it had to wait for");
-  open(t, gate);
-  wait_for(t, last);
+  let_through(t, gate, last, "command buffer");
   copy(t, to, from, predicted());
   verify(t, to);
 }

@@ -60,11 +60,9 @@ void fill_image(Test& t, const Format& format, const Shape& shape) {
 }
 
 void map_image(Test& t, const Format& format, const Shape& shape) {
-  constexpr cl_map_flags all_flags[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
-                                        CL_MAP_WRITE_INVALIDATE_REGION};
   const Mem mem = image(t, format, shape, CL_MEM_READ_WRITE | t.random.pick(placements));
   for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    const cl_map_flags flags = all_flags[turn % (t.device.version >= 120 ? 4 : 3)];
+    const cl_map_flags flags = map_flags_of(t, turn);
     store(t, mem);
     Mem mapping;
     complete(t, turn % 3 != 0, [&](const How& how) { mapping = map_pixels(t, mem, box, flags, how); });

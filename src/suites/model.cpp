@@ -93,7 +93,8 @@ class Episode {
     const bool apart =
         to.position() + from.size <= from.position() || from.position() + from.size <= to.position();
     if (related && (by_kernel || !apart || (to.object != from.object && !siblings))) return;
-    by_kernel&& offers(t_, route_kernels) ? copy_by_kernel(t_, to, from, next()) : copy(t_, to, from, next());
+    if (by_kernel && offers(t_, route_kernels)) return copy_by_kernel(t_, to, from, next());
+    copy(t_, to, from, next());
   }
 
   Window window_in(const Mem& mem, const Vec3& region) {
@@ -120,9 +121,7 @@ class Episode {
   }
 
   void map_and_touch(const Mem& range, u64 choice) {
-    constexpr cl_map_flags choices[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
-                                        CL_MAP_WRITE_INVALIDATE_REGION};
-    const cl_map_flags flags = choices[t_.device.version >= 120 ? choice : choice % 3];
+    const cl_map_flags flags = map_flags_of(t_, choice);
     const Mem mapping = map(t_, range, flags, next(true));
     const bool invalidated = flags == CL_MAP_WRITE_INVALIDATE_REGION;
     if (!invalidated) verify(t_, mapping);

@@ -128,10 +128,7 @@ void honours_wait_list(Test& t) {
   Gate& gate = add_gate(t, 0.1);
   cl_event done = gate.event;
   copy_to_peer(t, to.mem, from.mem, chained(done));
-  sleep_for(0.005);
-  t.expect(!is_complete(t, done) || gate.opening, "the peer copy was over before what it had to wait for");
-  open(t, gate);
-  wait_for(t, done);
+  let_through(t, gate, done, "peer copy");
   check_on_own_device(t, to);
 }
 

@@ -4,7 +4,6 @@
 namespace clmemtest {
 namespace {
 
-enum Direction { writing, reading, copying };
 enum Pitch { zero, tight, padded, pitch_kinds };
 
 Window window(Test& t, const Vec3& region, const Vec3& origin, u64 row_kind, u64 slice_kind) {

@@ -40,11 +40,9 @@ void fills(Test& t, Feature grain) {
 }
 
 void maps(Test& t, Feature grain) {
-  constexpr cl_map_flags all_flags[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
-                                        CL_MAP_WRITE_INVALIDATE_REGION};
   const Mem mem = svm(t, room, grain);
   for_each_cut(t, [&](const Cut& cut) {
-    const cl_map_flags flags = t.random.pick(all_flags);
+    const cl_map_flags flags = map_flags_of(t, t.random.below(4));
     store(t, mem.part(0, cut.to_size()), Route::transfer);
     Mem mapping;
     complete(t, cut.number % 2 == 0,

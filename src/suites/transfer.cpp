@@ -4,8 +4,6 @@
 namespace clmemtest {
 namespace {
 
-enum Direction { writing, reading, copying };
-
 // The source is overwritten the moment that it may be, which shows a driver that is not yet done with it.
 void move_and_check(Test& t, const Mem& to, const Mem& from, bool blocks, Route route) {
   complete(t, blocks, [&](const How& how) { copy(t, to, from, how); });
