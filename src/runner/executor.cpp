@@ -143,22 +143,21 @@ Outcome Executor::run(const Row& row, u64 repeat, double seconds, Line& why) {
   return outcome;
 }
 
+Outcome Executor::carry_out(const Task& task, Line& why) {
+  if (task.kind == Task::run) return run(*task.row, options_.repeat, task.seconds, why);
+  if (task.kind == Task::list_devices) {
+    if (!load(why)) return Outcome::fail;
+    print_devices(Remark::header);
+    return Outcome::pass;
+  }
+  if (task.kind != Task::probe && !start(task.kind == Task::start, why)) return Outcome::fail;
+  return task.kind == Task::probe || task.kind == Task::stand_by ? run(probe_row, 1, 0, why) : Outcome::pass;
+}
+
 Result Executor::perform(const Task& task) {
   Result result;
-  if (task.kind == Task::run) {
-    result.outcome = run(*task.row, options_.repeat, task.seconds, result.why);
-  } else if (task.kind == Task::probe) {
-    result.outcome = run(probe_row, 1, 0, result.why);
-  } else if (!(task.kind == Task::list_devices ? load(result.why)
-                                               : start(task.kind == Task::start, result.why))) {
-    result.outcome = Outcome::fail;
-  } else if (task.kind == Task::list_devices) {
-    print_devices(Remark::header);
-  } else if (task.kind == Task::stand_by) {
-    result.outcome = run(probe_row, 1, 0, result.why);
-  } else {
-    result.room_for_spares = room_for_spares_;
-  }
+  result.outcome = carry_out(task, result.why);
+  result.room_for_spares = room_for_spares_;
   return result;
 }
 

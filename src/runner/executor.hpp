@@ -25,7 +25,7 @@ struct Task {
 struct Result {
   Outcome outcome = Outcome::pass;
   Line why;                      // a skip's reason, a crash's cause, or why the driver did not start
-  bool room_for_spares = false;  // after a start: whether more processes with this driver would do no harm
+  bool room_for_spares = false;  // whether more processes with this driver would do no harm
 };
 
 class Executor : Unique {
@@ -41,6 +41,7 @@ class Executor : Unique {
   bool start(bool first, Line& why);
   void print_header(const ListedDevice& device, const char* chosen_as, const Facts& facts) const;
   Outcome run(const Row& row, u64 repeat, double seconds, Line& why);
+  Outcome carry_out(const Task& task, Line& why);
 
   const Options& options_;
   Span<const u8> kernel_binary_;
