@@ -1,11 +1,8 @@
 #include "base/pattern.hpp"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
-#include <atomic>
 #include <cstring>
+
+#include "base/system.hpp"
 
 namespace clmemtest {
 namespace {
@@ -47,30 +44,10 @@ template <Pattern::Kind kind, class Vector>
 }
 
 #ifdef __x86_64__
-// SSE2 cannot multiply four words at once, so this is three times as fast.
+// SSE2 cannot multiply four words at once.
 [[gnu::target("avx2")]] void generate_random_by_avx2(const Pattern& pattern, u8* out, size_t bytes) {
   generate_vectors<Pattern::random, u32 __attribute__((vector_size(32)))>(pattern, out, bytes);
   __builtin_ia32_vzeroupper();  // left out when compiling for size, and SSE code is slow without it
-}
-
-// __builtin_cpu_supports would bring a static constructor. Asking is slow in a virtual machine.
-bool has_avx2() {
-  static std::atomic<int> known{-1};
-  if (known < 0) {
-    u32 a = 0;
-    u32 b = 0;
-    u32 c = 0;
-    u32 d = 0;
-    u32 saved_state = 0;
-    __cpuid(1, a, b, c, d);
-    if ((c & bit_OSXSAVE) != 0) asm volatile("xgetbv" : "=a"(saved_state), "=d"(d) : "c"(0));
-    constexpr u32 xmm_and_ymm = 6;
-    known = (saved_state & xmm_and_ymm) == xmm_and_ymm && __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 &&
-                    (b & bit_AVX2) != 0
-                ? 1
-                : 0;
-  }
-  return known == 1;
 }
 #endif
 

@@ -6,6 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -69,6 +74,26 @@ u64 processor_count() {
   cpu_set_t allowed;
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
+
+#ifdef __x86_64__
+// __builtin_cpu_supports would bring a static constructor.
+bool has_avx2() {
+  static std::atomic<int> known{-1};  // asking is slow in a virtual machine
+  if (known >= 0) return known != 0;
+  u32 a = 0;
+  u32 b = 0;
+  u32 c = 0;
+  u32 d = 0;
+  u32 saved_by_kernel = 0;
+  __cpuid(1, a, b, c, d);
+  if ((c & bit_OSXSAVE) != 0) asm volatile("xgetbv" : "=a"(saved_by_kernel), "=d"(d) : "c"(0));
+  constexpr u32 xmm_and_ymm = 6;
+  const bool usable = (saved_by_kernel & xmm_and_ymm) == xmm_and_ymm &&
+                      __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (b & bit_AVX2) != 0;
+  known = usable ? 1 : 0;
+  return usable;
+}
+#endif
 
 u64 free_host_memory(const char* root) {
   const Line meminfo("%s/proc/meminfo", root);

@@ -1,4 +1,4 @@
-// The few things that the program asks of Linux.
+// The few things that the program asks of Linux and the processor.
 #pragma once
 
 #include "base/text.hpp"
@@ -9,6 +9,9 @@ namespace clmemtest {
 double now();
 void sleep_for(double seconds);
 u64 processor_count();
+#ifdef __x86_64__
+bool has_avx2();
+#endif
 
 // What the host, and each cgroup that this process is in, can still give. `root` prefixes /proc and /sys.
 u64 free_host_memory(const char* root = "");

@@ -68,6 +68,7 @@ void add_limits(cl_device_id device, Facts& facts) {
   facts.cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
   facts.shares_host_memory =
       facts.cpu || device_value<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+  facts.graphics_card = (type & CL_DEVICE_TYPE_GPU) != 0 && !facts.shares_host_memory;
   facts.max_alloc = device_value<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   facts.global_memory = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   facts.alignment = max(1, device_value<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
@@ -160,6 +161,7 @@ void narrow_to(Facts& facts, const Facts& other) {
   facts.features &= other.features;
   facts.cpu = facts.cpu && other.cpu;
   facts.shares_host_memory = facts.shares_host_memory || other.shares_host_memory;
+  facts.graphics_card = facts.graphics_card && other.graphics_card;
   facts.alignment = max(facts.alignment, other.alignment);
   facts.recording_queue_properties |= other.recording_queue_properties;
   for (const auto limit : {&Facts::max_alloc, &Facts::global_memory, &Facts::compute_units, &Facts::max_group,

@@ -42,6 +42,7 @@ struct Facts {
   u32 features = 0;
   bool cpu = false;
   bool shares_host_memory = false;
+  bool graphics_card = false;  // a GPU with memory of its own
   u64 max_alloc = 0;
   u64 global_memory = 0;
   u64 alignment = 0;  // of a sub-buffer's origin, in bytes

@@ -66,15 +66,15 @@ void drop(Test& t, Object& object) {
   }
 }
 
-// A card's driver takes small objects, and the pinned memory to map them, from pools. It drops a pool with
-// its last user, and making it anew would take most of each case's time. So the first of each sort stays for
-// good.
+// A graphics card's driver takes small objects, and the pinned memory to map them, from pools. It drops a
+// pool with its last user, and making it anew would take most of each case's time. So the first object of
+// each sort stays for good.
 bool keep_for_pool(Object& object) {
   const bool unwatched = object.live && object.handle != nullptr && object.destroyed == nullptr;
   if (!unwatched || object.parent != nullptr || object.size > 64 * KiB) return false;
   Context& context = *object.queue->context;
   cl_mem& keeper = context.pool_keepers[object.kind == Object::image ? 1 : 0][object.was_mapped ? 1 : 0];
-  if (keeper != nullptr || context.facts.shares_host_memory) return false;
+  if (keeper != nullptr || !context.facts.graphics_card) return false;
   keeper = object.handle;
   object.live = false;
   return true;

@@ -27,7 +27,7 @@ class Crew : Unique {
 
   Worker workers_[4];  // they take turns
   size_t current_ = 0;
-  bool spares_allowed_;  // until one has let us down
+  bool spares_allowed_;  // until one proves unfit
   bool keeps_spares_ = false;
 };
 

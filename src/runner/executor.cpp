@@ -16,10 +16,9 @@ constexpr Row probe_row{"probe", "", need::nothing,
 
 // A graphics card is made to be shared, and other devices may not be. Each process costs some hundred
 // megabytes on the card and on the host, which the tests must not miss.
-bool has_room_for_spares(const ListedDevice& device, const Facts& facts, const Settings& settings) {
-  return (device.type & CL_DEVICE_TYPE_GPU) != 0 && !facts.shares_host_memory &&
-         settings.memory_limit() <= facts.global_memory / 16 && facts.global_memory >= 4 * GiB &&
-         free_host_memory() >= 2 * GiB;
+bool has_room_for_spares(const Facts& facts, const Settings& settings) {
+  return facts.graphics_card && facts.global_memory >= 4 * GiB &&
+         settings.memory_limit() <= facts.global_memory / 16 && free_host_memory() >= 2 * GiB;
 }
 
 }  // namespace
@@ -103,7 +102,7 @@ bool Executor::start(bool first, Line& why) {
   Facts facts;
   if (!gather_facts(device->platform, alone, session_.arena, facts, why)) return false;
   if (first) print_header(*device, chosen_as, facts);
-  room_for_spares_ = has_room_for_spares(*device, facts, options_.settings);
+  room_for_spares_ = has_room_for_spares(facts, options_.settings);
   if (facts.version < 110) {
     why.add("the device has only OpenCL 1.0, and the tests need 1.1");
     return false;
