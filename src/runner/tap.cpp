@@ -34,12 +34,15 @@ void Tap::journal_did(bool succeeded) {
   journal_.close();
 }
 
+void Tap::write_out(const void* data, size_t size) {
+  if (!write_unless_stopped(fd_, data, size)) trouble_ = Line("cannot write to stdout: %s", strerror(errno));
+}
+
 void Tap::print(Line line, bool durable) {
   if (bar_shown_) draw_bar({});
   line.add("\n");
   journal_did(journal_.append(line) && (!durable || journal_.sync()));
-  if (!write_unless_stopped(fd_, line.c_str(), line.size()))
-    trouble_ = Line("cannot write to stdout: %s", strerror(errno));
+  write_out(line.c_str(), line.size());
 }
 
 void Tap::begin(size_t tests) {
@@ -58,8 +61,7 @@ void Tap::repeat(const Earlier& earlier) {
   const u8* start = earlier.text.begin();
   for (const u8& byte : earlier.text) {
     if (byte != '\n') continue;
-    if (!write_unless_stopped(fd_, start, &byte + 1 - start))
-      trouble_ = Line("cannot write to stdout: %s", strerror(errno));
+    write_out(start, &byte + 1 - start);
     start = &byte + 1;
   }
 }

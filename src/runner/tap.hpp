@@ -35,6 +35,7 @@ class Tap final : public Reporter {
   // A durable line is on the disk before it is on stdout.
   void print(Line line, bool durable = false);
   void journal_did(bool succeeded);
+  void write_out(const void* data, size_t size);
   void draw_bar(const Line& bar);
 
   const Options& options_;
