@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 import zlib
 from contextlib import contextmanager
 
@@ -57,19 +56,6 @@ def read_until(stream, text):
 def finished(process, out="", err=""):
     process.wait(timeout=240)
     return Run(process.returncode, out + process.stdout.read(), err + process.stderr.read())
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def script(path, text):
-    path.write_text(text)
-    path.chmod(0o755)
-    return path
 
 
 def shown_arguments(out):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import signal
 import subprocess
 import time
 import zlib
@@ -85,6 +86,10 @@ class Run:
     def results(self):
         return parse(self.out)
 
+    @property
+    def statuses(self):
+        return [result.status for result in self.results.values()]
+
     def named(self, status):
         return [name for name, result in self.results.items() if result.status == status]
 
@@ -126,9 +131,28 @@ def processes_in_session(session):
     return found
 
 
-def eventually(condition):
-    for _ in range(600):
-        if condition():
-            return True
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
         time.sleep(0.05)
-    return False
+
+
+@contextlib.contextmanager
+def running_faulty(switches, *arguments, **options):
+    """Yields the running program. Asserts that it leaves no process behind."""
+    command = [PROGRAM, "--library", FAULTY, *arguments]
+    options = {"stdout": subprocess.PIPE, "start_new_session": True, **options}
+    with subprocess.Popen(command, env=faulty_environment(switches), **options) as child:
+        try:
+            yield child
+            wait_until(lambda: processes_in_session(child.pid) == [], 30)
+        finally:
+            for pid in processes_in_session(child.pid):
+                os.kill(pid, signal.SIGKILL)
+
+
+def script(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path

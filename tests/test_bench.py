@@ -2,8 +2,7 @@
 
 import re
 
-import pytest
-from support import FAULTY, PROGRAM, ROOT, faulty_environment, run, run_faulty
+from support import FAULTY, PROGRAM, ROOT, faulty_environment, run, run_faulty, script
 
 PEER = """#!/bin/sh
 echo 'Compute Device Name = {device}, Compute Device Vendor = none'
@@ -16,28 +15,21 @@ def bench(*options, switches=""):
     return run(*arguments, command=[ROOT / "tools/bench"], env=faulty_environment(f"small_memory,{switches}"))
 
 
-@pytest.fixture
-def peer(tmp_path):
-    def on(device):
-        path = tmp_path / "test_allocations"
-        path.write_text(PEER.format(device=device))
-        path.chmod(0o755)
-        return path
-
-    return on
+def peer(folder, device):
+    return script(folder / "test_allocations", PEER.format(device=device))
 
 
-def test_ratios_are_for_the_peers_size(peer):
+def test_ratios_are_for_the_peers_size(tmp_path):
     device = re.search(r"# device: (.*)", run_faulty("", "alloc_limits").out)[1]
-    done = bench("--khronos", peer(device), "--only=alloc", "--only=ram", "--only=restart")
+    done = bench("--khronos", peer(tmp_path, device), "--only=alloc", "--only=ram", "--only=restart")
     assert done.code == 0, done.err
     assert len(re.findall(r"^alloc_single_\w+ +2( +[\d.]+){5}$", done.out, re.MULTILINE)) == 6
     assert len(re.findall(r"^ram_\w+ +8( +[\d.]+){2}$", done.out, re.MULTILINE)) == 4
     assert "all six" in done.out and "8 at once" in done.out
 
 
-def test_peer_on_another_device_is_refused(peer):
-    done = bench("--khronos", peer("some CPU"), "--only=alloc")
+def test_peer_on_another_device_is_refused(tmp_path):
+    done = bench("--khronos", peer(tmp_path, "some CPU"), "--only=alloc")
     assert done.code == 1 and "ran on some CPU, not on" in done.err and "alloc_single" not in done.out
 
 

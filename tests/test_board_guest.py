@@ -16,13 +16,11 @@ from board_support import (
     finished,
     prove,
     read_until,
-    script,
     started,
     stripped_program,
-    wait_until,
     without_console,
 )
-from support import CACHE, PROGRAM, require
+from support import CACHE, PROGRAM, require, script, wait_until
 
 KERNEL = CACHE / "board/vmlinuz"
 QEMU = shutil.which("qemu-system-x86_64")

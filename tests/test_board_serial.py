@@ -22,14 +22,12 @@ from board_support import (
     busybox_only,
     finished,
     read_until,
-    script,
     shown_arguments,
     started,
     stream,
     stripped_program,
-    wait_until,
 )
-from support import run
+from support import run, script, wait_until
 
 BOOT_LOADER = 'for i in 4 3 2 1; do printf "Hit any key to stop autoboot: $i"; read -t 0.5 -n 1 && exec sleep 600; done'
 LOGIN = """

@@ -21,13 +21,11 @@ from board_support import (
     finished,
     prove,
     read_until,
-    script,
     shown_arguments,
     started,
     stream,
-    wait_until,
 )
-from support import BUILD, CACHE, PROGRAM, require, run
+from support import BUILD, CACHE, PROGRAM, require, run, script, wait_until
 
 SSHD = CACHE / "board/sshd"
 DROPBEAR = Path("/usr/sbin/dropbear")

@@ -156,7 +156,7 @@ def test_duration_repeats_each_test():
 
 def test_fail_fast_skips_the_rest():
     done = run_faulty("fill:lost", "--fail-fast", "sub_write", "sub_fill", "sub_map")
-    assert done.code == 1 and [result.status for result in done.results.values()] == ["pass", "fail", "skip"]
+    assert done.code == 1 and done.statuses == ["pass", "fail", "skip"]
 
 
 def test_require_turns_a_skip_into_a_failure():

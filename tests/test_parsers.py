@@ -6,28 +6,25 @@ import shlex
 import subprocess
 
 import pytest
-from support import FAULTY, PROGRAM, faulty_environment, run_faulty
+from support import FAULTY, PROGRAM, faulty_environment, run_faulty, script
 
 TESTS = ["sub_write", "sub_fill", "image_2d_copy"]
 NOISY = "no_images,hostile_names,platforms:print,write:print"
 CASES = [(NOISY, [], True), (NOISY, ["--lava"], True), (f"{NOISY},fill:exit", [], False), ("platforms:none", [], False)]
 
 
-@pytest.fixture
-def script(tmp_path):
-    def write(options):
-        path = tmp_path / "run.sh"
-        path.write_text(f"#!/bin/sh\nexec {shlex.join([str(PROGRAM), '--library', str(FAULTY), *options, *TESTS])}\n")
-        path.chmod(0o755)
-        return path
-
-    return write
+def wrapper(folder, options):
+    command = shlex.join([str(PROGRAM), "--library", str(FAULTY), *options, *TESTS])
+    return script(folder / "run.sh", f"#!/bin/sh\nexec {command}\n")
 
 
 @pytest.mark.parametrize("switches, options, passes", CASES)
-def test_prove(script, switches, options, passes):
+def test_prove(tmp_path, switches, options, passes):
     done = subprocess.run(
-        ["prove", "-e", "", script(options)], env=faulty_environment(switches), capture_output=True, text=True
+        ["prove", "-e", "", wrapper(tmp_path, options)],
+        env=faulty_environment(switches),
+        capture_output=True,
+        text=True,
     )
     assert (done.returncode == 0) == passes
     if switches.startswith(NOISY):
@@ -36,9 +33,9 @@ def test_prove(script, switches, options, passes):
 
 
 @pytest.mark.parametrize("switches, options, passes", CASES)
-def test_meson(script, tmp_path, switches, options, passes):
+def test_meson(tmp_path, switches, options, passes):
     (tmp_path / "meson.build").write_text(
-        f"project('x')\ntest('t', find_program('{script(options)}'), protocol: 'tap')\n"
+        f"project('x')\ntest('t', find_program('{wrapper(tmp_path, options)}'), protocol: 'tap')\n"
     )
     subprocess.run(["meson", "setup", "build"], cwd=tmp_path, check=True, capture_output=True)
     done = subprocess.run(

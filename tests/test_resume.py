@@ -21,10 +21,6 @@ def cut_after(path, text, tail=b""):
     path.write_bytes(whole[: whole.index(text.encode()) + len(text)] + tail)
 
 
-def statuses(done):
-    return [result.status for result in done.results.values()]
-
-
 def test_file_is_the_stream(journal):
     journal.write_text("something older and longer " * 1000)
     assert record(journal).out == journal.read_text()
@@ -38,7 +34,7 @@ def test_running_test_fails_and_the_rest_go_on(journal, tail):
     cut_after(journal, "# run: sub_fill\n", tail)
     done = record(journal, "--resume", switches="no_images")
     assert done.code == 1 and done.out == journal.read_text()
-    assert statuses(done) == ["pass", "fail", "pass", "skip"]
+    assert done.statuses == ["pass", "fail", "pass", "skip"]
     assert "the run ended during this test" in done.results["sub_fill"].text
 
 
@@ -119,4 +115,4 @@ def test_driver_that_is_not_up_yet_leaves_the_file_for_another_try(journal):
 
 def test_result_file_of_format_1_is_read_whole():
     done = run("log", ROOT / "tests/formats/result-1.tap", command=[ROOT / "tools/board"])
-    assert statuses(done) == ["pass", "fail", "known", "skip"]
+    assert done.statuses == ["pass", "fail", "known", "skip"]

@@ -1,33 +1,18 @@
 """Spare workers, which start ahead of need once a graphics card has failed a test."""
 
-import contextlib
 import os
 import re
 import signal
-import subprocess
 import time
 
 import pytest
-from support import FAULTY, PROGRAM, eventually, faulty_environment, parse, processes_in_session, run_faulty
+from support import Run, processes_in_session, run_faulty, running_faulty, wait_until
 
 # With no compiler the driver starts no processes of its own.
 CARD = "gpu,huge_limits,no_compiler"
 # The first fails, the second hangs, and the third makes no call that is at fault.
 FAULTS = "fill:lost,migrate:hang"
 TESTS = ("sub_fill", "sub_migrate", "sub_buffer_to_image")
-
-
-@contextlib.contextmanager
-def running(switches, *arguments):
-    command = [PROGRAM, "--library", FAULTY, *arguments]
-    options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen(command, env=faulty_environment(switches), **options) as child:
-        try:
-            yield child
-            assert eventually(lambda: processes_in_session(child.pid) == [])
-        finally:
-            for pid in processes_in_session(child.pid):
-                os.kill(pid, signal.SIGKILL)
 
 
 def workers(child):
@@ -37,37 +22,38 @@ def workers(child):
         with open(f"/proc/{pid}/stat") as stat:
             return int(stat.read().rpartition(")")[2].split()[19]), pid
 
-    assert eventually(lambda: len(processes_in_session(child.pid)) == 5)
+    wait_until(lambda: len(processes_in_session(child.pid)) == 5, 30)
     return sorted(set(processes_in_session(child.pid)) - {child.pid}, key=start)
 
 
-def statuses(tap):
-    return [result.status for result in parse(tap).values()]
+def ended(child):
+    out = child.communicate()[0]
+    return Run(child.returncode, out, "")
 
 
 def test_spare_takes_over():
-    with running(f"{CARD},{FAULTS},buffer_to_image:print_pid", *TESTS) as child:
+    with running_faulty(f"{CARD},{FAULTS},buffer_to_image:print_pid", *TESTS, text=True) as child:
         current, first_spare, *_ = workers(child)
         os.kill(current, signal.SIGKILL)
-        tap = child.communicate()[0]
-    assert statuses(tap) == ["fail", "fail", "pass"]
-    assert set(re.findall(r"output: pid (\d+)", tap)) == {str(first_spare)}
+        done = ended(child)
+    assert done.statuses == ["fail", "fail", "pass"]
+    assert set(re.findall(r"output: pid (\d+)", done.out)) == {str(first_spare)}
 
 
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP, signal.SIGRTMIN], ids=["dead", "stuck", "reset"])
 def test_unfit_spare_costs_no_result(harm):
-    with running(f"{CARD},{FAULTS},any:lost_after_reset", *TESTS) as child:
+    with running_faulty(f"{CARD},{FAULTS},any:lost_after_reset", *TESTS, text=True) as child:
         current, first_spare, *_ = workers(child)
         os.kill(first_spare, harm)
         os.kill(current, signal.SIGKILL)
-        tap = child.communicate()[0]
-    assert statuses(tap) == ["fail", "fail", "pass"]
-    assert parse(tap)[TESTS[2]].comments == [f"run: {TESTS[2]}"]
+        done = ended(child)
+    assert done.statuses == ["fail", "fail", "pass"]
+    assert done.results[TESTS[2]].comments == [f"run: {TESTS[2]}"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_no_spare_outlives_the_supervisor(number):
-    with running(f"{CARD},{FAULTS}", *TESTS) as child:
+    with running_faulty(f"{CARD},{FAULTS}", *TESTS, text=True) as child:
         workers(child)
         child.send_signal(number)
         assert child.wait(30) == -number
@@ -76,7 +62,7 @@ def test_no_spare_outlives_the_supervisor(number):
 @pytest.mark.parametrize("lock", ["waits_for", "locks"])
 def test_card_for_one_process_at_a_time(lock, tmp_path):
     done = run_faulty(f"{CARD},fill:lost,{lock}:{tmp_path}/device", "fill_pattern_[1248]", "sub_map")
-    assert statuses(done.out) == ["fail"] * 4 + ["pass"]
+    assert done.statuses == ["fail"] * 4 + ["pass"]
     assert all("wrong data" in done.results[name].text for name in done.named("fail"))
 
 
@@ -94,9 +80,9 @@ def test_card_for_one_process_at_a_time(lock, tmp_path):
 )
 def test_where_spares_start(switches, options, spares):
     most = 0
-    with running(switches, "--timeout", "2", *options, *TESTS) as child:
+    with running_faulty(switches, "--timeout", "2", *options, *TESTS, text=True) as child:
         while child.poll() is None:
             most = max(most, len(processes_in_session(child.pid)) - 1)
             time.sleep(0.05)
-        assert "timeout: " in parse(child.stdout.read())[TESTS[1]].text
+        assert "timeout: " in ended(child).results[TESTS[1]].text
     assert most > 1 if spares else most == 1

@@ -8,14 +8,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import FAULTY, PROGRAM, eventually, faulty_environment, processes_in_session, run_faulty
+from support import processes_in_session, run_faulty, running_faulty, wait_until
 
 # Only the middle one fills.
 THREE = ("sub_write", "sub_fill", "sub_map")
-
-
-def statuses(done):
-    return [result.status for result in done.results.values()]
 
 
 @pytest.mark.parametrize(
@@ -32,14 +28,14 @@ def statuses(done):
 )
 def test_lost_worker_costs_one_result(misbehaviour, cause):
     done = run_faulty(f"fill:{misbehaviour}", "--timeout", "1", *THREE)
-    assert done.code == 1 and statuses(done) == ["pass", "fail", "pass"]
+    assert done.code == 1 and done.statuses == ["pass", "fail", "pass"]
     assert cause in done.results["sub_fill"].text and "clEnqueueFillBuffer(sub" in done.results["sub_fill"].text
     assert len(done.out) < 10000 and done.err == ""
 
 
 def test_what_the_driver_prints_stays_a_comment():
     done = run_faulty("platforms:print,fill:print,hostile_names", "--lava", *THREE)
-    assert done.code == 0 and statuses(done) == ["pass"] * 3 and done.err == ""
+    assert done.code == 0 and done.statuses == ["pass"] * 3 and done.err == ""
     assert "output: ok 1 no newlinenot ok 98 on stderr" in done.out
     assert r"device: bad # SKIP name\x0aok 7 fake\x0d\xff\xc0 \x3cLAVA_SIGNAL_X> café" in done.out
     assert done.out.count("<LAVA") == 3 and "\033" not in done.out
@@ -58,14 +54,14 @@ def test_build_gets_ten_times_as_long():
 def test_dead_device_fails_the_rest_at_once():
     done = run_faulty("any:hang", "--timeout", "0.5", "fill_pattern_[0-9]*")
     texts = [result.text for result in done.results.values()]
-    assert statuses(done) == ["fail"] * 8
+    assert done.statuses == ["fail"] * 8
     assert ["timeout: " in text for text in texts] == [True] * 3 + [False] * 5
     assert all("the device is dead" in text for text in texts[3:])
 
 
 def test_live_device_goes_on_after_three_time_outs():
     done = run_faulty("fill:hang", "--timeout", "1", "fill_pattern_[1248]", "sub_map")
-    assert statuses(done) == ["fail"] * 4 + ["pass"] and "dead" not in done.out
+    assert done.statuses == ["fail"] * 4 + ["pass"] and "dead" not in done.out
 
 
 @pytest.mark.parametrize("switches, options, starts", [("", [], 1), ("", ["--isolate"], 3), ("fill:lost", [], 2)])
@@ -75,7 +71,7 @@ def test_how_often_the_driver_starts(switches, options, starts):
 
 def test_no_fork():
     done = run_faulty("fill:lost,platforms:print", "--no-fork", *THREE)
-    assert statuses(done) == ["pass", "fail", "pass"] and "not ok 99 fake" in done.err
+    assert done.statuses == ["pass", "fail", "pass"] and "not ok 99 fake" in done.err
     assert run_faulty("fill:crash", "--no-fork", *THREE).code == -signal.SIGSEGV
     assert run_faulty("fill:exit", "--no-fork", *THREE).code == 3
 
@@ -87,17 +83,10 @@ def test_driver_that_keeps_host_pointers_is_no_failure():
 
 @contextlib.contextmanager
 def hanging(switch="fill:hang_with_child", processes=3, stderr=subprocess.PIPE):
-    command = [PROGRAM, "--library", FAULTY, "--timeout", "1h", "sub_fill"]
-    options = {"stdout": subprocess.PIPE, "stderr": stderr, "start_new_session": True, "bufsize": 0}
-    with subprocess.Popen(command, env=faulty_environment(switch), **options) as child:
-        try:
-            assert b"# run: sub_fill\n" in iter(child.stdout.readline, b"")
-            assert eventually(lambda: len(processes_in_session(child.pid)) >= processes)
-            yield child
-            assert eventually(lambda: processes_in_session(child.pid) == [])
-        finally:
-            for pid in processes_in_session(child.pid):
-                os.kill(pid, signal.SIGKILL)
+    with running_faulty(switch, "--timeout", "1h", "sub_fill", stderr=stderr, bufsize=0) as child:
+        assert b"# run: sub_fill\n" in iter(child.stdout.readline, b"")
+        wait_until(lambda: len(processes_in_session(child.pid)) >= processes, 30)
+        yield child
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
