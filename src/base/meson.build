@@ -1,0 +1,8 @@
+base_sources = files(
+  'arena.cpp',
+  'content.cpp',
+  'parallel.cpp',
+  'pattern.cpp',
+  'system.cpp',
+  'text.cpp',
+)

@@ -1,0 +1,8 @@
+cl_sources = files(
+  'api.cpp',
+  'device.cpp',
+  'formats.cpp',
+  'kernels.cpp',
+  'library.cpp',
+  'platform.cpp',
+)

@@ -1,0 +1,17 @@
+runner_sources = files(
+  'crew.cpp',
+  'device_choice.cpp',
+  'executor.cpp',
+  'expectations.cpp',
+  'journal.cpp',
+  'kernel_file.cpp',
+  'kmsg.cpp',
+  'main.cpp',
+  'options.cpp',
+  'plan.cpp',
+  'signals.cpp',
+  'station.cpp',
+  'supervisor.cpp',
+  'tap.cpp',
+  'worker.cpp',
+)
