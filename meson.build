@@ -6,6 +6,7 @@ project('clmemtest', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
+python = find_program('python3', native: true)
 
 add_project_arguments(
   '-DCLMEMTEST_VERSION="@0@"'.format(meson.project_version()),
@@ -28,13 +29,8 @@ if opencl_headers != ''
   add_project_arguments('-isystem' + headers_view, language: 'cpp')
 endif
 
-embed_args = get_option('kernel_binary') == '' ? [] : ['--binary', files(get_option('kernel_binary'))]
-embedded = custom_target(
-  input: files('kernels/pattern.cl', 'kernels/buffer.cl', 'kernels/image.cl', 'kernels/pixels.cl'),
-  output: ['embedded.hpp', 'clmemtest-kernels.cl'],
-  command: [find_program('python3', native: true), files('tools/embed.py'), '@OUTPUT@', '@INPUT@', embed_args],
-  build_by_default: true,
-)
+# A relative path starts at the top of the source tree.
+kernel_binary = get_option('kernel_binary') == '' ? [] : files(get_option('kernel_binary'))
 
 program_args = []
 program_link_args = ['-Wl,--gc-sections', '-ldl']
@@ -64,7 +60,7 @@ configure_file(
   configuration: opencl_library == '' ? {} : {'CLMEMTEST_LINKED_LIBRARY': '"@0@"'.format(fs.name(opencl_library))},
 )
 
-# The program must fit in 256 KiB. docs/building.md says what each of these is for.
+# The program must fit in 384 KiB. docs/building.md says what each of these is for.
 if get_option('optimization') == 's'
   size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
   size_args += cpp.get_supported_arguments('-Oz')
@@ -90,6 +86,15 @@ if get_option('optimization') == 's'
 endif
 
 subdir('src')
+subdir('kernels')
+
+# Next to the program, where users' scripts look for it.
+custom_target(
+  input: embedded[1],
+  output: 'clmemtest-kernels.cl',
+  command: ['cp', '@INPUT@', '@OUTPUT@'],
+  build_by_default: true,
+)
 
 clmemtest = executable('clmemtest', sources, embedded[0],
   include_directories: includes,

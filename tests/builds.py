@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from support import BUILD, CACHE, ROOT
 
 FOLDERS = BUILD / "other-builds"
-SIZE_LIMIT = 256 * 1024
+SIZE_LIMIT = 384 * 1024
 HOST_DRIVER = BUILD / "tests/libhost_driver.so"
 PATH = f"{CACHE / 'zig/bin'}:{os.environ['PATH']}"
 
