@@ -74,6 +74,8 @@ def test_selection():
         ("--shard 0/2", "--shard"),
         ("--shard 3/2", "--shard"),
         ("--shard 2", "--shard"),
+        ("--opencl-version 1.3", "one of 1.0, 1.1"),
+        ("--bank -1", "--bank"),
         ("--device=", "--device"),
         ("nothing_*", "'nothing_*' matches no test"),
         ("fill_* nothing", "'nothing' matches no test"),

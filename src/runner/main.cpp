@@ -5,7 +5,7 @@
 
 #include "base/system.hpp"
 #include "runner/plan.hpp"
-#include "runner/supervisor.hpp"
+#include "runner/process/supervisor.hpp"
 
 namespace clmemtest {
 namespace {

@@ -74,6 +74,17 @@ void set_percent(Options& options, Value value) {
                 "a whole number from 1 to 100");
 }
 
+Word dotted(u32 version) { return Word("%u.%u", version / 100, version / 10 % 10); }
+
+void set_opencl_version(Options& options, Value value) {
+  for (const u32 version : {100, 110, 120, 200, 210, 220, 300, 310}) {
+    if (strcmp(value.text, dotted(version).c_str()) != 0) continue;
+    options.opencl_version = version;
+    return;
+  }
+  value.require(false, "one of 1.0, 1.1, 1.2, 2.0, 2.1, 2.2, 3.0 and 3.1");
+}
+
 struct Spec {
   const char* name;
   int argument;
@@ -92,6 +103,12 @@ constexpr Spec specs[] = {
     {"fail-fast", no_argument, [](Options& o, Value) { o.fail_fast = true; }},
     {"device", required_argument, [](Options& o, Value v) { o.device = v.name(); }},
     {"library", required_argument, [](Options& o, Value v) { o.library = v.name(); }},
+    {"bitstream", required_argument, [](Options& o, Value v) { o.bitstream = v.name(); }},
+    {"bank", required_argument,
+     [](Options& o, Value v) {
+       o.bank = static_cast<u32>(v.count(0, 65535, "a whole number from 0 to 65535"));
+     }},
+    {"opencl-version", required_argument, set_opencl_version},
     {"full", no_argument, [](Options& o, Value) { o.settings.full = true; }},
     {"max-memory", required_argument, [](Options& o, Value v) { o.settings.max_memory = v.size(); }},
     {"alloc-percent", required_argument, set_percent},
@@ -110,6 +127,7 @@ constexpr Spec specs[] = {
     {"expect", required_argument, [](Options& o, Value v) { o.expect = v.name(); }},
     {"kmsg", no_argument, [](Options& o, Value) { o.kmsg = true; }},
     {"lava", no_argument, [](Options& o, Value) { o.lava = true; }},
+    {"trace", required_argument, [](Options& o, Value v) { o.trace = v.name(); }},
     {"kernel-binary", required_argument, [](Options& o, Value v) { o.kernel_binary = v.name(); }},
     {"save-kernel-binary", required_argument, [](Options& o, Value v) { o.save_kernel_binary = v.name(); }},
 };
@@ -170,6 +188,9 @@ Line conditions_text(const Options& options) {
   add_name("library", options.library);
   add_name("device", options.device);
   add_name("kernel-binary", options.kernel_binary);
+  add_name("bitstream", options.bitstream);
+  if (options.bank != Options::no_bank) text.add(" --bank %u", options.bank);
+  if (options.opencl_version != 0) text.add(" --opencl-version %s", dotted(options.opencl_version).c_str());
   if (settings.full) text.add(" --full");
   if (settings.max_memory != 0) add_size("max-memory", settings.max_memory);
   if (settings.alloc_percent != usual.settings.alloc_percent)
@@ -219,6 +240,9 @@ Driver:
   --library PATH             a loader, a vendor's library or a bare ICD
   --kernel-binary FILE       take the kernels from FILE, for a device with no compiler
   --save-kernel-binary FILE  compile the kernels into FILE, then run the tests
+  --opencl-version X.Y       take the device as this version, whatever it claims
+  --bitstream FILE           FPGAs: load this image, of any design, before the first buffer
+  --bank N                   FPGAs: use this memory bank only
 
 Memory:
   --full                     go to the device's limits (default: a test holds at most 256 MiB)
@@ -235,6 +259,7 @@ Running:
   --timeout SECONDS          fail a test that makes no progress for so long (default 60)
   --isolate                  start a new worker process for each test
   --no-fork                  use no worker process, for a debugger
+  --trace FILE               write every call and host access to FILE, for a reproducer
 
 Boards and CI:
   --output FILE              also write the TAP to FILE, synced before each test

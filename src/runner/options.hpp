@@ -10,6 +10,8 @@ enum ExitStatus : int { nothing_failed = 0, test_failed = 1, bad_usage = 2, coul
 using Globs = List<const char*, 1024>;
 
 struct Options {
+  static constexpr u32 no_bank = ~0U;
+
   enum Action : u8 { run, list, list_devices, help, version } action = run;
 
   Globs patterns;
@@ -23,6 +25,9 @@ struct Options {
   const char* device = nullptr;
   bool device_from_environment = false;
   const char* library = nullptr;
+  const char* bitstream = nullptr;
+  u32 bank = no_bank;
+  u32 opencl_version = 0;  // 120 for 1.2; 0 to believe the device
 
   Settings settings;
   bool seed_given = false;  // as a number
@@ -39,6 +44,7 @@ struct Options {
   const char* expect = nullptr;
   bool kmsg = false;
   bool lava = false;
+  const char* trace = nullptr;
 
   const char* kernel_binary = nullptr;
   const char* save_kernel_binary = nullptr;

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "runner/expectations.hpp"
+#include "runner/report/expectations.hpp"
 
 namespace clmemtest {
 namespace {

@@ -2,9 +2,8 @@
 // process.
 #pragma once
 
-#include "cl/library.hpp"
 #include "harness/row.hpp"
-#include "runner/options.hpp"
+#include "runner/process/startup.hpp"
 
 namespace clmemtest {
 
@@ -34,20 +33,12 @@ class Executor : Unique {
   Result perform(const Task& task);
 
  private:
-  void stage(const char* what);
-  PRINTF_LIKE(3) void tell(Remark kind, const char* format, ...) const;
-  bool load(Line& why);
-  void print_devices(Remark kind) const;
-  bool start(bool first, Line& why);
-  void print_header(const ListedDevice& device, const char* chosen_as, const Facts& facts) const;
   Outcome run(const Row& row, u64 repeat, double seconds, Line& why);
   Outcome carry_out(const Task& task, Line& why);
 
   const Options& options_;
-  Span<const u8> kernel_binary_;
   Session session_;
-  Library library_;
-  bool room_for_spares_ = false;
+  Startup startup_;
 };
 
 }  // namespace clmemtest

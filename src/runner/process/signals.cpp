@@ -1,4 +1,4 @@
-#include "runner/signals.hpp"
+#include "runner/process/signals.hpp"
 
 #include <poll.h>
 #include <termios.h>

@@ -1,7 +1,7 @@
 // The kernel log, for --kmsg.
 #pragma once
 
-#include "runner/tap.hpp"
+#include "runner/report/tap.hpp"
 
 namespace clmemtest {
 

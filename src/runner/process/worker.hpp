@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
-#include "runner/executor.hpp"
+#include "runner/process/executor.hpp"
 
 namespace clmemtest {
 
 // What a driver prints, cut into a bounded number of bounded lines.
-class Chatter {
+class DriverOutput {
  public:
   void take(Span<const char> bytes, Reporter& reporter);
   void end_task(Reporter& reporter);
@@ -59,7 +59,7 @@ class Worker : Unique {
   int messages_ = -1;
   int output_ = -1;
   double death_deadline_ = 0;
-  Chatter chatter_;
+  DriverOutput driver_output_;
 };
 
 }  // namespace clmemtest

@@ -1,4 +1,4 @@
-#include "runner/tap.hpp"
+#include "runner/report/tap.hpp"
 
 #include <poll.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "base/system.hpp"
-#include "runner/signals.hpp"
+#include "runner/process/signals.hpp"
 
 namespace clmemtest {
 namespace {

@@ -4,14 +4,14 @@
 // test, the next workers start while the tests go on. A driver that fails nothing never sees a spare.
 #pragma once
 
-#include "runner/worker.hpp"
+#include "runner/process/worker.hpp"
 
 namespace clmemtest {
 
-class Crew : Unique {
+class WorkerPool : Unique {
  public:
-  Crew(const Options& options, Span<const u8> kernel_binary);
-  ~Crew() { stop(); }
+  WorkerPool(const Options& options, Span<const u8> kernel_binary);
+  ~WorkerPool() { stop(); }
 
   Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
   // Ends the current worker. The next task must be a restart.

@@ -1,4 +1,4 @@
-#include "runner/journal.hpp"
+#include "runner/report/journal.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "runner/kernel_file.hpp"
+#include "runner/process/kernel_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

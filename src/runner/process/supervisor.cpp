@@ -1,4 +1,4 @@
-#include "runner/supervisor.hpp"
+#include "runner/process/supervisor.hpp"
 
 #include <sys/utsname.h>
 
@@ -6,10 +6,10 @@
 #include <cstring>
 
 #include "base/system.hpp"
-#include "runner/expectations.hpp"
-#include "runner/kmsg.hpp"
-#include "runner/signals.hpp"
-#include "runner/station.hpp"
+#include "runner/process/dispatcher.hpp"
+#include "runner/process/signals.hpp"
+#include "runner/report/expectations.hpp"
+#include "runner/report/kmsg.hpp"
 
 namespace clmemtest {
 namespace {
@@ -40,7 +40,10 @@ bool is_expected(Expected expected, Outcome outcome) {
 class Supervisor : Unique {
  public:
   explicit Supervisor(Options& options)
-      : options_(options), plan_(make_plan(options)), station_(options), tap_(options, station_.out()) {}
+      : options_(options),
+        plan_(make_plan(options)),
+        dispatcher_(options),
+        tap_(options, dispatcher_.out()) {}
 
   ExitStatus run() {
     const Line header = options_header(options_, plan_);
@@ -69,13 +72,13 @@ class Supervisor : Unique {
 
   Result perform(const Task& task, Reporter& reporter) {
     const double start = now();
-    return station_.perform(task, reporter, [&] {
+    return dispatcher_.perform(task, reporter, [&] {
       if (task.kind == Task::run) {
         const double seconds = now() - start;
         const u32 permille =
-            task.seconds != 0
-                ? static_cast<u32>(min(1000, static_cast<u64>(1000 * seconds / task.seconds)))
-                : static_cast<u32>((1000ULL * station_.round() + station_.permille()) / options_.repeat);
+            task.seconds != 0 ? static_cast<u32>(min(1000, static_cast<u64>(1000 * seconds / task.seconds)))
+                              : static_cast<u32>((1000ULL * dispatcher_.round() + dispatcher_.permille()) /
+                                                 options_.repeat);
         kernel_log_.relay(tap_);
         tap_.progress(task.row->name, seconds, permille);
       }
@@ -116,7 +119,7 @@ class Supervisor : Unique {
       return start;
     }
     if (identity != earlier.identity) {
-      station_.stop();
+      dispatcher_.stop();
       refuse("--resume: '%s' is from another device or driver", options_.output);
     }
     tap_.resume(earlier);
@@ -154,7 +157,7 @@ class Supervisor : Unique {
   }
 
   Result perform_in_worker(const Task& task, Reporter& reporter) {
-    Result start = station_.started() ? Result{} : perform({Task::restart}, reporter);
+    Result start = dispatcher_.started() ? Result{} : perform({Task::restart}, reporter);
     if (start.outcome == Outcome::pass) return perform(task, reporter);
     start.why = Line("the driver did not start again: %s", start.why.c_str());
     return start;
@@ -174,7 +177,7 @@ class Supervisor : Unique {
     // What went wrong first is the verdict; a driver may well crash while it is cleaned up after.
     if (failed) result.outcome = Outcome::fail;
     if (options_.isolate || (result.outcome != Outcome::pass && result.outcome != Outcome::skip))
-      station_.retire();
+      dispatcher_.retire();
     return result;
   }
 
@@ -182,7 +185,7 @@ class Supervisor : Unique {
     timeouts_in_a_row_ = 0;
     const Result result = perform_in_worker({Task::probe}, tap_);
     if (result.outcome == Outcome::pass || !going()) return;
-    station_.stop();
+    dispatcher_.stop();
     dead_ = Line("the device is dead: after %u time-outs in a row it failed a 64-byte write and read",
                  timeouts_before_probe);
     if (!result.why.empty()) tap_.comment("note: probing the device: ", result.why.c_str());
@@ -220,13 +223,13 @@ class Supervisor : Unique {
     }
     Line command("%s%s --seed %llu", shell_word(options_.program).c_str(), conditions_text(options_).c_str(),
                  options_.settings.seed);
-    if (station_.round() != 0) command.add(" --repeat %u", station_.round() + 1);
+    if (dispatcher_.round() != 0) command.add(" --repeat %u", dispatcher_.round() + 1);
     if (test.required) command.add(" --require %s", test.row->name);
     tap_.comment("rerun: ", command.add(" %s", test.row->name).c_str());
   }
 
   ExitStatus give_up(const char* cause) {
-    station_.stop();
+    dispatcher_.stop();
     if (stop_signal() != 0) {
       tap_.bail_out(Word("stopped by signal %d", stop_signal()).c_str());
       die_of_stop_signal();
@@ -239,7 +242,7 @@ class Supervisor : Unique {
 
   Options& options_;
   Plan plan_;
-  Station station_;
+  Dispatcher dispatcher_;
   Tap tap_;
   KernelLog kernel_log_;
   double deadline_ = 0;
@@ -252,15 +255,15 @@ class Supervisor : Unique {
 ExitStatus run_tests(Options& options) { return Supervisor(options).run(); }
 
 ExitStatus list_devices(const Options& options) {
-  Station station(options);
+  Dispatcher dispatcher(options);
   const auto hear = [&](Remark kind, const char* text) {
     const Line line("%s\n", printable(text).c_str());
-    kind == Remark::header ? void(write_unless_stopped(station.out(), line.c_str(), line.size()))
+    kind == Remark::header ? void(write_unless_stopped(dispatcher.out(), line.c_str(), line.size()))
                            : warn("%s", text);
   };
   Listener listener(hear);
-  const Result result = station.perform({Task::list_devices}, listener, [] { return stop_signal() == 0; });
-  station.stop();
+  const Result result = dispatcher.perform({Task::list_devices}, listener, [] { return stop_signal() == 0; });
+  dispatcher.stop();
   if (stop_signal() != 0) die_of_stop_signal();
   if (result.outcome != Outcome::pass) warn("%s", result.why.c_str());
   return result.outcome == Outcome::pass ? nothing_failed : could_not_run;

@@ -1,4 +1,4 @@
-#include "runner/device_choice.hpp"
+#include "runner/process/device_choice.hpp"
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-#include "runner/kmsg.hpp"
+#include "runner/report/kmsg.hpp"
 
 #include <fcntl.h>
 #include <syslog.h>

@@ -1,38 +1,22 @@
-#include "runner/executor.hpp"
+#include "runner/process/startup.hpp"
 
 #include <cstdio>
 
-#include "base/system.hpp"
-#include "harness/create.hpp"
-#include "harness/routes.hpp"
-#include "runner/device_choice.hpp"
-#include "runner/kernel_file.hpp"
+#include "runner/process/device_choice.hpp"
+#include "runner/process/kernel_file.hpp"
 
 namespace clmemtest {
-namespace {
 
-constexpr Row probe_row{"probe", "", need::nothing,
-                        [](Test& t) { verify(t, buffer(t, 64), Route::transfer); }};
+Startup::Startup(const Options& options, Span<const u8> kernel_binary, Session& session)
+    : options_(options), kernel_binary_(kernel_binary), session_(session) {}
 
-// A graphics card is made to be shared, and other devices may not be. Each process costs some hundred
-// megabytes on the card and on the host, which the tests must not miss.
-bool has_room_for_spares(const Facts& facts, const Settings& settings) {
-  return facts.graphics_card && facts.global_memory >= 4 * GiB &&
-         settings.memory_limit() <= facts.global_memory / 16 && free_host_memory() >= 2 * GiB;
-}
-
-}  // namespace
-
-Executor::Executor(const Options& options, Span<const u8> kernel_binary, Reporter& reporter, Pulse& pulse)
-    : options_(options), kernel_binary_(kernel_binary), session_{options.settings, reporter, pulse} {}
-
-void Executor::stage(const char* what) {
+void Startup::stage(const char* what) {
   snprintf(session_.pulse.call, sizeof session_.pulse.call, "%s", what);
   session_.pulse.slow = 1;
   session_.pulse.beat();
 }
 
-void Executor::tell(Remark kind, const char* format, ...) const {
+void Startup::tell(Remark kind, const char* format, ...) const {
   Line text;
   va_list arguments;
   va_start(arguments, format);
@@ -41,7 +25,7 @@ void Executor::tell(Remark kind, const char* format, ...) const {
   session_.reporter.remark(kind, text.c_str());
 }
 
-bool Executor::load(Line& why) {
+bool Startup::load(Line& why) {
   stage("loading the OpenCL library and listing its devices");
   List<Line, 32> tried;
   if (library_.open(options_.library, [&](const Line& cause) { tried.add(cause); })) return true;
@@ -53,7 +37,7 @@ bool Executor::load(Line& why) {
   return false;
 }
 
-void Executor::print_devices(Remark kind) const {
+void Startup::print_devices(Remark kind) const {
   size_t index = 0;
   for (const ListedDevice& device : library_.devices()) {
     tell(kind, "%zu %s: %s (%s)", index++, type_text(device.type), device.name.c_str(),
@@ -61,7 +45,7 @@ void Executor::print_devices(Remark kind) const {
   }
 }
 
-void Executor::print_header(const ListedDevice& device, const char* chosen_as, const Facts& facts) const {
+void Startup::print_header(const ListedDevice& device, const char* chosen_as, const Facts& facts) const {
   tell(Remark::header, "library: %s", library_.name());
   tell(Remark::header, "platform: %s", device.platform_name.c_str());
   tell(Remark::header, "device: %s", device.name.c_str());
@@ -76,7 +60,13 @@ void Executor::print_header(const ListedDevice& device, const char* chosen_as, c
        size_text(options_.arena).c_str());
 }
 
-bool Executor::start(bool first, Line& why) {
+bool Startup::list_devices(Line& why) {
+  if (!load(why)) return false;
+  print_devices(Remark::header);
+  return true;
+}
+
+bool Startup::start(bool first, Line& why) {
   if (!session_.arena.reserve(options_.arena)) {
     why.add("cannot reserve an arena of %s; lower --arena", size_text(options_.arena).c_str());
     return false;
@@ -90,6 +80,7 @@ bool Executor::start(bool first, Line& why) {
             options_.device_from_environment ? "CL_DEVICE_TYPE" : "--device", options_.device);
     return false;
   }
+  device_index_ = static_cast<u32>(device - library_.devices().begin());
   library_.use(device->platform);
   Devices roots;
   roots.add(device->id);
@@ -99,11 +90,9 @@ bool Executor::start(bool first, Line& why) {
   }
 
   stage("querying the device");
-  Facts facts;
-  if (!gather_facts(device->platform, alone, session_.arena, facts, why)) return false;
-  if (first) print_header(*device, chosen_as, facts);
-  room_for_spares_ = has_room_for_spares(facts, options_.settings);
-  if (facts.version < 110) {
+  if (!gather_facts(device->platform, alone, session_.arena, facts_, why)) return false;
+  if (first) print_header(*device, chosen_as, facts_);
+  if (facts_.version < 110) {
     why.add("the device has only OpenCL 1.0, and the tests need 1.1");
     return false;
   }
@@ -120,44 +109,12 @@ bool Executor::start(bool first, Line& why) {
   if (!first || options_.save_kernel_binary == nullptr) return true;
 
   stage("building the kernels for --save-kernel-binary");
-  why.add("--save-kernel-binary: %s", facts.has(compiler) ? "" : "the device has no compiler");
-  return facts.has(compiler) && context->programs.export_binary(
-                                    [&](Span<const u8> binary) {
-                                      return save_kernel_binary(options_.save_kernel_binary, binary, why);
-                                    },
-                                    why);
-}
-
-Outcome Executor::run(const Row& row, u64 repeat, double seconds, Line& why) {
-  const double deadline = now() + seconds;
-  Outcome outcome = Outcome::pass;
-  u64 round = 0;
-  for (; outcome == Outcome::pass && (round < repeat || now() < deadline); ++round) {
-    session_.pulse.round = static_cast<u32>(round);
-    outcome = run_row(session_, row, round, why);
-    // The old arena stays mapped, since the driver may still write to it.
-    if (session_.arena_floor != 0 && session_.arena.reserve(options_.arena)) session_.arena_floor = 0;
-  }
-  if (round > 1) tell(Remark::measure, "%s rounds %llu count", row.name, round);
-  return outcome;
-}
-
-Outcome Executor::carry_out(const Task& task, Line& why) {
-  if (task.kind == Task::run) return run(*task.row, options_.repeat, task.seconds, why);
-  if (task.kind == Task::list_devices) {
-    if (!load(why)) return Outcome::fail;
-    print_devices(Remark::header);
-    return Outcome::pass;
-  }
-  if (task.kind != Task::probe && !start(task.kind == Task::start, why)) return Outcome::fail;
-  return task.kind == Task::probe || task.kind == Task::stand_by ? run(probe_row, 1, 0, why) : Outcome::pass;
-}
-
-Result Executor::perform(const Task& task) {
-  Result result;
-  result.outcome = carry_out(task, result.why);
-  result.room_for_spares = room_for_spares_;
-  return result;
+  why.add("--save-kernel-binary: %s", facts_.has(compiler) ? "" : "the device has no compiler");
+  return facts_.has(compiler) && context->programs.export_binary(
+                                     [&](Span<const u8> binary) {
+                                       return save_kernel_binary(options_.save_kernel_binary, binary, why);
+                                     },
+                                     why);
 }
 
 }  // namespace clmemtest

@@ -1,4 +1,4 @@
-#include "runner/crew.hpp"
+#include "runner/process/worker_pool.hpp"
 
 #include "base/system.hpp"
 
@@ -10,13 +10,13 @@ constexpr double seconds_for_spare = 5;  // then a plain restart takes over
 }  // namespace
 
 // --kmsg ties each message to a test, which takes one process at a time.
-Crew::Crew(const Options& options, Span<const u8> kernel_binary)
+WorkerPool::WorkerPool(const Options& options, Span<const u8> kernel_binary)
     : spares_allowed_(!options.isolate && !options.kmsg) {
   for (Worker& worker : workers_) worker.attach(options, kernel_binary);
 }
 
 // One at a time: they queue for the same lock in the kernel, and the first is needed first.
-void Crew::start_spares() {
+void WorkerPool::start_spares() {
   for (size_t i = 1; keeps_spares_ && i < count_of(workers_); ++i) {
     Worker& spare = workers_[(current_ + i) % count_of(workers_)];
     Line ignored;
@@ -26,7 +26,7 @@ void Crew::start_spares() {
 }
 
 // The failure may have reset the device under the spare, so it has to show that it still moves data.
-bool Crew::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting) {
+bool WorkerPool::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting) {
   current_ = (current_ + 1) % count_of(workers_);
   Worker& spare = workers_[current_];
   Line ignored;
@@ -45,7 +45,7 @@ bool Crew::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting) {
   return spares_allowed_;
 }
 
-Result Crew::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+Result WorkerPool::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
   if (task.kind == Task::restart) {
     if (keeps_spares_ && promote_spare(reporter, keep_waiting)) return {};
     stop();
@@ -61,9 +61,9 @@ Result Crew::perform(const Task& task, Reporter& reporter, Callback<bool()> keep
   return result;
 }
 
-void Crew::retire() { keeps_spares_ ? workers_[current_].kill() : stop(); }
+void WorkerPool::retire() { keeps_spares_ ? workers_[current_].kill() : stop(); }
 
-void Crew::stop() {
+void WorkerPool::stop() {
   keeps_spares_ = false;
   for (Worker& worker : workers_) worker.kill();
   for (Worker& worker : workers_) worker.stop();

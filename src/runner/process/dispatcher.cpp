@@ -1,4 +1,4 @@
-#include "runner/station.hpp"
+#include "runner/process/dispatcher.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "runner/kernel_file.hpp"
-#include "runner/signals.hpp"
+#include "runner/process/kernel_file.hpp"
+#include "runner/process/signals.hpp"
 
 namespace clmemtest {
 namespace {
@@ -21,11 +21,11 @@ void on_driver_exit() {
 
 }  // namespace
 
-Station::Station(const Options& options)
+Dispatcher::Dispatcher(const Options& options)
     : options_(options),
       kernel_binary_(chosen_kernel_binary(options)),
       out_(STDOUT_FILENO),
-      crew_(options, kernel_binary_),
+      pool_(options, kernel_binary_),
       executor_(options, kernel_binary_, *this, pulse_) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGCHLD, SIG_DFL);  // if it was inherited as ignored, no cause of death could be had
@@ -39,9 +39,9 @@ Station::Station(const Options& options)
   atexit(on_driver_exit);
 }
 
-Result Station::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+Result Dispatcher::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
   reporter_ = &reporter;
-  return options_.no_fork ? executor_.perform(task) : crew_.perform(task, reporter, keep_waiting);
+  return options_.no_fork ? executor_.perform(task) : pool_.perform(task, reporter, keep_waiting);
 }
 
 }  // namespace clmemtest

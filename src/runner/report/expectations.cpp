@@ -1,4 +1,4 @@
-#include "runner/expectations.hpp"
+#include "runner/report/expectations.hpp"
 
 #include <fnmatch.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "runner/worker.hpp"
+#include "runner/process/worker.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -14,12 +14,12 @@
 #include <cstring>
 
 #include "base/system.hpp"
-#include "runner/signals.hpp"
+#include "runner/process/signals.hpp"
 
 namespace clmemtest {
 namespace {
 
-constexpr u64 most_chatter_lines = 20;
+constexpr u64 most_output_lines = 20;
 constexpr double slow_factor = 10;
 constexpr double seconds_to_die = 5;  // a process that is stuck in a driver may never
 
@@ -59,25 +59,25 @@ Line death_text(const siginfo_t& death) {
 
 }  // namespace
 
-void Chatter::take(Span<const char> bytes, Reporter& reporter) {
+void DriverOutput::take(Span<const char> bytes, Reporter& reporter) {
   for (const char byte : bytes) {
     if (byte == '\n' || byte == '\r') {
       end_line(reporter);
-    } else if (lines_ < most_chatter_lines || line_.empty()) {
+    } else if (lines_ < most_output_lines || line_.empty()) {
       line_.add("%c", byte == '\0' || byte == '\t' ? ' ' : byte);
     }
   }
 }
 
-void Chatter::end_line(Reporter& reporter) {
-  if (!line_.empty() && ++lines_ <= most_chatter_lines) reporter.remark(Remark::output, line_.c_str());
+void DriverOutput::end_line(Reporter& reporter) {
+  if (!line_.empty() && ++lines_ <= most_output_lines) reporter.remark(Remark::output, line_.c_str());
   line_ = {};
 }
 
-void Chatter::end_task(Reporter& reporter) {
+void DriverOutput::end_task(Reporter& reporter) {
   end_line(reporter);
-  if (lines_ > most_chatter_lines)
-    reporter.remark(Remark::output, Word("and %llu more lines", lines_ - most_chatter_lines).c_str());
+  if (lines_ > most_output_lines)
+    reporter.remark(Remark::output, Word("and %llu more lines", lines_ - most_output_lines).c_str());
   lines_ = 0;
 }
 
@@ -156,7 +156,7 @@ void Worker::stop() {
 void Worker::relay_output(Reporter& reporter) {
   char bytes[64 * KiB];  // all that a pipe holds
   const ssize_t size = read(output_, bytes, sizeof bytes);
-  if (size > 0) chatter_.take({bytes, static_cast<size_t>(size)}, reporter);
+  if (size > 0) driver_output_.take({bytes, static_cast<size_t>(size)}, reporter);
 }
 
 // Passes on the remarks that have come. True once the result has.
@@ -216,7 +216,7 @@ bool Worker::answered() const {
 Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
   const Result result = watch(reporter, keep_waiting);
   relay_output(reporter);
-  chatter_.end_task(reporter);
+  driver_output_.end_task(reporter);
   if (result.outcome == Outcome::crash || result.outcome == Outcome::timeout) stop();
   return result;
 }

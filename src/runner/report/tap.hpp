@@ -1,7 +1,7 @@
 // The TAP stream, on stdout and in the journal.
 #pragma once
 
-#include "runner/journal.hpp"
+#include "runner/report/journal.hpp"
 
 namespace clmemtest {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/plan.hpp"
-#include "runner/totals.hpp"
+#include "runner/report/totals.hpp"
 
 namespace clmemtest {
 
