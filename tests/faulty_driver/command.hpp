@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "driver.hpp"
@@ -36,6 +37,8 @@ struct Command {
   void* mapped = nullptr;
   // Makes the real call, from the members as they are by then.
   std::function<cl_int(Command&)> make = {};
+  // Those of `waits` that this driver added.
+  std::vector<std::shared_ptr<_cl_event>> own_events = {};
 
   cl_uint wait_count() const { return waits.size(); }
   const cl_event* wait_list() const { return waits.empty() ? nullptr : waits.data(); }
@@ -47,6 +50,10 @@ cl_int submit(Command& command);
 cl_int execute(Command& command);
 // Does nothing, in the right order.
 cl_int skip(Command& command);
+// On the slow board, has the command start late.
+void take_time(Command& command);
+// Does `work` after a delay, whatever the command has to wait for.
+cl_int do_out_of_order(Command& command, unsigned microseconds, const std::function<void()>& work);
 
 inline Triple triple(const size_t* values) { return {values[0], values[1], values[2]}; }
 inline Side at(cl_mem mem, size_t offset) { return {mem, nullptr, {offset, 0, 0}}; }

@@ -167,10 +167,16 @@ void hook_others(cl_icd_dispatch& table) {
   table.clEnqueueSVMFree = [](cl_command_queue queue, cl_uint length, void** list,
                               void(CL_CALLBACK * callback)(cl_command_queue, cl_uint, void**, void*),
                               void* data, WAITS) {
-    if (!on("svm_free:at_once"))
-      return real.clEnqueueSVMFree(queue, length, list, callback, data, count, waits, event);
-    callback(queue, length, list, data);
-    return CL_SUCCESS;
+    return enqueue({"svm_free", queue}, queue, count, waits, event, [=](Command& c) {
+      if (!on("svm_free:at_once") && !on("svm_free:after_1_ms"))
+        return real.clEnqueueSVMFree(queue, length, list, callback, data, PASS_WAITS);
+      auto* context = queue_info<cl_context>(queue, CL_QUEUE_CONTEXT);
+      std::vector<void*> pointers(list, list + length);
+      return do_out_of_order(c, on("svm_free:at_once") ? 0 : 1000, [=]() mutable {
+        if (callback != nullptr) return callback(queue, length, pointers.data(), data);
+        for (void* pointer : pointers) real.clSVMFree(context, pointer);
+      });
+    });
   };
   table.clEnqueueBarrierWithWaitList = [](cl_command_queue queue, WAITS) {
     return enqueue({"barrier", queue}, queue, count, waits, event,

@@ -2,6 +2,7 @@
 #include "driver.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -53,7 +54,8 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   LOAD(clGetCommandQueueInfo, 110)
   LOAD(clGetContextInfo, 110)
 #undef LOAD
-  if (on("platforms:none") || real.clGetPlatformIDs(1, &real_platform, nullptr) != CL_SUCCESS)
+  const bool gone = access(mistake_of("gone_if").c_str(), F_OK) == 0;
+  if (gone || on("platforms:none") || real.clGetPlatformIDs(1, &real_platform, nullptr) != CL_SUCCESS)
     return ext::platform_not_found;
   table = real;
   table.clGetDeviceIDs = get_devices;
@@ -61,6 +63,7 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   hook_device(table);
   hook_objects(table);
   hook_commands(table);
+  hook_timing(table);
   *count = on("empty_platform") ? 2 : 1;
   for (cl_uint i = 0; i < room && i < *count; ++i) out[i] = reinterpret_cast<cl_platform_id>(&platforms[i]);
   return CL_SUCCESS;
@@ -74,6 +77,17 @@ void crash(int number) {
 
 void hang() {
   for (;;) pause();
+}
+
+// Ends in a hang, so that a program which lets it eat does not take the machine down.
+void eat_memory() {
+  constexpr size_t bite = 2 * MiB;
+  for (clmemtest::u64 eaten = 0; eaten < 6 * GiB; eaten += bite) {
+    static_cast<void>(
+        mmap(nullptr, bite, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+    usleep(9000);
+  }
+  hang();
 }
 
 }  // namespace
@@ -99,6 +113,8 @@ void misbehave(const std::string& mistake) {
     fork();
     hang();
   }
+  if (mistake == "eats_memory") eat_memory();
+  if (mistake == "repeats") fputs("faulty driver: the same warning again\n", stderr);
   if (mistake == "print_pid") printf("pid %d\n", getpid());
   if (mistake == "slow") usleep(30000);
   if (mistake == "very_slow") sleep(2);

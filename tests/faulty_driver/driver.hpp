@@ -3,6 +3,19 @@
 //   CALL:MISTAKE   plants a fault or misbehaves, such as write:to_x_dropped or fill:crash
 //   DEVICE         plays other hardware, such as no_compiler
 // With no switch it mends the few known faults of PoCL 7.1, so that every test can pass on it.
+//
+// CALL is a command (write, copy_rect, ... or any), create, context or build. mistakes.cpp lists what can go
+// wrong with a command, and misbehave() how any call can crash, hang or print. Some that need a word:
+//   CALL:eats_memory      never returns, and touches about 200 MiB more each second, up to 6 GiB
+//   CALL:repeats          prints the same line at each call
+//   CALL:long_sides_refused   CL_OUT_OF_RESOURCES for a region with a side above 65535
+//   CALL:2_to_8_mib_refused   CL_OUT_OF_RESOURCES for those sizes only
+//   copy_rect:source_sub_origin_for_target   the source sub-buffer's origin stands for the target's
+//   svm_free:at_once, svm_free:after_1_ms    an enqueued free ignores its order
+//   destructor:refused    no destructor callback can be set
+//   gone_if:PATH          there is no platform while that file exists
+//   slow_board            correct, but a flush or a new queue, object or user event takes 25 ms, and each
+//                         command starts 25 ms after it could. Mistakes about order come that late too
 #pragma once
 
 // clang-format off
@@ -76,6 +89,7 @@ char* svm_start(const void* pointer);
 void hook_device(cl_icd_dispatch& table);
 void hook_objects(cl_icd_dispatch& table);
 void hook_commands(cl_icd_dispatch& table);
+void hook_timing(cl_icd_dispatch& table);
 // Null unless this driver has a call of its own for the name.
 void* recording_call(const std::string& name);
 void* peer_call(const std::string& name);

@@ -1,5 +1,6 @@
 shared_library('faulty_driver',
-  'commands.cpp', 'device.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp', 'peers.cpp', 'recording.cpp',
+  'commands.cpp', 'device.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp', 'peers.cpp',
+  'recording.cpp', 'timing.cpp',
   include_directories: includes,
   dependencies: [dependency('threads'), cpp.find_library('dl', required: false)],
   gnu_symbol_visibility: 'hidden',

@@ -182,6 +182,10 @@ const std::map<std::string, Change> changes = {
          if (is_sub(s->mem)) s->mem = mem_info<cl_mem>(s->mem, CL_MEM_ASSOCIATED_MEMOBJECT);
        }
      }},
+    {"source_sub_origin_for_target", [](Command& c) {
+       if (is_sub(c.to.mem)) c.to.mem = mem_info<cl_mem>(c.to.mem, CL_MEM_ASSOCIATED_MEMOBJECT);
+       c.to.origin[0] += mem_info<size_t>(c.from.mem, CL_MEM_OFFSET);
+     }},
     {"one_short", [](Command& c) { c.region[0] -= c.region[0] > c.pattern.size() + 1 ? std::max<size_t>(1, c.pattern.size()) : 0; }},
     {"one_long", [](Command& c) {
        const Side& side = c.to.mem != nullptr ? c.to : c.from;
@@ -259,6 +263,8 @@ const std::map<std::string, Replacement> replacements = {
     {"completes_early", complete_early},
     {"returns_early", return_early},
     {"exact_fit_refused", refuse_exact_fit},
+    {"long_sides_refused", [](Command& c) { return std::max({c.region[0], c.region[1], c.region[2]}) > 65535 ? CL_OUT_OF_RESOURCES : execute(c); }},
+    {"2_to_8_mib_refused", [](Command& c) { return c.region[0] >= 2 * MiB && c.region[0] <= 8 * MiB ? CL_OUT_OF_RESOURCES : execute(c); }},
     {"pattern_borrowed", borrow_pattern},
     {"races", race_between_threads},
     {"lost_after_reset", lose_after_reset},
@@ -279,6 +285,7 @@ cl_int submit(Command& command) {
   if (mistake.empty()) mistake = mistake_of("any");
   misbehave(mistake);
   if (changes.count(mistake) != 0) changes.at(mistake)(command);
+  take_time(command);
   return replacements.count(mistake) != 0 ? replacements.at(mistake)(command) : execute(command);
 }
 

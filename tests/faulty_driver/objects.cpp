@@ -68,6 +68,7 @@ cl_mem alias(size_t size) {
 
 cl_mem make_buffer(const std::string& mistake, cl_context context, cl_mem_flags flags, size_t size,
                    void* pointer, cl_int* error) {
+  misbehave(mistake);
   *error = CL_SUCCESS;
   if (on("small_memory") && size > 4 * MiB)
     return refusal<cl_mem>(error, mistake == "wrong_error" ? CL_OUT_OF_RESOURCES : CL_INVALID_BUFFER_SIZE);
@@ -180,6 +181,7 @@ cl_int CL_API_CALL get_mem_info(cl_mem mem, cl_mem_info what, size_t room, void*
 std::multimap<cl_mem, std::pair<Destructor, void*>> waiting_callbacks;
 
 cl_int CL_API_CALL set_destructor(cl_mem mem, Destructor callback, void* data) {
+  if (on("destructor:refused")) return CL_INVALID_VALUE;
   if (on("destructor:never")) return CL_SUCCESS;
   if (on("destructor:twice")) real.clSetMemObjectDestructorCallback(mem, callback, data);
   if (!on("destructor:at_release")) return real.clSetMemObjectDestructorCallback(mem, callback, data);
