@@ -85,6 +85,7 @@ def test_odd_platform_is_no_obstacle(switch):
     "version, fills, svm",
     [
         ("OpenCL 1.1 Mesa 22.3", "skip", "skip"),
+        ("OpenCL 1.0", "pass", "skip"),
         ("1.2", "pass", "skip"),
         ("v10.4 OpenCL 1.2", "pass", "skip"),
         (" ", "pass", "pass"),
@@ -110,7 +111,6 @@ def test_version_strings(version, fills, svm):
         ("devices:hang", "no progress for 2 s"),
         ("context:crash", "signal 11.*clCreateContext"),
         ("context:refused", "CL_OUT_OF_HOST_MEMORY.*node in /dev"),
-        ("version:OpenCL 1.0", "only OpenCL 1.0"),
     ],
 )
 def test_driver_that_does_not_start(switch, cause):

@@ -49,11 +49,15 @@ cl_version extension_version(Span<u8> list, const char* name) {
 
 u32 when(bool condition, u32 features) { return condition ? features : 0; }
 
-// The lower of what the device claims and what the library has calls for.
-u32 usable_version(cl_platform_id platform, cl_device_id device) {
+u32 claimed_version(cl_platform_id platform, cl_device_id device) {
   u32 version = parse_version(device_text(device, CL_DEVICE_VERSION).c_str());
   if (version == 0) version = parse_version(platform_text(platform, CL_PLATFORM_VERSION).c_str());
-  if (version == 0) version = 110;
+  return version != 0 ? version : 110;
+}
+
+// No more than the library has calls for. FPGA runtimes claim 1.0, and have most of 1.2.
+u32 usable_version(u32 claimed) {
+  u32 version = claimed < 110 ? 120 : claimed;
   for (const u32 earlier : {220, 200, 120, 110}) {
     if (version > earlier && missing_call(version) != nullptr) version = earlier;
   }
@@ -66,6 +70,9 @@ void add_limits(cl_device_id device, Facts& facts) {
   size_t item_sizes[16] = {};
   api.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes, nullptr);
   facts.cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+  facts.custom =
+      (type & CL_DEVICE_TYPE_CUSTOM) != 0 && (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == 0;
+  facts.keeps_host_copy = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == 0;
   facts.shares_host_memory =
       facts.cpu || device_value<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
   facts.graphics_card = (type & CL_DEVICE_TYPE_GPU) != 0 && !facts.shares_host_memory;
@@ -94,7 +101,7 @@ u32 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) 
          when((svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0, svm_coarse) |
          when((svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0, svm_fine) |
          when((svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0, svm_system) |
-         when(flag(CL_DEVICE_COMPILER_AVAILABLE), compiler) |
+         when(flag(CL_DEVICE_COMPILER_AVAILABLE) && !facts.custom, compiler) |
          when(flag(CL_DEVICE_ENDIAN_LITTLE) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__), host_byte_order) |
          when(!embedded || has_word(extensions, "cles_khr_int64"), long_integers) |
          when(device_value<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) == 8 * sizeof(void*),
@@ -141,7 +148,9 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
               Line& why) {
   Span<u8> extensions;
   Span<u8> versions;
-  facts.version = usable_version(platform, device);
+  if (facts.claimed_version == 0) facts.claimed_version = claimed_version(platform, device);
+  facts.version = usable_version(facts.claimed_version);
+  facts.vendor = vendor_of(platform);
   add_limits(device, facts);
   if (!query_list(device, CL_DEVICE_EXTENSIONS, arena, extensions, why)) return false;
   facts.features = core_features(device, facts, extensions);
@@ -158,7 +167,10 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
 
 void narrow_to(Facts& facts, const Facts& other) {
   facts.version = static_cast<u32>(min(facts.version, other.version));
+  facts.claimed_version = static_cast<u32>(min(facts.claimed_version, other.claimed_version));
   facts.features &= other.features;
+  facts.custom = facts.custom || other.custom;
+  facts.keeps_host_copy = facts.keeps_host_copy || other.keeps_host_copy;
   facts.cpu = facts.cpu && other.cpu;
   facts.shares_host_memory = facts.shares_host_memory || other.shares_host_memory;
   facts.graphics_card = facts.graphics_card && other.graphics_card;
@@ -205,10 +217,12 @@ const char* lack_text(u32 features) {
   return "";
 }
 
-bool gather_facts(cl_platform_id platform, const Devices& devices, Arena& arena, Facts& facts, Line& why) {
+bool gather_facts(cl_platform_id platform, const Devices& devices, u32 assumed_version, Arena& arena,
+                  Facts& facts, Line& why) {
   for (size_t i = 0; i < devices.size(); ++i) {
     const u64 mark = arena.used();
     Facts own;
+    own.claimed_version = assumed_version;
     const bool gathered = facts_of(platform, devices[i], devices, arena, own, why);
     arena.rewind(mark);
     if (!gathered) return false;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.hpp"
-#include "cl/api.hpp"
+#include "cl/vendor.hpp"
 
 namespace clmemtest {
 
@@ -38,14 +38,18 @@ enum Feature : u32 {
 const char* lack_text(u32 features);
 
 struct Facts {
-  u32 version = 0;  // 120 is 1.2
+  u32 version = 0;          // whose calls may be used; 120 is 1.2
+  u32 claimed_version = 0;  // the device's, or that of --opencl-version
   u32 features = 0;
+  Vendor vendor = Vendor::other;
   bool cpu = false;
+  bool custom = false;           // it takes no OpenCL C, and has no minimum limits
+  bool keeps_host_copy = false;  // transfers may not reach the device until an object is resident there
   bool shares_host_memory = false;
   bool graphics_card = false;  // a GPU with memory of its own
   u64 max_alloc = 0;
-  u64 global_memory = 0;
-  u64 alignment = 0;  // of a sub-buffer's origin, in bytes
+  u64 global_memory = 0;  // with banks, that of the first
+  u64 alignment = 0;      // of a sub-buffer's origin, in bytes
   u64 compute_units = 0;
   u64 max_group = 0;
   u64 max_2d[2] = {};
@@ -58,8 +62,10 @@ struct Facts {
   bool has(u32 wanted) const { return (features & wanted) == wanted; }
 };
 
-// What holds on every one of the devices. Borrows the arena for lists of any length.
-bool gather_facts(cl_platform_id platform, const Devices& devices, Arena& arena, Facts& facts, Line& why);
+// What every one of the devices claims, with `assumed_version` for its own unless that is 0. Borrows the
+// arena for lists of any length.
+bool gather_facts(cl_platform_id platform, const Devices& devices, u32 assumed_version, Arena& arena,
+                  Facts& facts, Line& why);
 // Whether the device list that `list` returns, sized by the query `count`, has `wanted`.
 bool lists_device(cl_device_id device, cl_device_info count, cl_device_info list, cl_device_id wanted);
 

@@ -66,17 +66,31 @@ bool is_icd2(const cl_icd_dispatch& table) {
 
 }  // namespace
 
-bool Library::open(const char* path, Callback<void(const Line&)> rejected) {
+bool Library::open(const char* path, u32 assumed_version, Callback<void(const Line&)> rejected) {
+  assumed_version_ = assumed_version;
   for (const char* candidate : path != nullptr ? Span<const char* const>(&path, 1) : usual_libraries) {
     // A toolkit's own loader is for a machine that has no other. As a second one it would only find the
     // drivers that the user's settings kept from the first.
     if (opened_any_ && strstr(candidate, "/libOpenCL.so.1") != nullptr) continue;
     Line why("%s: ", candidate);
-    name_ = candidate;
     if (try_library(candidate, why)) return true;
     rejected(why);
   }
   return false;
+}
+
+void Library::add_unregistered() {
+  for (const char* candidate : usual_libraries) {
+    Line ignored;
+    if (strstr(candidate, "libOpenCL.so") == nullptr && is_safe_to_open(candidate))
+      try_library(candidate, ignored);
+  }
+}
+
+void Library::use(const ListedDevice& device) {
+  Line ignored;
+  find_calls(device.library, ignored);
+  use_platform(device.platform, ignored);
 }
 
 #ifdef CLMEMTEST_LINKED_LIBRARY
@@ -102,33 +116,53 @@ bool Library::find_calls(const char* path, Line& why) {
   }
   fill_api([&](const CallFacts& call) { return dlsym(library, call.name); });
   icd_function_ = nullptr;
-  const char* missing = missing_call(110);
-  if (missing == nullptr) return true;
+  if (missing_call(110) == nullptr) return true;
 
   assign(icd_function_, dlsym(library, "clGetExtensionFunctionAddress"));
-  assign(api.clGetPlatformIDs, icd_function_ != nullptr ? icd_function_("clIcdGetPlatformIDsKHR") : nullptr);
-  if (api.clGetPlatformIDs == nullptr) why.add("it is no ICD, and does not export %s of OpenCL 1.1", missing);
-  return api.clGetPlatformIDs != nullptr;
+  void* get_platforms = icd_function_ != nullptr ? icd_function_("clIcdGetPlatformIDsKHR") : nullptr;
+  if (get_platforms != nullptr) {
+    fill_api([&](const CallFacts& call) {
+      return strcmp(call.name, "clGetPlatformIDs") == 0 ? get_platforms : nullptr;
+    });
+    return true;
+  }
+  // A library for 1.0. The tests that need one of the calls that it lacks will skip.
+  icd_function_ = nullptr;
+  for (const char* name : {"clGetPlatformIDs", "clGetPlatformInfo", "clGetDeviceIDs", "clGetDeviceInfo"}) {
+    if (dlsym(library, name) != nullptr) continue;
+    why.add("it is no ICD, and does not export %s", name);
+    return false;
+  }
+  return true;
 }
 #endif
 
-void Library::use(cl_platform_id platform) const {
-  if (icd_function_ == nullptr) return;
+// Only a bare ICD has calls that differ by platform.
+bool Library::use_platform(cl_platform_id platform, Line& why) const {
+  if (icd_function_ == nullptr) return true;
   const cl_icd_dispatch& table = **reinterpret_cast<cl_icd_dispatch**>(platform);
   if (is_icd2(table)) {
     void*(CL_API_CALL * by_name)(cl_platform_id, const char*) = nullptr;
     cl_int(CL_API_CALL * set_data)(cl_platform_id, void*) = nullptr;
     assign(by_name, icd_function_("clIcdGetFunctionAddressForPlatformKHR"));
     assign(set_data, icd_function_("clIcdSetPlatformDispatchDataKHR"));
+    if (by_name == nullptr || set_data == nullptr) {
+      why.add("a platform is marked as of cl_khr_icd 2, but lacks its two functions; ");
+      return false;
+    }
     fill_api([&](const CallFacts& call) { return by_name(platform, call.name); });
     set_data(platform, &api);
-    return;
+    return true;
   }
   // An old driver's table ends early, so read no slot that is newer than the platform.
-  api.clGetPlatformInfo = table.clGetPlatformInfo;
-  const u64 version = max(110, parse_version(platform_text(platform, CL_PLATFORM_VERSION).c_str()));
   const auto* slots = reinterpret_cast<void* const*>(&table);
-  fill_api([&](const CallFacts& call) { return call.since <= version ? slots[call.icd_slot] : nullptr; });
+  const auto fill_up_to = [&](u64 version) {
+    fill_api([&](const CallFacts& call) { return call.since <= version ? slots[call.icd_slot] : nullptr; });
+  };
+  fill_up_to(110);
+  const u32 claimed = parse_version(platform_text(platform, CL_PLATFORM_VERSION).c_str());
+  fill_up_to(max(max(claimed, assumed_version_), vendor_of(platform) != Vendor::other ? 120 : 110));
+  return true;
 }
 
 bool Library::try_library(const char* path, Line& why) {
@@ -142,17 +176,22 @@ bool Library::try_library(const char* path, Line& why) {
     return false;
   }
   for (cl_platform_id platform : Span(platforms, min(count, count_of(platforms)))) {
-    use(platform);
-    list_devices(platform, why);
+    if (use_platform(platform, why)) list_devices(path, platform, why);
   }
   return !devices_.empty();
 }
 
-void Library::list_devices(cl_platform_id platform, Line& why) {
+void Library::list_devices(const char* path, cl_platform_id platform, Line& why) {
   const Phrase platform_name = platform_text(platform, CL_PLATFORM_NAME);
+  // One driver often has several files, and a loader may know it too.
+  for (const ListedDevice& listed : devices_) {
+    if (listed.library != path && strcmp(listed.platform_name.c_str(), platform_name.c_str()) == 0) return;
+  }
   // CL_DEVICE_TYPE_ALL leaves custom devices out on most drivers.
   for (const cl_device_type type :
        {cl_device_type{CL_DEVICE_TYPE_ALL}, cl_device_type{CL_DEVICE_TYPE_CUSTOM}}) {
+    // XRT has none, and prints an error when it is asked.
+    if (type == CL_DEVICE_TYPE_CUSTOM && vendor_of(platform) == Vendor::xilinx) continue;
     cl_device_id ids[64] = {};
     cl_uint count = 0;
     const cl_int error = api.clGetDeviceIDs(platform, type, count_of(ids), ids, &count);
@@ -165,8 +204,9 @@ void Library::list_devices(cl_platform_id platform, Line& why) {
       bool known = false;
       for (const ListedDevice& listed : devices_) known = known || listed.id == id;
       if (known) continue;
-      devices_.add({platform, id, device_value<cl_device_type>(id, CL_DEVICE_TYPE),
-                    device_text(id, CL_DEVICE_NAME), platform_name});
+      const Phrase name = device_text(id, CL_DEVICE_NAME);
+      devices_.add({path, platform, id, device_value<cl_device_type>(id, CL_DEVICE_TYPE),
+                    name.empty() ? Phrase("(no name)") : name, platform_name});
     }
   }
 }

@@ -6,6 +6,7 @@
 namespace clmemtest {
 
 struct ListedDevice {
+  const char* library;
   cl_platform_id platform;
   cl_device_id id;
   cl_device_type type;
@@ -16,21 +17,24 @@ struct ListedDevice {
 class Library {
  public:
   // Opens `path` or, given null, the first usual library that has a device. Says why each one was no good.
-  bool open(const char* path, Callback<void(const Line&)> rejected);
-  // Points the call table at this platform. Only a bare ICD has calls that differ by platform.
-  void use(cl_platform_id platform) const;
+  // A bare ICD's table is read as far as `assumed_version` goes, if that is beyond its claim.
+  bool open(const char* path, u32 assumed_version, Callback<void(const Line&)> rejected);
+  // Lists, after those that it has, the devices of vendors' libraries that no loader knows of.
+  void add_unregistered();
+  // Points the call table at this device's library and platform.
+  void use(const ListedDevice& device);
 
-  const char* name() const { return name_; }
   Span<const ListedDevice> devices() const { return {devices_.begin(), devices_.size()}; }
 
  private:
   bool try_library(const char* path, Line& why);
   bool find_calls(const char* path, Line& why);
-  void list_devices(cl_platform_id platform, Line& why);
+  bool use_platform(cl_platform_id platform, Line& why) const;
+  void list_devices(const char* path, cl_platform_id platform, Line& why);
 
   using GetFunction = void*(CL_API_CALL*)(const char*);
   GetFunction icd_function_ = nullptr;
-  const char* name_ = nullptr;
+  u32 assumed_version_ = 0;
   bool opened_any_ = false;
   List<ListedDevice, 64> devices_;
 };

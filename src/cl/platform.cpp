@@ -22,10 +22,10 @@ bool same(const Devices& a, const Devices& b) {
 
 }  // namespace
 
-void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, Span<const u8> binary) {
+void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, const Setup& setup) {
   id_ = id;
   arena_ = arena;
-  binary_ = binary;
+  setup_ = setup;
   groups_[static_cast<size_t>(Group::alone)].add(roots[0]);
   groups_[static_cast<size_t>(Group::roots)] = roots;
 }
@@ -80,7 +80,8 @@ void Platform::find_peers(Devices& devices) const {
     one.add(root);
     Facts facts;
     Line ignored;
-    if (gather_facts(id_, one, *arena_, facts, ignored) && facts.has(peer_copies)) devices.add(root);
+    if (gather_facts(id_, one, setup_.version, *arena_, facts, ignored) && facts.has(peer_copies))
+      devices.add(root);
   }
 }
 
@@ -104,6 +105,24 @@ Supply Platform::find(Group group, Devices& devices, Line& why) {
   return supply;
 }
 
+// On an FPGA the kernel binary is an image too, and has the banks if no other is given.
+bool Platform::load_image(Context& context, Line& why) const {
+  const bool given = setup_.bitstream.size() != 0;
+  const bool in_kernels = context.facts.vendor != Vendor::other && setup_.kernel_binary.size() != 0;
+  if (!given && !in_kernels) {
+    if (setup_.one_bank) why.add("--bank needs --bitstream, since only an FPGA's image tells its banks");
+    return !setup_.one_bank;
+  }
+  Line cause;
+  bool loaded = read_banks(context.facts.vendor, given ? setup_.bitstream : setup_.kernel_binary,
+                           setup_.one_bank ? setup_.bank : every_bank, context.banks, cause);
+  // One by one: XRT refuses a list of devices of which only some have the image.
+  for (cl_device_id device : context.devices)
+    loaded = loaded && (!given || load_bitstream(context.handle, device, setup_.bitstream, cause));
+  if (!loaded) why.add("the %s is unusable: %s", given ? "bitstream" : "kernel binary", cause.c_str());
+  return loaded;
+}
+
 Supply Platform::open(const Devices& devices, Context*& context, Line& why) {
   for (Context& known : contexts_) {
     context = &known;
@@ -111,7 +130,7 @@ Supply Platform::open(const Devices& devices, Context*& context, Line& why) {
   }
   Context made;
   made.devices = devices;
-  if (!gather_facts(id_, devices, *arena_, made.facts, why)) return Supply::broken;
+  if (!gather_facts(id_, devices, setup_.version, *arena_, made.facts, why)) return Supply::broken;
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               reinterpret_cast<cl_context_properties>(id_), 0};
   cl_int error = CL_SUCCESS;
@@ -123,15 +142,24 @@ Supply Platform::open(const Devices& devices, Context*& context, Line& why) {
         devices.size() > 1 && (is_out_of_memory(error) || error == CL_DEVICE_NOT_AVAILABLE);
     return may_refuse ? Supply::lacking : Supply::broken;
   }
+  // Images and binaries are for the chosen device. A context of others that refuses the image is of no use,
+  // and one that refuses the binary just has no kernels.
+  const bool chosen = contexts_.empty();
   contexts_.add(made);
   context = &contexts_.last();
+  if (!load_image(*context, why)) {
+    contexts_.truncate(contexts_.size() - 1);
+    return chosen ? Supply::broken : Supply::lacking;
+  }
   context->programs.attach(context->handle, &context->devices, &context->facts);
-  if (binary_.size() == 0) return Supply::available;
-  // The binary is for the chosen device. A context of others that refuses it just has no kernels.
   Line refusal;
-  if (context->programs.load_binary(binary_, refusal) || contexts_.size() > 1) return Supply::available;
-  why.add("the kernel binary is unusable: %s", refusal.c_str());
-  return Supply::broken;
+  if (setup_.kernel_binary.size() != 0 && !context->programs.load_binary(setup_.kernel_binary, refusal) &&
+      chosen) {
+    why.add("the kernel binary is unusable: %s", refusal.c_str());
+    return Supply::broken;
+  }
+  correct_claims(*context);
+  return Supply::available;
 }
 
 }  // namespace clmemtest

@@ -2,6 +2,7 @@
 // process.
 #pragma once
 
+#include "cl/bitstream.hpp"
 #include "cl/kernels.hpp"
 
 namespace clmemtest {
@@ -28,15 +29,26 @@ struct Context {
   cl_context handle = nullptr;
   Devices devices;
   Facts facts;
+  Line corrections;  // where the facts differ from the device's claims
+  Banks banks;       // those that the image uses, or the one of --bank; most devices have none
   Programs programs;
   cl_mem scratch[2] = {};          // for the records of checking kernels
   cl_mem pool_keepers[2][2] = {};  // a buffer and an image, each unmapped and mapped; see ledger.cpp
 };
 
+// What the user gave for every context.
+struct Setup {
+  Span<const u8> kernel_binary;
+  Span<const u8> bitstream;
+  bool one_bank = false;
+  u32 bank = 0;
+  u32 version = 0;  // 0 to believe the device
+};
+
 class Platform {
  public:
-  // `roots` starts with the chosen device. Every context loads `binary`, unless that is empty.
-  void attach(cl_platform_id id, const Devices& roots, Arena* arena, Span<const u8> binary);
+  // `roots` starts with the chosen device.
+  void attach(cl_platform_id id, const Devices& roots, Arena* arena, const Setup& setup);
 
   Supply find(Group group, Devices& devices, Line& why);
   Supply open(const Devices& devices, Context*& context, Line& why);
@@ -50,10 +62,11 @@ class Platform {
  private:
   Supply partition(Group group, Devices& devices, Line& why) const;
   void find_peers(Devices& devices) const;
+  bool load_image(Context& context, Line& why) const;
 
   cl_platform_id id_ = nullptr;
   Arena* arena_ = nullptr;
-  Span<const u8> binary_;
+  Setup setup_;
   Devices groups_[static_cast<size_t>(Group::count)];
   List<Context, most_devices + static_cast<size_t>(Group::count)> contexts_;
 };

@@ -1,7 +1,10 @@
 #include "runner/process/startup.hpp"
 
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 
+#include "base/system.hpp"
 #include "runner/process/device_choice.hpp"
 #include "runner/process/kernel_file.hpp"
 
@@ -28,7 +31,8 @@ void Startup::tell(Remark kind, const char* format, ...) const {
 bool Startup::load(Line& why) {
   stage("loading the OpenCL library and listing its devices");
   List<Line, 32> tried;
-  if (library_.open(options_.library, [&](const Line& cause) { tried.add(cause); })) return true;
+  if (library_.open(options_.library, options_.opencl_version, [&](const Line& cause) { tried.add(cause); }))
+    return true;
   for (const Line& cause : tried) tell(Remark::detail, "tried %s", cause.c_str());
   why.add(
       "no OpenCL device found. Install the driver and register it in /etc/OpenCL/vendors, or name its "
@@ -45,23 +49,85 @@ void Startup::print_devices(Remark kind) const {
   }
 }
 
-void Startup::print_header(const ListedDevice& device, const char* chosen_as, const Facts& facts) const {
-  tell(Remark::header, "library: %s", library_.name());
+// Libraries that no loader knows of are opened only where the others have nothing that fits.
+const ListedDevice* Startup::choose(const char*& chosen_as) {
+  const bool wants_fpga = options_.bitstream != nullptr && options_.device == nullptr;
+  for (const bool everywhere : {false, true}) {
+    if (everywhere && options_.library == nullptr) library_.add_unregistered();
+    if (!wants_fpga) {
+      if (const ListedDevice* found = choose_device(options_, library_.devices(), chosen_as)) return found;
+      continue;
+    }
+    chosen_as = "the first accelerator, for --bitstream";
+    for (const ListedDevice& device : library_.devices()) {
+      if ((device.type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == 0) return &device;
+    }
+  }
+  return choose_device(options_, library_.devices(), chosen_as);
+}
+
+bool Startup::read_bitstream(Span<const u8>& image, Line& why) const {
+  if (options_.bitstream == nullptr) return true;
+  const bool mapped = map_file(options_.bitstream, image);
+  if (mapped && image.size() != 0) return true;
+  why.add("--bitstream: cannot read '%s': %s", options_.bitstream, mapped ? "it is empty" : strerror(errno));
+  return false;
+}
+
+void Startup::print_device(const ListedDevice& device, const char* chosen_as) const {
+  tell(Remark::header, "library: %s", device.library);
   tell(Remark::header, "platform: %s", device.platform_name.c_str());
   tell(Remark::header, "device: %s", device.name.c_str());
   tell(Remark::header, "chosen: %s %zu of %zu, %s", type_text(device.type),
        static_cast<size_t>(&device - library_.devices().begin()), library_.devices().size(), chosen_as);
   tell(Remark::header, "driver: %s; %s; %s", device_text(device.id, CL_DRIVER_VERSION).c_str(),
        device_text(device.id, CL_DEVICE_VERSION).c_str(), device_text(device.id, CL_DEVICE_PROFILE).c_str());
+}
+
+void Startup::print_limits(const Context& context) const {
+  const Facts& facts = context.facts;
   const u64 limit = options_.settings.memory_limit();
   tell(Remark::header, "limits: global memory %s%s, largest allocation %s, budget %s, arena %s",
        size_text(facts.global_memory).c_str(), facts.shares_host_memory ? " (shared with the host)" : "",
        size_text(facts.max_alloc).c_str(), limit == unlimited ? "full" : size_text(limit).c_str(),
        size_text(options_.arena).c_str());
+  if (options_.opencl_version != 0) {
+    tell(Remark::header, "version: taken as OpenCL %u.%u", facts.claimed_version / 100,
+         facts.claimed_version / 10 % 10);
+  }
+  if (!context.corrections.empty()) tell(Remark::header, "corrected: %s", context.corrections.c_str());
+  for (const Bank& bank : context.banks)
+    tell(Remark::header, "bank %u: %s, %s", bank.index, bank.name.c_str(), size_text(bank.size).c_str());
+}
+
+// A kernel proves that bytes are on the device. Without one the header says how much is known of that.
+bool Startup::check_reach(const Context& context, Line& why) {
+  Line cause;
+  if (!context.facts.keeps_host_copy || context.programs.offers(route_kernels, cause)) return true;
+  stage("trying a first buffer");
+  cause = {};
+  const Reach reach = try_reach(context, cause);
+  if (reach == Reach::no_buffers && options_.bitstream == nullptr) {
+    why.add(
+        "no buffer can be used: %s. An FPGA needs an image first: give one of any design for this board "
+        "with --bitstream",
+        cause.c_str());
+    return false;
+  }
+  tell(Remark::header, "reach: %s%s",
+       reach == Reach::own_memory
+           ? "a trial read came from the device, not from the runtime's copy on the host"
+           : "a pass cannot show that the device was reached: ",
+       reach == Reach::own_memory ? ""
+       : reach == Reach::one_copy ? "a trial found one copy of a buffer only, so either the device uses the "
+                                    "host's memory, as in an SoC, or its DMA does nothing"
+                                  : "the runtime may keep a copy on the host, and no kernel can look");
+  return true;
 }
 
 bool Startup::list_devices(Line& why) {
   if (!load(why)) return false;
+  if (options_.library == nullptr) library_.add_unregistered();
   print_devices(Remark::header);
   return true;
 }
@@ -71,9 +137,11 @@ bool Startup::start(bool first, Line& why) {
     why.add("cannot reserve an arena of %s; lower --arena", size_text(options_.arena).c_str());
     return false;
   }
-  if (!load(why)) return false;
+  Setup setup = {
+      kernel_binary_, {}, options_.bank != Options::no_bank, options_.bank, options_.opencl_version};
+  if (!read_bitstream(setup.bitstream, why) || !load(why)) return false;
   const char* chosen_as = "";
-  const ListedDevice* device = choose_device(options_, library_.devices(), chosen_as);
+  const ListedDevice* device = choose(chosen_as);
   if (device == nullptr) {
     print_devices(Remark::detail);
     why.add("no device matches %s '%s'; choose one of those above with --device",
@@ -81,7 +149,7 @@ bool Startup::start(bool first, Line& why) {
     return false;
   }
   device_index_ = static_cast<u32>(device - library_.devices().begin());
-  library_.use(device->platform);
+  library_.use(*device);
   Devices roots;
   roots.add(device->id);
   const Devices alone = roots;
@@ -90,23 +158,23 @@ bool Startup::start(bool first, Line& why) {
   }
 
   stage("querying the device");
-  if (!gather_facts(device->platform, alone, session_.arena, facts_, why)) return false;
-  if (first) print_header(*device, chosen_as, facts_);
-  if (facts_.version < 110) {
-    why.add("the device has only OpenCL 1.0, and the tests need 1.1");
-    return false;
-  }
-  stage(kernel_binary_.size() == 0
+  if (first) print_device(*device, chosen_as);
+  stage(options_.bitstream != nullptr ? "clCreateContext and loading the bitstream"
+        : kernel_binary_.size() == 0
             ? "clCreateContext"
             : "loading the kernel binary, which may be cut short or for another driver");
-  session_.platform.attach(device->platform, roots, &session_.arena, kernel_binary_);
+  session_.platform.attach(device->platform, roots, &session_.arena, setup);
   Context* context = nullptr;
   if (session_.platform.open(alone, context, why) != Supply::available) {
-    if (context == nullptr)
+    if (after_prefix(why.c_str(), "clCreateContext") != nullptr)
       why.add("; check that you may open the device's node in /dev, or choose another with --device");
     return false;
   }
-  if (!first || options_.save_kernel_binary == nullptr) return true;
+  facts_ = context->facts;
+  if (!first) return true;
+  print_limits(*context);
+  if (!check_reach(*context, why)) return false;
+  if (options_.save_kernel_binary == nullptr) return true;
 
   stage("building the kernels for --save-kernel-binary");
   why.add("--save-kernel-binary: %s", facts_.has(compiler) ? "" : "the device has no compiler");

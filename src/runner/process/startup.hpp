@@ -24,7 +24,11 @@ class Startup : Unique {
   PRINTF_LIKE(3) void tell(Remark kind, const char* format, ...) const;
   bool load(Line& why);
   void print_devices(Remark kind) const;
-  void print_header(const ListedDevice& device, const char* chosen_as, const Facts& facts) const;
+  const ListedDevice* choose(const char*& chosen_as);
+  bool read_bitstream(Span<const u8>& image, Line& why) const;
+  void print_device(const ListedDevice& device, const char* chosen_as) const;
+  void print_limits(const Context& context) const;
+  bool check_reach(const Context& context, Line& why);
 
   const Options& options_;
   Span<const u8> kernel_binary_;
