@@ -1,6 +1,7 @@
 """Running the program on a driver, and reading its TAP."""
 
 import contextlib
+import functools
 import os
 import re
 import signal
@@ -18,14 +19,19 @@ CACHE = Path(os.environ.get("CLMEMTEST_CACHE", Path.home() / ".cache/clmemtest")
 PROGRAM = BUILD / "clmemtest"
 FAULTY = BUILD / "tests/faulty_driver/libfaulty_driver.so"
 VENDORS = Path("/etc/OpenCL/vendors")
+# Newer Debian releases, each unpacked with a C library of its own.
+RELEASES = (CACHE / "rusticl25", CACHE / "pocl7-debian")
+POCL7 = CACHE / ("pocl7" if (CACHE / "pocl7/.complete").exists() else "pocl7-debian")
 
 # The file that shows a driver to be installed, and the environment that it needs.
 DRIVERS = {
     "pocl3": (VENDORS / "pocl.icd", {"POCL_DEVICES": "pthread pthread"}),
-    "pocl7": (CACHE / "pocl7/etc/OpenCL/vendors/pocl.icd", {"POCL_DEVICES": "cpu cpu"}),
+    "pocl7": (POCL7 / "etc/OpenCL/vendors/pocl.icd", {"POCL_DEVICES": "cpu cpu"}),
     "intel": (CACHE / "intel/etc/OpenCL/vendors/intel-ocl-cpu.icd", {}),
+    "intel-fpga": (CACHE / "intel-fpga/lib/intel-ocl-cpu/libintelocl_emu.so", {}),
     "oclgrind": (Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so"), {"OCLGRIND_DATA_RACES": "1"}),
     "rusticl": (VENDORS / "rusticl.icd", {"RUSTICL_ENABLE": "llvmpipe"}),
+    "rusticl25": (CACHE / "rusticl25/etc/OpenCL/vendors/rusticl.icd", {"RUSTICL_ENABLE": "llvmpipe"}),
     "clover": (VENDORS / "mesa.icd", {"LP_CL": "1"}),
 }
 
@@ -41,6 +47,25 @@ def environment(driver="pocl3", **more):
     require(path.exists(), driver)
     inherited = {name: value for name, value in os.environ.items() if name != "CL_DEVICE_TYPE"}
     return {**inherited, "OCL_ICD_VENDORS": str(path), **settings, **more}
+
+
+@functools.cache
+def program_in(release):
+    """A copy of the program that takes its libraries from the release. The tools that it starts do not."""
+    (loader,) = release.glob("usr/lib/*-linux-gnu*/ld-linux*.so.*")
+    program = BUILD / release.name / PROGRAM.name
+    program.parent.mkdir(exist_ok=True)
+    draft = program.with_suffix(f".{os.getpid()}")
+    changes = ["--set-interpreter", loader, "--force-rpath", "--set-rpath", loader.parent]
+    subprocess.run(["patchelf", *changes, "--output", draft, PROGRAM], check=True)
+    draft.chmod(0o755)
+    return draft.replace(program)
+
+
+def program_for(env):
+    """The program that can load the driver of this environment."""
+    driver = Path(env.get("OCL_ICD_VENDORS", ""))
+    return next((program_in(release) for release in RELEASES if driver.is_relative_to(release)), PROGRAM)
 
 
 @dataclass
@@ -97,10 +122,11 @@ class Run:
         return "\n".join(f"{self.results[name].text}\nnot ok {name}" for name in self.named("fail"))
 
 
-def run(*arguments, env=None, command=(PROGRAM,), timeout=600, **options):
+def run(*arguments, env=None, command=None, timeout=600, **options):
+    env = env or environment()
     done = subprocess.run(
-        [*map(str, command), *map(str, arguments)],
-        env=env or environment(),
+        [*map(str, command or [program_for(env)]), *map(str, arguments)],
+        env=env,
         capture_output=True,
         timeout=timeout,
         **options,
@@ -141,9 +167,10 @@ def wait_until(condition, seconds=120):
 @contextlib.contextmanager
 def running_faulty(switches, *arguments, **options):
     """Yields the running program. Asserts that it leaves no process behind."""
-    command = [PROGRAM, "--library", FAULTY, *arguments]
+    env = faulty_environment(switches)
+    command = [program_for(env), "--library", FAULTY, *arguments]
     options = {"stdout": subprocess.PIPE, "start_new_session": True, **options}
-    with subprocess.Popen(command, env=faulty_environment(switches), **options) as child:
+    with subprocess.Popen(command, env=env, **options) as child:
         try:
             yield child
             wait_until(lambda: processes_in_session(child.pid) == [], 30)

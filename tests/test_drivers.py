@@ -7,7 +7,7 @@ from support import DRIVERS, FAULTY, ROOT, environment, listed_tests, run
 
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
-BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M"}
+BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M", "intel-fpga": "8M"}
 DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
 
 
@@ -22,7 +22,8 @@ def run_on(driver, *arguments, **more):
 def test_driver_fails_only_as_expected(driver):
     done = run_on(driver, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
     families = {name.split("_")[0] for name in done.named("pass")}
-    assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "image", "order", "life", "ram", "speed"}
+    assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}
+    assert ("image" in families) == (driver != "intel-fpga")
     if driver in ("pocl3", "pocl7", "intel"):
         assert families >= {"migrate", "cmdbuf", "p2p", "fill", "svm"}
         assert {"cmdbuf_pipeline_one_queue", "cmdbuf_replays"} <= set(done.named("pass"))
@@ -54,6 +55,5 @@ def test_sub_devices_stand_in_for_a_second_device(driver, device):
 @pytest.mark.parametrize("path", sorted(EXPECTATIONS.glob("*.csv")), ids=lambda path: path.stem)
 def test_each_expectation_is_explained(path):
     assert run("--list", "--expect", path).err == ""
-    page = (ROOT / "docs/drivers.md").read_text()
-    names = [line.split(",")[0] for line in path.read_text().splitlines() if line and not line.startswith("#")]
-    assert names and [name for name in names if f"`{name}`" not in page] == []
+    blocks = path.read_text().strip().split("\n\n")
+    assert len(blocks) > 1 and [block for block in blocks if not block.startswith("# ")] == []

@@ -50,6 +50,42 @@ install_conda() {
   micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2 && touch "$prefix/.complete"
 }
 
+# install_release NAME CODENAME PACKAGE...: unpacks packages of another Debian release, with all that they depend on,
+# into $cache/NAME. They come from the mirror that apt uses here. The system's own package database is left alone.
+install_release() {
+  local prefix=$cache/$1 codename=$2 mirror package
+  local state=$prefix/.apt
+  shift 2
+  [[ -e $prefix/.complete ]] && return
+  if is_debian; then
+    [[ -n $(debian_mirror) ]] || as_root apt-get update -qq >&2 || return
+    mirror=$(debian_mirror)
+  fi
+  if [[ -z ${mirror:-} ]]; then
+    say "apt has no Debian mirror here, so leaving out $* of $codename"
+    return
+  fi
+  say "unpacking $* of $codename into $prefix"
+  rm -rf "$prefix"
+  mkdir -p "$state"/{lists/partial,archives/partial,parts}
+  touch "$state/status"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $codename main" >"$state/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/parts"
+    -o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
+    -o "APT::Default-Release=$codename" -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true)
+  "${apt[@]}" update --error-on=any >&2 && "${apt[@]}" install -y --download-only --no-install-recommends "$@" >&2 || return
+  for package in "$state"/archives/*.deb; do
+    dpkg -x "$package" "$prefix" || return
+  done
+  rm -rf "$state"
+  touch "$prefix/.complete"
+}
+
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt fills this in
+  apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Identifier: Packages' | sed -n 1p
+}
+
 # build FOLDER [MESON OPTION]...: from the source tree in $root. Quiet unless it fails.
 build() {
   local folder=$1 log
