@@ -50,6 +50,8 @@ cl_int submit(Command& command);
 cl_int execute(Command& command);
 // Does nothing, in the right order.
 cl_int skip(Command& command);
+// Lets `carry_out` do the command, and keeps track of what is resident on the played card.
+cl_int execute_on_card(Command& command, cl_int (*carry_out)(Command&));
 // On the slow board, has the command start late.
 void take_time(Command& command);
 // Does `work` after a delay, whatever the command has to wait for.

@@ -19,6 +19,7 @@ std::string real_text(cl_device_id device, cl_device_info what) {
 
 std::string extensions(cl_device_id device) {
   // A name that only starts like a real one must not count.
+  if (plays_card()) return "";
   std::string list =
       on("no_compiler") ? "cl_khr_command_buffer_not" : real_text(device, CL_DEVICE_EXTENSIONS);
   if (on("amd")) list += " cl_amd_copy_buffer_p2p";
@@ -46,6 +47,9 @@ cl_int CL_API_CALL platform_info(cl_platform_id /*platform*/, cl_platform_info w
                                  size_t* size) {
   const Reply reply{room, out, size};
   if (what == CL_PLATFORM_NAME && on("hostile_names")) return reply.text(hostile_name);
+  if (what == CL_PLATFORM_NAME && plays_card())
+    return reply.text(on("card") ? "Xilinx" : "Intel(R) FPGA SDK for OpenCL(TM)");
+  if (what == CL_PLATFORM_VERSION && plays_card()) return reply.text("OpenCL 1.0");
   if (what == ext::platform_command_buffer_capabilities && on("no_universal_sync"))
     return reply(cl_bitfield{0});
   return real.clGetPlatformInfo(real_platform, what, room, out, size);
@@ -75,6 +79,17 @@ cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t 
                : answer(others(device).data(), others(device).size() * sizeof(void*), room, out, size);
   }
   if (what == CL_DEVICE_EXTENSIONS) return reply.text(extensions(device));
+  if (plays_card()) {
+    constexpr cl_device_info pcie_address = 0x1120;
+    if (what == CL_DEVICE_VERSION) return reply.text("OpenCL 1.0");
+    if (what == CL_DEVICE_TYPE) return reply(cl_device_type{CL_DEVICE_TYPE_ACCELERATOR});
+    if (what == CL_DEVICE_COMPILER_AVAILABLE) return reply(cl_bool{CL_FALSE});
+    if (what == CL_DEVICE_HOST_UNIFIED_MEMORY)
+      return reply(on("card") ? cl_bool{CL_TRUE} : cl_bool{CL_FALSE});
+    if (what == pcie_address && on("card")) return reply.text(on("in_soc") ? "0000:00:00.0" : "0000:03:00.1");
+  }
+  if (on("limits:zero") && (what == CL_DEVICE_GLOBAL_MEM_SIZE || what == CL_DEVICE_MAX_MEM_ALLOC_SIZE))
+    return reply(cl_ulong{0});
   if (on("hostile_names") && (what == CL_DEVICE_NAME || what == CL_DRIVER_VERSION))
     return reply.text(hostile_name);
   if (what == CL_DEVICE_VERSION && !mistake_of("version").empty()) return reply.text(mistake_of("version"));

@@ -16,6 +16,12 @@
 //   gone_if:PATH          there is no platform while that file exists
 //   slow_board            correct, but a flush or a new queue, object or user event takes 25 ms, and each
 //                         command starts 25 ms after it could. Mistakes about order come that late too
+//   card                  an FPGA card on PCIe with XRT's claims: OpenCL 1.0, no compiler, the host's memory.
+//                         Buffers need an image, and a bank if it has several. One is resident once it was
+//                         migrated to the card or a copy's target; with card:strict only then to the host
+//   intel_card            the same with the name and the channels of Intel's runtime, and no need of an image
+//   bad_cell:BANK         a bit is stuck a little above 2 MiB in that bank. Only resident buffers meet it
+//   CALL:unimplemented    returns XRT's code for that
 #pragma once
 
 // clang-format off
@@ -86,6 +92,9 @@ void leak(size_t bytes);
 // The start of the SVM allocation that holds `pointer`, or null.
 char* svm_start(const void* pointer);
 
+bool plays_card();
+
+void hook_card(cl_icd_dispatch& table);
 void hook_device(cl_icd_dispatch& table);
 void hook_objects(cl_icd_dispatch& table);
 void hook_commands(cl_icd_dispatch& table);

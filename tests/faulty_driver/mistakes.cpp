@@ -228,6 +228,7 @@ const std::map<std::string, Change> changes = {
 
 const std::map<std::string, Replacement> replacements = {
     {"lost", skip},
+    {"unimplemented", [](Command&) { return -20; }},
     {"lost_rarely", [](Command& c) { static int calls = 0; return ++calls % 997 == 0 ? skip(c) : execute(c); }},
     {"lost_on_second_device", [](Command& c) { return on_second_device(c) ? skip(c) : execute(c); }},
     {"lost_if_zero", [](Command& c) { return c.region[0] > 4 * KiB && all_same(c.from.pointer, 4 * KiB) ? skip(c) : execute(c); }},
@@ -286,7 +287,8 @@ cl_int submit(Command& command) {
   misbehave(mistake);
   if (changes.count(mistake) != 0) changes.at(mistake)(command);
   take_time(command);
-  return replacements.count(mistake) != 0 ? replacements.at(mistake)(command) : execute(command);
+  const Replacement carry_out = replacements.count(mistake) != 0 ? replacements.at(mistake) : execute;
+  return plays_card() ? execute_on_card(command, carry_out) : carry_out(command);
 }
 
 }  // namespace faulty
