@@ -1,7 +1,8 @@
 """--expect."""
 
 import pytest
-from support import run, run_faulty
+from quick_driver import run_quick
+from support import run
 
 TESTS = ("sub_write", "sub_fill", "sub_map")
 
@@ -11,7 +12,7 @@ def expecting(tmp_path):
     def with_file(content, switches="fill:lost", *options):
         path = tmp_path / "known.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return run_faulty(switches, "--expect", path, *options, *TESTS)
+        return run_quick(switches, "--expect", path, *options, *TESTS)
 
     return with_file
 
@@ -29,6 +30,11 @@ def expecting(tmp_path):
         "sub_fill,Fail\nsub_*,Pass\n",
         "sub_fill,Crash\nsub_fill,Fail\n",
         "sub_*,Flake\n",
+        "sub_fill;Fail\n",
+        "sub_fill\tFail\n",
+        "Test,Status,Time\nsub_fill,Fail,0.5\n",
+        "sub_write,UnexpectedPass,0.013\nsub_fill,ExpectedFail,1.2e-3\nsub_map,Warn,0\n",
+        "sub_write,UnexpectedImprovement(Pass)\nsub_fill,KnownFlake\nsub_map,Missing\n",
     ],
 )
 def test_known_failure_is_a_skip_that_is_counted_apart(expecting, content):
@@ -49,6 +55,19 @@ def test_unexpected_pass_fails(expecting):
     assert done.code == 1 and "unexpected pass" in done.results["sub_fill"].text
 
 
+@pytest.mark.parametrize("status", ["Fail", "Flake"])
+def test_skip_that_require_forbids_is_never_known(tmp_path, status):
+    (tmp_path / "known.csv").write_text(f"image_2d_copy,{status}")
+    done = run_quick("", "--expect", tmp_path / "known.csv", "--require", "image_*", "image_2d_copy")
+    assert done.code == 1 and "--require forbids" in done.out
+
+
+def test_files_add_up_and_the_later_one_wins(expecting, tmp_path):
+    (tmp_path / "more.csv").write_text("sub_map,Pass\nsub_write,Skip")
+    done = expecting("sub_fill,Fail\nsub_map,Crash", "fill:lost", "--expect", tmp_path / "more.csv")
+    assert done.statuses == ["skip", "known", "pass"]
+
+
 def test_skip_is_not_run(expecting):
     done = expecting("sub_fill,Skip", "fill:crash")
     assert done.code == 0 and done.named("skip") == ["sub_fill"] and "run: sub_fill" not in done.out
@@ -62,8 +81,9 @@ def test_unknown_name_is_a_warning(expecting):
 @pytest.mark.parametrize(
     "content, cause",
     [
-        ("# fine\r\n\r\nsub_fill\r\n", "known.csv:3: 'sub_fill' is not of the form name,Status"),
-        ("sub_fill;Fail", "known.csv:1:"),
+        ("# fine\r\n\r\nsub_fill\r\n", "known.csv:3: 'sub_fill' has no status; write sub_fill,Fail or"),
+        ("sub_fill Fail", "known.csv:1: 'sub_fill Fail' is not of the form name,Status"),
+        ("sub_fill,Fail\nname,status", "known.csv:2: the status 'status'"),
         (",Fail", "known.csv:1:"),
         ("sub_fill,Fail,Crash", "known.csv:1:"),
         ("\nsub_fill,Broken", "known.csv:2: the status 'Broken'"),

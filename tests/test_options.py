@@ -5,7 +5,8 @@ import re
 import subprocess
 
 import pytest
-from support import PROGRAM, ROOT, listed_tests, run, run_faulty
+from quick_driver import quick_environment, run_quick
+from support import FAULTY, PROGRAM, ROOT, listed_tests, run, run_faulty
 
 FAMILIES = "flags alloc migrate cmdbuf p2p transfer fill rect map sub image svm order life ram speed"
 NO_DRIVER = {**os.environ, "OCL_ICD_VENDORS": "/nonexistent"}
@@ -148,6 +149,18 @@ def test_repeats_are_one_result_and_the_rerun_reaches_the_failing_round():
     assert "measure: sub_fill rounds 3 count" in run("--repeat", "3", "sub_fill").results["sub_fill"].text
     text = run_faulty("fill:lost_rarely", "--repeat", "500", "sub_fill").results["sub_fill"].text
     assert "--repeat 100 sub_fill" in text
+
+
+@pytest.mark.parametrize("name", [b"plain.so", b"it's $a \\ %s.so", b"caf\xe9\n\x1b<LAVA %d\\'.so"])
+def test_rerun_line_repeats_the_failure_in_a_shell(tmp_path, name):
+    library = tmp_path / os.fsdecode(name)
+    library.symlink_to(FAULTY)
+    first = run_quick("fill:lost", "--library", library, "sub_write", "sub_fill")
+    command = re.search("^# rerun: (.*)", first.out, re.MULTILINE)[1]
+    assert " --device 0 " in command and "the tests from sub_write on ran before it in this worker" in first.out
+    again = run("-c", command, command=["sh"], env=quick_environment("fill:lost"))
+    assert again.named("fail") == ["sub_fill"] and "ran before it" not in again.out
+    assert re.search("# fail: .*", again.out)[0] in first.out
 
 
 def test_duration_repeats_each_test():

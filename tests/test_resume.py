@@ -1,14 +1,17 @@
 """--output and --resume."""
 
+import signal
+
 import pytest
-from support import ROOT, run, run_faulty
+from quick_driver import Running, run_quick
+from support import ROOT, run
 
 TESTS = ("sub_write", "sub_fill", "sub_map", "image_2d_copy")
 SWITCHES = "no_images,map:corrupts"
 
 
 def record(path, *options, switches=SWITCHES):
-    return run_faulty(switches, "--output", path, *options, *TESTS)
+    return run_quick(switches, "--output", path, *options, *TESTS)
 
 
 @pytest.fixture
@@ -51,6 +54,24 @@ def test_cut_at_every_line_ends_as_one_whole_stream(journal, tmp_path, options):
         finished = sum(line.startswith("ok ") for line in lines[:count])
         assert done.out == journal.read_text() and done.named("known") == ["sub_fill"]
         assert done.named("fail") == [name for name in started[finished:] if name != "sub_fill"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("status", ["Pass", "Crash"])
+def test_failure_before_a_signal_stands(journal, tmp_path, number, status):
+    (tmp_path / "known.csv").write_text(f"sub_fill,{status}\n")
+    arguments = ["--output", journal, "--expect", tmp_path / "known.csv", "sub_fill", "alloc_limits"]
+    with Running("fill:lost,any:slow", *arguments) as running:
+        assert running.reaches("# fail: ")
+        running.end(number)
+    done = run_quick("", *arguments, "--resume")
+    assert done.code == 1 and done.statuses == ["fail", "pass"] and "wrong data" in done.results["sub_fill"].text
+
+
+def test_rerun_after_a_resume_keeps_the_repeats(journal):
+    record(journal, "--repeat", "3")
+    cut_after(journal, "# run: sub_fill\n")
+    assert "--repeat 3 sub_fill" in record(journal, "--resume", "--repeat", "3").results["sub_fill"].text
 
 
 def test_finished_run_is_printed_again_with_its_status(journal):

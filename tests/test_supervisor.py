@@ -66,7 +66,7 @@ def test_live_device_goes_on_after_three_time_outs():
 
 @pytest.mark.parametrize("switches, options, starts", [("", [], 1), ("", ["--isolate"], 3), ("fill:lost", [], 2)])
 def test_how_often_the_driver_starts(switches, options, starts):
-    assert run_faulty(f"platforms:print,{switches}", *options, *THREE).out.count("not ok 99 fake") == starts
+    assert run_faulty(f"platforms:print_pid,{switches}", *options, *THREE).out.count("output: pid") == starts
 
 
 def test_no_fork():

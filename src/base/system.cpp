@@ -70,6 +70,13 @@ void sleep_for(double seconds) {
   nanosleep(&time, nullptr);
 }
 
+double Stopwatch::seconds() {
+  constexpr double longest_gap = 0.1;
+  const double gap = now() - last_look_;
+  last_look_ += gap;
+  return seconds_ += gap < longest_gap ? gap : longest_gap;
+}
+
 u64 processor_count() {
   cpu_set_t allowed;
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
@@ -113,7 +120,10 @@ u64 free_host_memory(const char* root) {
   return least;
 }
 
-u64 resident_memory() { return KiB * number_in_file(Line("/proc/self/status"), "VmRSS:", 0); }
+u64 resident_memory(int pid) {
+  return KiB *
+         number_in_file(pid != 0 ? Line("/proc/%d/status", pid) : Line("/proc/self/status"), "VmRSS:", 0);
+}
 
 long read_file(const char* path, Span<char> buffer) {
   const int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -128,6 +138,12 @@ long read_file(const char* path, Span<char> buffer) {
 bool map_file(const char* path, Span<const u8>& bytes) {
   const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (fd < 0) return false;
+  const bool mapped = map_file(fd, bytes);
+  close(fd);
+  return mapped;
+}
+
+bool map_file(int fd, Span<const u8>& bytes) {
   struct stat status {};
   void* data = MAP_FAILED;
   if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -139,7 +155,6 @@ bool map_file(const char* path, Span<const u8>& bytes) {
                ? nullptr
                : mmap(nullptr, static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, fd, 0);
   }
-  close(fd);
   if (data == MAP_FAILED) return false;
   bytes = {static_cast<const u8*>(data), static_cast<size_t>(status.st_size)};
   return true;

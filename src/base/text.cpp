@@ -11,6 +11,7 @@ namespace clmemtest {
 namespace {
 
 constexpr const char* digits = "0123456789";
+constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
 
 // The length of the printable character at `text`, or 0.
 size_t printable_length(const u8* text) {
@@ -60,11 +61,20 @@ Line printable(const char* text, const char* also) {
 }
 
 Line shell_word(const char* text) {
-  constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
   if (*text != '\0' && text[strspn(text, plain)] == '\0') return Line("%s", text);
   Line out("'");
   for (; *text != '\0'; ++text) *text == '\'' ? out.add("'\\''") : out.add("%c", *text);
   return out.add("'");
+}
+
+Line printable_shell_word(const char* text) {
+  if (strcmp(printable(text).c_str(), text) == 0) return shell_word(text);
+  Line out("\"$(printf '");
+  for (; *text != '\0'; ++text) {
+    const bool as_it_is = *text != '-' && strchr(plain, *text) != nullptr;  // printf would take an option
+    out.add(as_it_is ? "%c" : "\\%03o", static_cast<u8>(*text));
+  }
+  return out.add("')\"");
 }
 
 Word size_text(u64 bytes) {

@@ -49,6 +49,8 @@ using Line = Text<1000>;
 Line printable(const char* text, const char* also = "");
 // `text` as one word of a POSIX shell command.
 Line shell_word(const char* text);
+// The same in characters that printable() leaves as they are.
+Line printable_shell_word(const char* text);
 // "256 MiB", "1.5 GiB", "17 bytes".
 Word size_text(u64 bytes);
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -10,14 +11,28 @@
 namespace clmemtest {
 namespace {
 
+constexpr u64 least_stack = MiB;
+
 ExitStatus print(const char* text) {
   return write_all(STDOUT_FILENO, text, strlen(text)) ? nothing_failed : could_not_run;
 }
 
 ExitStatus list_tests(const Options& options) {
-  Text<64 * KiB> text;
-  for (const Planned& test : make_plan(options)) text.add("%-42s %s\n", test.row->name, test.row->purpose);
-  return print(text.c_str());
+  for (const Planned& test : make_plan(options)) {
+    if (print(Line("%-42s %s\n", test.row->name, test.row->purpose).c_str()) != nothing_failed)
+      return could_not_run;
+  }
+  return nothing_failed;
+}
+
+// The limit also holds for the worker and the driver's threads, and their crashes would be blamed on the
+// driver.
+bool has_enough_stack() {
+  rlimit stack{};
+  if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur >= least_stack) return true;
+  warn("the stack is limited to %s, and the tests need %s; try ulimit -s 8192",
+       size_text(stack.rlim_cur).c_str(), size_text(least_stack).c_str());
+  return false;
 }
 
 ExitStatus act(Options& options) {
@@ -33,8 +48,8 @@ ExitStatus act(Options& options) {
     case Options::help: return print(help_text());
     case Options::version: return print("clmemtest " CLMEMTEST_VERSION "\n");
     case Options::list: return list_tests(options);
-    case Options::list_devices: return list_devices(options);
-    default: return run_tests(options);
+    case Options::list_devices: return has_enough_stack() ? list_devices(options) : could_not_run;
+    default: return has_enough_stack() ? run_tests(options) : could_not_run;
   }
 }
 

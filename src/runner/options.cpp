@@ -124,7 +124,10 @@ constexpr Spec specs[] = {
     {"arena", required_argument, [](Options& o, Value v) { o.arena = v.size(); }},
     {"output", required_argument, [](Options& o, Value v) { o.output = v.name(); }},
     {"resume", no_argument, [](Options& o, Value) { o.resume = true; }},
-    {"expect", required_argument, [](Options& o, Value v) { o.expect = v.name(); }},
+    {"expect", required_argument,
+     [](Options& o, Value v) {
+       if (!o.expect.add(v.name())) refuse("more than %zu --expect files", o.expect.size());
+     }},
     {"kmsg", no_argument, [](Options& o, Value) { o.kmsg = true; }},
     {"lava", no_argument, [](Options& o, Value) { o.lava = true; }},
     {"trace", required_argument, [](Options& o, Value v) { o.trace = v.name(); }},
@@ -175,12 +178,12 @@ Options parse_options(int argc, char** argv) {
   return options;
 }
 
-Line conditions_text(const Options& options) {
+Line conditions_text(const Options& options, Line (*quote)(const char*)) {
   const Options usual;
   const Settings& settings = options.settings;
   Line text;
   const auto add_name = [&](const char* option, const char* value) {
-    if (value != nullptr) text.add(" --%s %s", option, shell_word(value).c_str());
+    if (value != nullptr) text.add(" --%s %s", option, quote(value).c_str());
   };
   const auto add_size = [&](const char* option, u64 bytes) {
     bytes % MiB == 0 ? text.add(" --%s %lluM", option, bytes / MiB) : text.add(" --%s %llu", option, bytes);
@@ -264,7 +267,7 @@ Running:
 Boards and CI:
   --output FILE              also write the TAP to FILE, synced before each test
   --resume                   go on with the run in the --output file, if there is one
-  --expect FILE              known failures, as lines of name,Status
+  --expect FILE              known failures, as lines of name,Status; several files add up
   --kmsg                     mark tests in the kernel log, and show its warnings
   --lava                     add LAVA's result lines
 

@@ -7,6 +7,7 @@ namespace clmemtest {
 
 enum ExitStatus : int { nothing_failed = 0, test_failed = 1, bad_usage = 2, could_not_run = 3 };
 
+constexpr size_t most_expect_files = 64;
 using Globs = List<const char*, 1024>;
 
 struct Options {
@@ -41,7 +42,7 @@ struct Options {
 
   const char* output = nullptr;
   bool resume = false;
-  const char* expect = nullptr;
+  List<const char*, most_expect_files> expect;
   bool kmsg = false;
   bool lava = false;
   const char* trace = nullptr;
@@ -54,8 +55,8 @@ struct Options {
 
 Options parse_options(int argc, char** argv);
 const char* help_text();
-// The options that decide what a test does, less the seed and the repeats, as a shell would take them.
-Line conditions_text(const Options& options);
+// The options that decide what a test does, less the seed and the repeats. `quote` makes names into words.
+Line conditions_text(const Options& options, Line (*quote)(const char*));
 
 // Prints one line to stderr. The second also exits with bad_usage.
 PRINTF_LIKE(1) void warn(const char* format, ...);

@@ -1,12 +1,10 @@
 // Which tests run, and what is demanded of each.
 #pragma once
 
-#include "runner/options.hpp"
+#include "runner/report/expectations.hpp"
 #include "suites/table.hpp"
 
 namespace clmemtest {
-
-enum class Expected : u8 { pass, fail, crash, timeout, flake, skip };
 
 struct Planned {
   const Row* row = nullptr;
@@ -18,5 +16,9 @@ using Plan = List<Planned, most_tests>;
 
 // Refuses a pattern that matches no test, and a selection of nothing.
 Plan make_plan(const Options& options);
+// What version 0.1.0 made of the same options, so that its result files can be resumed.
+Plan make_plan_of_0_1(const Options& options);
+// All that must be the same for a run to be resumed.
+Line options_header(const Options& options, const Plan& plan);
 
 }  // namespace clmemtest

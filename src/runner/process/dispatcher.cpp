@@ -28,6 +28,7 @@ Dispatcher::Dispatcher(const Options& options)
       pool_(options, kernel_binary_),
       executor_(options, kernel_binary_, *this, pulse_) {
   signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);  // a file at its size limit is a full disk
   signal(SIGCHLD, SIG_DFL);  // if it was inherited as ignored, no cause of death could be had
   if (!options.no_fork) {
     catch_stop_signals();

@@ -18,6 +18,8 @@ class Dispatcher final : Unique, Reporter {
   // Leaves no worker at all.
   void stop() { pool_.stop(); }
 
+  bool bloated() const { return pool_.current().bloated(); }
+  const DriverOutput& driver_output() const { return pool_.driver_output(); }
   u32 permille() const { return pool_.current().permille(); }
   u32 round() const { return options_.no_fork ? pulse_.round.load() : pool_.current().round(); }
 

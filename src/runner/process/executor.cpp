@@ -39,18 +39,36 @@ Outcome Executor::run(const Row& row, u64 repeat, double seconds, Line& why) {
   return outcome;
 }
 
+void Executor::describe_device() {
+  const Facts& facts = startup_.facts();
+  Devices roots;
+  Line ignored;
+  session_.platform.find(Group::alone, roots, ignored);
+  const Line name("%s %s", device_text(roots[0], CL_DEVICE_NAME).c_str(),
+                  device_text(roots[0], CL_DRIVER_VERSION).c_str());
+  session_.platform.find(Group::roots, roots, ignored);
+  // A runtime may keep a copy of each object for each device or sub-device, and one more on the host.
+  constexpr u64 most_sub_devices = 4;
+  const u64 copies = 1 + (roots.size() > 1 ? roots.size() : most_sub_devices);
+  const u64 budget = min(options_.settings.memory_limit(), unlimited / 2 / copies);
+  device_ = {startup_.device_index(), crc32(name.c_str(), name.size()), options_.arena + copies * budget,
+             has_room_for_spares(facts, options_.settings)};
+}
+
 Outcome Executor::carry_out(const Task& task, Line& why) {
   if (task.kind == Task::run) return run(*task.row, options_.repeat, task.seconds, why);
   if (task.kind == Task::list_devices) return startup_.list_devices(why) ? Outcome::pass : Outcome::fail;
-  if (task.kind != Task::probe && !startup_.start(task.kind == Task::start, why)) return Outcome::fail;
+  if (task.kind != Task::probe) {
+    if (!startup_.start(task.kind == Task::start, why)) return Outcome::fail;
+    describe_device();
+  }
   return task.kind == Task::probe || task.kind == Task::stand_by ? run(probe_row, 1, 0, why) : Outcome::pass;
 }
 
 Result Executor::perform(const Task& task) {
   Result result;
   result.outcome = carry_out(task, result.why);
-  result.room_for_spares =
-      task.kind == Task::restart && has_room_for_spares(startup_.facts(), options_.settings);
+  result.device = device_;
   return result;
 }
 

@@ -21,10 +21,18 @@ struct Task {
   double seconds = 0;  // to keep repeating the row for
 };
 
+// What a started worker tells of its device.
+struct DeviceFound {
+  u32 index = 0;                 // in --list-devices
+  u32 identity = 0;              // a checksum of its name and its driver's version
+  u64 memory_need = 0;           // the most that a test can rightly make the worker hold
+  bool room_for_spares = false;  // whether more processes with this driver would do no harm
+};
+
 struct Result {
   Outcome outcome = Outcome::pass;
-  Line why;                      // a skip's reason, a crash's cause, or why the driver did not start
-  bool room_for_spares = false;  // whether more processes with this driver would do no harm
+  Line why;  // a skip's reason, a crash's cause, or why the driver did not start
+  DeviceFound device = {};
 };
 
 class Executor : Unique {
@@ -34,11 +42,13 @@ class Executor : Unique {
 
  private:
   Outcome run(const Row& row, u64 repeat, double seconds, Line& why);
+  void describe_device();
   Outcome carry_out(const Task& task, Line& why);
 
   const Options& options_;
   Session session_;
   Startup startup_;
+  DeviceFound device_;
 };
 
 }  // namespace clmemtest

@@ -12,26 +12,47 @@ namespace clmemtest {
 namespace {
 
 volatile sig_atomic_t caught = 0;
+volatile sig_atomic_t workers[most_workers];
 
-void set_handlers(void (*handler)(int)) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
-    sigaction(signal, nullptr, &action);
-    // Under nohup a hang-up is meant to be ignored.
-    if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;
-    action = {};
-    action.sa_handler = handler;
-    sigaction(signal, &action, nullptr);
+void set_handler(int signal, void (*handler)(int)) {
+  struct sigaction action {};
+  sigaction(signal, nullptr, &action);
+  // As under nohup, these are meant to be ignored.
+  if ((signal == SIGHUP || signal == SIGTSTP) && action.sa_handler == SIG_IGN) return;
+  action = {};
+  action.sa_handler = handler;
+  action.sa_flags = signal == SIGTSTP ? SA_NODEFER | SA_RESTART : 0;
+  sigaction(signal, &action, nullptr);
+}
+
+void signal_workers(int signal) {
+  for (const pid_t worker : workers) {
+    if (worker > 0) kill(-worker, signal);
   }
+}
+
+void suspend(int signal) {
+  const int error = errno;
+  signal_workers(SIGSTOP);
+  set_handler(signal, SIG_DFL);
+  raise(signal);
+  set_handler(signal, suspend);
+  signal_workers(SIGCONT);
+  errno = error;
 }
 
 }  // namespace
 
 void catch_stop_signals() {
-  set_handlers([](int signal) { caught = signal; });
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) set_handler(signal, [](int number) { caught = number; });
+  set_handler(SIGTSTP, suspend);
 }
 
-void restore_signals() { set_handlers(SIG_DFL); }
+void suspend_with_us(size_t place, pid_t worker) { workers[place] = worker; }
+
+void restore_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGTSTP}) set_handler(signal, SIG_DFL);
+}
 
 int stop_signal() { return caught; }
 

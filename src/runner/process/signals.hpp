@@ -1,12 +1,18 @@
 // Ending promptly when asked to, even while stdout is stuck.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 
 namespace clmemtest {
 
-// From here on SIGINT, SIGTERM and SIGHUP are only noted.
+constexpr size_t most_workers = 4;
+
+// From here on SIGINT, SIGTERM and SIGHUP are only noted, and Ctrl-Z suspends the workers too.
 void catch_stop_signals();
+// Workers have process groups of their own, which the terminal does not reach. 0 clears a place.
+void suspend_with_us(size_t place, pid_t worker);
 // For a worker, which is to die of them.
 void restore_signals();
 // The signal that came, or 0.

@@ -5,7 +5,8 @@
 
 namespace clmemtest {
 
-ExitStatus run_tests(Options& options);
-ExitStatus list_devices(const Options& options);
+// Not inlined: their large frames must come after the check of the stack's size.
+[[gnu::noinline]] ExitStatus run_tests(Options& options);
+[[gnu::noinline]] ExitStatus list_devices(const Options& options);
 
 }  // namespace clmemtest

@@ -14,12 +14,12 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "runner/process/memory_watch.hpp"
 #include "runner/process/signals.hpp"
 
 namespace clmemtest {
 namespace {
 
-constexpr u64 most_output_lines = 20;
 constexpr double slow_factor = 10;
 constexpr double seconds_to_die = 5;  // a process that is stuck in a driver may never
 
@@ -57,33 +57,23 @@ Line death_text(const siginfo_t& death) {
   return death.si_status == SIGKILL ? text.add(", perhaps for lack of memory") : text;
 }
 
+// At a shutdown every process gets the signal, and the worker may get it first.
+bool stopped_with_us(const siginfo_t& death) {
+  if (death.si_code != CLD_KILLED ||
+      (death.si_status != SIGTERM && death.si_status != SIGINT && death.si_status != SIGHUP))
+    return false;
+  if (stop_signal() == 0) sleep_for(1);
+  return stop_signal() != 0;
+}
+
 }  // namespace
 
-void DriverOutput::take(Span<const char> bytes, Reporter& reporter) {
-  for (const char byte : bytes) {
-    if (byte == '\n' || byte == '\r') {
-      end_line(reporter);
-    } else if (lines_ < most_output_lines || line_.empty()) {
-      line_.add("%c", byte == '\0' || byte == '\t' ? ' ' : byte);
-    }
-  }
-}
-
-void DriverOutput::end_line(Reporter& reporter) {
-  if (!line_.empty() && ++lines_ <= most_output_lines) reporter.remark(Remark::output, line_.c_str());
-  line_ = {};
-}
-
-void DriverOutput::end_task(Reporter& reporter) {
-  end_line(reporter);
-  if (lines_ > most_output_lines)
-    reporter.remark(Remark::output, Word("and %llu more lines", lines_ - most_output_lines).c_str());
-  lines_ = 0;
-}
-
-void Worker::attach(const Options& options, Span<const u8> kernel_binary) {
+void Worker::attach(const Options& options, Span<const u8> kernel_binary, DriverOutput& driver_output,
+                    size_t place) {
   options_ = &options;
   kernel_binary_ = kernel_binary;
+  driver_output_ = &driver_output;
+  place_ = place;
 }
 
 void Worker::serve(int tasks, int messages, int output, pid_t supervisor) const {
@@ -126,6 +116,9 @@ bool Worker::spawn(Line& why) {
   const pid_t supervisor = getpid();
   pid_ = prepared ? fork() : -1;
   if (pid_ == 0) serve(tasks[0], messages[1], output[1], supervisor);
+  suspend_with_us(place_, pid_);
+  memory_need_ = options_->arena + min(options_->settings.memory_limit(), unlimited / 2);
+  held_when_fresh_ = 0;
   if (pid_ < 0) why.add("cannot start a worker: %s", strerror(errno));
   close_all({tasks[0], messages[1], output[1]});
   for (const int fd : {messages_, output_}) fcntl(fd, F_SETFL, O_NONBLOCK);
@@ -137,6 +130,7 @@ void Worker::kill() {
   if (started() && pid_ > 0) {
     ::kill(-pid_, SIGKILL);
     ::kill(pid_, SIGKILL);
+    suspend_with_us(place_, 0);
     death_deadline_ = now() + seconds_to_die;
   }
   close_all({tasks_, messages_, output_});
@@ -156,7 +150,7 @@ void Worker::stop() {
 void Worker::relay_output(Reporter& reporter) {
   char bytes[64 * KiB];  // all that a pipe holds
   const ssize_t size = read(output_, bytes, sizeof bytes);
-  if (size > 0) driver_output_.take({bytes, static_cast<size_t>(size)}, reporter);
+  if (size > 0) driver_output_->take({bytes, static_cast<size_t>(size)}, reporter);
 }
 
 // Passes on the remarks that have come. True once the result has.
@@ -178,7 +172,8 @@ Result Worker::lost(Outcome outcome, Line cause) const {
 
 Result Worker::watch(Reporter& reporter, Callback<bool()> keep_waiting) {
   u32 beats = pulse_->beats;
-  double last_progress = now();
+  Stopwatch idle;
+  MemoryWatch memory(pid_, memory_need_);
   for (Result result;;) {
     pollfd fds[] = {{messages_, POLLIN, 0}, {output_, POLLIN, 0}};
     poll(fds, count_of(fds), 20);
@@ -186,17 +181,18 @@ Result Worker::watch(Reporter& reporter, Callback<bool()> keep_waiting) {
     // Looked at first, so that all which the worker said before it died is read below.
     siginfo_t death = {};
     waitid(P_PID, pid_, &death, WEXITED | WNOHANG | WNOWAIT);
-    const double looked = now();
+    const double waited = idle.seconds();
     relay_output(reporter);
     if (receive(reporter, result)) return result;
-    if (death.si_pid != 0) return lost(Outcome::crash, death_text(death));
+    if (death.si_pid != 0 && !stopped_with_us(death)) return lost(Outcome::crash, death_text(death));
     if (!keep_waiting()) return {Outcome::crash, {}};
+    if (Line why; memory.overrun(why)) return lost(Outcome::crash, why);
 
     const double limit = options_->timeout * (pulse_->slow != 0 ? slow_factor : 1);
     if (pulse_->beats != beats) {
       beats = pulse_->beats;
-      last_progress = now();
-    } else if (looked - last_progress > limit) {
+      idle = {};
+    } else if (waited > limit) {
       return lost(Outcome::timeout, Line("no progress for %g s", limit));
     }
   }
@@ -208,6 +204,12 @@ bool Worker::assign(const Task& task, Line& why) {
   return true;
 }
 
+bool Worker::bloated() const {
+  const u64 held = started() ? resident_memory(pid_) : 0;
+  const u64 grown = held - min(held, held_when_fresh_);
+  return grown > options_->arena && grown - options_->arena > memory_margin(free_host_memory() + grown);
+}
+
 bool Worker::answered() const {
   pollfd fd{messages_, POLLIN, 0};
   return poll(&fd, 1, 0) > 0;
@@ -216,7 +218,11 @@ bool Worker::answered() const {
 Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
   const Result result = watch(reporter, keep_waiting);
   relay_output(reporter);
-  driver_output_.end_task(reporter);
+  driver_output_->end_task(reporter, result.outcome == Outcome::crash);
+  if (result.outcome == Outcome::pass && held_when_fresh_ == 0) {
+    memory_need_ = result.device.memory_need;
+    held_when_fresh_ = resident_memory(pid_);
+  }
   if (result.outcome == Outcome::crash || result.outcome == Outcome::timeout) stop();
   return result;
 }

@@ -3,26 +3,15 @@
 
 #include <sys/types.h>
 
+#include "runner/process/driver_output.hpp"
 #include "runner/process/executor.hpp"
 
 namespace clmemtest {
 
-// What a driver prints, cut into a bounded number of bounded lines.
-class DriverOutput {
- public:
-  void take(Span<const char> bytes, Reporter& reporter);
-  void end_task(Reporter& reporter);
-
- private:
-  void end_line(Reporter& reporter);
-
-  Phrase line_;
-  u64 lines_ = 0;
-};
-
 class Worker : Unique {
  public:
-  void attach(const Options& options, Span<const u8> kernel_binary);
+  void attach(const Options& options, Span<const u8> kernel_binary, DriverOutput& driver_output,
+              size_t place);
 
   // Hands over a task, to a new process if there is none.
   bool assign(const Task& task, Line& why);
@@ -39,6 +28,8 @@ class Worker : Unique {
   // Kills, and waits a bounded time until the process is gone.
   void stop();
 
+  // Whether it has piled up so much memory, over many tests, that a fresh one should take over.
+  bool bloated() const;
   bool started() const { return tasks_ >= 0; }
   u32 permille() const { return pulse_ != nullptr ? pulse_->permille.load() : 0; }
   u32 round() const { return pulse_ != nullptr ? pulse_->round.load() : 0; }
@@ -59,7 +50,10 @@ class Worker : Unique {
   int messages_ = -1;
   int output_ = -1;
   double death_deadline_ = 0;
-  DriverOutput driver_output_;
+  DriverOutput* driver_output_ = nullptr;
+  size_t place_ = 0;  // among the workers
+  u64 memory_need_ = 0;
+  u64 held_when_fresh_ = 0;
 };
 
 }  // namespace clmemtest

@@ -12,7 +12,7 @@ constexpr double seconds_for_spare = 5;  // then a plain restart takes over
 // --kmsg ties each message to a test, which takes one process at a time.
 WorkerPool::WorkerPool(const Options& options, Span<const u8> kernel_binary)
     : spares_allowed_(!options.isolate && !options.kmsg) {
-  for (Worker& worker : workers_) worker.attach(options, kernel_binary);
+  for (size_t i = 0; i < most_workers; ++i) workers_[i].attach(options, kernel_binary, driver_output_, i);
 }
 
 // One at a time: they queue for the same lock in the kernel, and the first is needed first.
@@ -26,13 +26,13 @@ void WorkerPool::start_spares() {
 }
 
 // The failure may have reset the device under the spare, so it has to show that it still moves data.
-bool WorkerPool::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting) {
+Result WorkerPool::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting) {
   current_ = (current_ + 1) % count_of(workers_);
   Worker& spare = workers_[current_];
   Line ignored;
   if (!spare.started()) {
     spare.stop();
-    if (!spare.assign({Task::stand_by}, ignored)) return false;
+    if (!spare.assign({Task::stand_by}, ignored)) return {Outcome::fail, {}};
   }
   const auto hear = [&](Remark kind, const char* text) {
     if (kind == Remark::output) reporter.remark(kind, text);
@@ -40,14 +40,18 @@ bool WorkerPool::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting
   Listener listener(hear);
   const double deadline = now() + seconds_for_spare;
   const auto in_time = [&] { return now() < deadline && keep_waiting(); };
-  spares_allowed_ = spare.await(listener, in_time).outcome == Outcome::pass &&
-                    spare.perform({Task::probe}, listener, in_time).outcome == Outcome::pass;
-  return spares_allowed_;
+  Result result = spare.await(listener, in_time);
+  if (result.outcome == Outcome::pass) result = spare.perform({Task::probe}, listener, in_time);
+  spares_allowed_ = result.outcome == Outcome::pass;
+  return result;
 }
 
 Result WorkerPool::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
   if (task.kind == Task::restart) {
-    if (keeps_spares_ && promote_spare(reporter, keep_waiting)) return {};
+    if (keeps_spares_) {
+      const Result promoted = promote_spare(reporter, keep_waiting);
+      if (promoted.outcome == Outcome::pass) return promoted;
+    }
     stop();
   }
   start_spares();
@@ -55,7 +59,7 @@ Result WorkerPool::perform(const Task& task, Reporter& reporter, Callback<bool()
     start_spares();
     return keep_waiting();
   });
-  if (task.kind == Task::restart) keeps_spares_ = spares_allowed_ && result.room_for_spares;
+  if (task.kind == Task::restart) keeps_spares_ = spares_allowed_ && result.device.room_for_spares;
   // A device that hangs may need all of its users gone.
   if (result.outcome == Outcome::timeout) stop();
   return result;

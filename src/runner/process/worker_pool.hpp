@@ -4,6 +4,7 @@
 // test, the next workers start while the tests go on. A driver that fails nothing never sees a spare.
 #pragma once
 
+#include "runner/process/signals.hpp"
 #include "runner/process/worker.hpp"
 
 namespace clmemtest {
@@ -20,12 +21,14 @@ class WorkerPool : Unique {
   void stop();
 
   const Worker& current() const { return workers_[current_]; }
+  const DriverOutput& driver_output() const { return driver_output_; }
 
  private:
   void start_spares();
-  bool promote_spare(Reporter& reporter, Callback<bool()> keep_waiting);
+  Result promote_spare(Reporter& reporter, Callback<bool()> keep_waiting);
 
-  Worker workers_[4];  // they take turns
+  Worker workers_[most_workers];  // they take turns
+  DriverOutput driver_output_;
   size_t current_ = 0;
   bool spares_allowed_;  // until one proves unfit
   bool keeps_spares_ = false;

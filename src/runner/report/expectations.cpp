@@ -7,18 +7,42 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "suites/table.hpp"
 
 namespace clmemtest {
 namespace {
 
-constexpr size_t largest_file = MiB;
-constexpr const char* status_names[] = {"Pass", "Fail", "Crash", "Timeout", "Flake", "Skip"};
+constexpr size_t most_bytes = MiB;  // of all files together
 
-char file_text[largest_file + 2];
+// The first six are ours, in the order of Expected. The rest are what deqp-runner also writes.
+constexpr struct {
+  const char* name;
+  Expected meaning;
+} statuses[] = {{"Pass", Expected::pass},           {"Fail", Expected::fail},
+                {"Crash", Expected::crash},         {"Timeout", Expected::timeout},
+                {"Flake", Expected::flake},         {"Skip", Expected::skip},
+                {"ExpectedFail", Expected::fail},   {"KnownFlake", Expected::flake},
+                {"UnexpectedPass", Expected::pass}, {"UnexpectedImprovement(*)", Expected::pass},
+                {"Warn", Expected::pass},           {"Missing", Expected::pass}};
 
-// A spreadsheet may quote any field.
-char* next_field(char*& rest) {
-  char* field = trim(strsep(&rest, ","));
+struct Entry {
+  const char* test;
+  Expected status;
+  u8 file;
+};
+
+// Pages of these cost memory only once they are used.
+char text[most_bytes + most_expect_files + 1];
+List<Entry, most_bytes / (sizeof "*,Fail" - 1)> entries;
+
+bool matches(const char* glob, const char* name) { return fnmatch(glob, name, FNM_CASEFOLD) == 0; }
+bool is_glob(const char* name) { return strpbrk(name, "*?[") != nullptr; }
+
+// A spreadsheet may quote any field, and part them by semicolons or tabs.
+char* next_field(char*& rest, const char* separator) {
+  static char none[1];
+  if (rest == nullptr) return none;
+  char* field = trim(strsep(&rest, separator));
   const size_t length = strlen(field);
   if (length < 2 || field[0] != '"' || field[length - 1] != '"') return field;
   field[length - 1] = '\0';
@@ -27,7 +51,7 @@ char* next_field(char*& rest) {
 
 class Reader {
  public:
-  Reader(const char* path, const Table& table) : path_(path), table_(table) {}
+  Reader(const char* path, u8 file) : path_(path), file_(file), table_(all_tests()) {}
 
   void read_line(char* line) {
     ++number_;
@@ -35,69 +59,86 @@ class Reader {
     line = trim(line);
     const Phrase typed("%s", line);
     line[*line == '"' && line[1] == '#' ? 0 : strcspn(line, "#")] = '\0';
-    if (line[strspn(line, ", \t")] == '\0') return;
+    if (line[strspn(line, ",;\" \t")] == '\0') return;
 
-    const char* name = next_field(line);
-    const char* status = line != nullptr ? next_field(line) : "";
-    if (*name == '\0' || *status == '\0' || (line != nullptr && line[strspn(line, ", \t")] != '\0')) {
-      refuse("%s:%u: '%s' is not of the form name,Status", path_, number_, typed.c_str());
+    const char* separator = strpbrk(line, ",;") != nullptr ? ",;" : "\t";
+    char* name = next_field(line, separator);
+    const char* status = next_field(line, separator);
+    const bool first = ++rows_ == 1;
+    for (const auto& known : statuses) {
+      // deqp-runner's third field is the time.
+      if (*name != '\0' && matches(known.name, status) &&
+          (line == nullptr || line[strspn(line, ",;\" \t0123456789.e-")] == '\0'))
+        return add(name, known.meaning);
+      if (matches(known.name, status))
+        refuse("%s:%u: '%s' is not of the form name,Status", path_, number_, typed.c_str());
     }
-    apply(name, parse_status(status));
+    if (*status == '\0' && names_a_test(name))
+      refuse("%s:%u: '%s' has no status; write %s,Fail or %s,Flake or %s,Skip", path_, number_, name, name,
+             name, name);
+    if (*status == '\0') refuse("%s:%u: '%s' is not of the form name,Status", path_, number_, typed.c_str());
+    const bool header = first && !names_a_test(name);
+    if (!header)
+      refuse("%s:%u: the status '%s' is none of Fail, Crash, Timeout, Flake, Skip and Pass", path_, number_,
+             status);
   }
-
-  const Expectations& result() const { return result_; }
 
  private:
-  Expected parse_status(const char* status) const {
-    for (size_t i = 0; i < count_of(status_names); ++i) {
-      if (strcasecmp(status, status_names[i]) == 0) return static_cast<Expected>(i);
-    }
-    refuse("%s:%u: the status '%s' is none of Fail, Crash, Timeout, Flake, Skip and Pass", path_, number_,
-           status);
+  bool names_a_test(const char* name) const {
+    bool matched = false;
+    for (const Row* row : table_) matched = matched || matches(name, row->name);
+    return matched;
   }
 
-  // A test's own name counts for more than a glob, and a later line for more than an earlier one.
-  void apply(const char* name, Expected status) {
-    const bool exact = strpbrk(name, "*?[") == nullptr;
-    bool matched = false;
-    for (size_t i = 0; i < table_.size(); ++i) {
-      if (fnmatch(name, table_[i]->name, FNM_CASEFOLD) != 0) continue;
-      matched = true;
-      if (exact || !named_[i]) result_.of_row[i] = status;
-      named_[i] = named_[i] || exact;
-    }
-    if (!matched) warn("warning: %s:%u: '%s' matches no test", path_, number_, name);
+  void add(const char* name, Expected status) const {
+    if (!names_a_test(name)) return warn("warning: %s:%u: '%s' matches no test", path_, number_, name);
+    if (!entries.add({name, status, file_})) refuse("--expect: '%s' has too many lines", path_);
   }
 
   const char* path_;
-  const Table& table_;
+  u8 file_;
+  Table table_;
   u32 number_ = 0;
-  Expectations result_;
-  bool named_[most_tests] = {};
+  u32 rows_ = 0;
 };
 
 }  // namespace
 
-Expectations read_expectations(const char* path, const Table& table) {
-  if (path == nullptr) return {};
-  const long size = read_file(path, {file_text, largest_file + 1});
-  if (size < 0) refuse("--expect: cannot read '%s': %s", path, strerror(errno));
-  if (static_cast<size_t>(size) > largest_file)
-    refuse("--expect: '%s' is larger than %s", path, size_text(largest_file).c_str());
-  if (memchr(file_text, '\0', size) != nullptr)
-    refuse("--expect: '%s' has zero bytes; save it as UTF-8 text, not UTF-16", path);
+void read_expectations(const Options& options) {
+  char* line = text;
+  size_t room = most_bytes;
+  u8 file = 0;
+  for (const char* path : options.expect) {
+    const long size = read_file(path, {line, room + 1});
+    if (size < 0) refuse("--expect: cannot read '%s': %s", path, strerror(errno));
+    if (static_cast<size_t>(size) > room)
+      refuse("--expect: '%s' is larger than 1 MiB%s", path, file != 0 ? ", with the files before it" : "");
+    if (memchr(line, '\0', size) != nullptr)
+      refuse("--expect: '%s' has zero bytes; save it as UTF-8 text, not UTF-16", path);
+    room -= size;
 
-  Reader reader(path, table);
-  for (char* line = file_text; *line != '\0';) {
-    char* end = line + strcspn(line, "\r\n");
-    char* next = end + (after_prefix(end, "\r\n") != nullptr ? 2 : *end != '\0' ? 1 : 0);
-    *end = '\0';
-    reader.read_line(line);
-    line = next;
+    for (Reader reader(path, file++); *line != '\0';) {
+      char* end = line + strcspn(line, "\r\n");
+      char* next = end + (after_prefix(end, "\r\n") != nullptr ? 2 : *end != '\0' ? 1 : 0);
+      *end = '\0';
+      reader.read_line(line);
+      line = next;
+    }
+    ++line;
   }
-  return reader.result();
 }
 
-const char* status_name(Expected expected) { return status_names[static_cast<size_t>(expected)]; }
+// A test's own name counts for more than a glob, and a later line for more than an earlier one.
+Expected expected_of(const char* test, size_t first_file) {
+  const Entry* best = nullptr;
+  for (const Entry& entry : entries) {
+    if (entry.file >= first_file && matches(entry.test, test) &&
+        (best == nullptr || is_glob(best->test) || !is_glob(entry.test)))
+      best = &entry;
+  }
+  return best != nullptr ? best->status : Expected::pass;
+}
+
+const char* status_name(Expected expected) { return statuses[static_cast<size_t>(expected)].name; }
 
 }  // namespace clmemtest

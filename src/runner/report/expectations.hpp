@@ -1,16 +1,16 @@
-// The --expect file: lines of name,Status.
+// The --expect files: lines of TEST,Status.
 #pragma once
 
-#include "runner/plan.hpp"
+#include "runner/options.hpp"
 
 namespace clmemtest {
 
-struct Expectations {
-  Expected of_row[most_tests] = {};
-};
+enum class Expected : u8 { pass, fail, crash, timeout, flake, skip };
 
-// A null path expects nothing. Refuses a bad file.
-Expectations read_expectations(const char* path, const Table& table);
+// Reads the files, once. Refuses a bad one.
+void read_expectations(const Options& options);
+// What the files from the `first_file`th on say of a test.
+Expected expected_of(const char* test, size_t first_file = 0);
 const char* status_name(Expected expected);
 
 }  // namespace clmemtest

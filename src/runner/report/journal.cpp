@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "runner/files.hpp"
 
 namespace clmemtest {
 namespace {
@@ -24,7 +25,7 @@ class Reader {
       read_comment(comment);
     } else if (after_prefix(line, "ok ") != nullptr || after_prefix(line, "not ok ") != nullptr) {
       read_result(line);
-    } else if (number_ > 2 && (earlier.began() || after_prefix(line, "Bail out!") == nullptr)) {
+    } else if (number_ > 2 && (earlier.began || after_prefix(line, "Bail out!") == nullptr)) {
       damaged();
     }
   }
@@ -32,6 +33,24 @@ class Reader {
  private:
   [[noreturn]] void damaged() const {
     refuse("--resume: line %u of '%s' is not what this run would have written", number_, path_);
+  }
+
+  static bool is_any(const char* comment, std::initializer_list<const char*> starts) {
+    bool found = false;
+    for (const char* start : starts) found = found || after_prefix(comment, start) != nullptr;
+    return found;
+  }
+
+  bool is_new_failure(const char* comment) const {
+    if (is_any(comment, {"fail: unexpected pass", "fail: --require", "fail: the driver did not start",
+                         "fail: the device is"}))
+      return true;
+    const Expected seen = is_any(comment, {"fail: "})      ? Expected::fail
+                          : is_any(comment, {"crash: "})   ? Expected::crash
+                          : is_any(comment, {"timeout: "}) ? Expected::timeout
+                                                           : Expected::pass;
+    const Expected expected = plan_[earlier.totals.results].expected;
+    return seen != Expected::pass && seen != expected && expected != Expected::flake;
   }
 
   void read_comment(const char* comment) {
@@ -50,10 +69,14 @@ class Reader {
       earlier.has_seed = parse_count(rest, earlier.seed);
     if (const char* rest = after_prefix(comment, "why: "))
       known_ = after_prefix(rest, known_failure) != nullptr;
-    if (after_prefix(comment, "run: ") != nullptr) {
+    if (is_any(comment, {"run: ", "cut: ", "bad: "})) {
       if (!same_options_ || earlier.totals.results == plan_.size()) damaged();
-      earlier.running = true;
+      earlier.began = true;
+      earlier.running = *comment == 'r';
+      earlier.failed = earlier.failed || *comment == 'b';
     }
+    if (earlier.began && earlier.totals.results < plan_.size() && is_new_failure(comment))
+      earlier.failed = true;
     if (after_prefix(comment, "interrupted: ") != nullptr) earlier.running = false;
     if (after_prefix(comment, "end: ") != nullptr) {
       if (earlier.totals.results != plan_.size() ||
@@ -61,7 +84,7 @@ class Reader {
         damaged();
       earlier.ended = true;
     }
-    if (!earlier.began()) add_to_identity(earlier.identity, comment);
+    if (!earlier.began) add_to_identity(earlier.identity, comment);
   }
 
   void read_result(const char* line) {
@@ -78,7 +101,8 @@ class Reader {
                              : known             ? Mark::known
                              : reason != nullptr ? Mark::skip
                                                  : Mark::pass);
-    earlier.running = false;
+    earlier.began = true;
+    earlier.running = earlier.failed = false;
   }
 
   const char* path_;
@@ -106,10 +130,14 @@ void add_to_identity(u32& identity, const char* header) {
   }
 }
 
-Earlier read_journal(const char* path, const Plan& plan, const Line& options_header) {
+void Journal::open(const Options& options) {
+  path_ = options.output;
+  if (path_ != nullptr) fd_ = claim_file("--output", path_, options.resume ? O_RDWR : O_WRONLY);
+}
+
+Earlier Journal::read(const Options& options, Plan& plan) const {
   Span<const u8> file;
-  if (!map_file(path, file) && errno != ENOENT)
-    refuse("--resume: cannot read '%s': %s", path, strerror(errno));
+  if (!map_file(fd_, file)) refuse("--resume: cannot read '%s': %s", path_, strerror(errno));
   if (file.size() == 0) return {};
   // After a power cut, what was not yet synced may read as zeros.
   const char* text = reinterpret_cast<const char*>(file.begin());
@@ -118,9 +146,16 @@ Earlier read_journal(const char* path, const Plan& plan, const Line& options_hea
   bool only_zeros = true;
   for (const u8 byte : Span(file.begin(), size == 0 ? file.size() : 0)) only_zeros = only_zeros && byte == 0;
   if (strncmp(text, start.c_str(), min(size, start.size())) != 0 || !only_zeros)
-    refuse("--resume: '%s' is not a result file of clmemtest", path);
+    refuse("--resume: '%s' is not a result file of clmemtest", path_);
 
-  Reader reader(path, plan, options_header);
+  Line header = options_header(options, plan);
+  const Word version("\n# clmemtest: 0.1.0\n# format: 1\n");
+  if (memmem(text, size, version.c_str(), version.size()) != nullptr &&
+      memmem(text, size, header.c_str(), header.size()) == nullptr) {
+    plan = make_plan_of_0_1(options);
+    header = options_header(options, plan);
+  }
+  Reader reader(path_, plan, header);
   size_t whole = 0;
   while (const auto* end = static_cast<const char*>(memchr(text + whole, '\n', size - whole))) {
     reader.read_line(
@@ -131,21 +166,37 @@ Earlier read_journal(const char* path, const Plan& plan, const Line& options_hea
   return reader.earlier;
 }
 
-void Journal::open(const char* path, u64 kept) {
-  fd_ = ::open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (kept == 0 ? O_TRUNC : 0), 0666);
-  if (fd_ < 0 || (kept != 0 && ftruncate(fd_, static_cast<off_t>(kept)) != 0))
-    refuse("--output: cannot write '%s': %s", path, strerror(errno));
-  sync_folder_of(path);
+void Journal::keep(u64 size) {
+  if (fd_ < 0) return;
+  // A pipe or a terminal has no length.
+  if (ftruncate(fd_, static_cast<off_t>(size)) != 0 && errno != EINVAL)
+    refuse("--output: cannot write '%s': %s", path_, strerror(errno));
+  lseek(fd_, static_cast<off_t>(size), SEEK_SET);
+  size_ = size;
+  sync_folder_of(path_);
 }
 
-bool Journal::append(const Line& line) const { return fd_ < 0 || write_all(fd_, line.c_str(), line.size()); }
+bool Journal::append(const Line& line, bool durable) {
+  if (fd_ < 0 || broken_) return true;
+  broken_ = !write_all(fd_, line.c_str(), line.size());
+  if (broken_) return false;
+  if (after_prefix(line.c_str(), "# run: ") != nullptr) announcement_ = size_;
+  if (*line.c_str() != '#') announcement_ = 0;
+  size_ += line.size();
+  broken_ = durable && fdatasync(fd_) != 0 && errno != EINVAL;
+  return !broken_;
+}
 
-// A pipe or a terminal has nothing to sync.
-bool Journal::sync() const { return fd_ < 0 || fdatasync(fd_) == 0 || errno == EINVAL; }
+// On a full disk no line can be added.
+void Journal::mark_cut_off(bool failed) const {
+  if (!broken_ || announcement_ == 0 || lseek(fd_, static_cast<off_t>(announcement_), SEEK_SET) < 0) return;
+  write_all(fd_, failed ? "# bad" : "# cut", strlen("# run"));
+}
 
 void Journal::close() {
-  sync();
-  if (fd_ >= 0) ::close(fd_);
+  if (fd_ < 0) return;
+  fdatasync(fd_);
+  ::close(fd_);
   fd_ = -1;
 }
 

@@ -15,29 +15,38 @@ struct Earlier {
   bool has_seed = false;
   u64 seed = 0;
   u32 identity = 0;      // of the device; see add_to_identity()
-  bool running = false;  // the test after the last result had started
+  bool began = false;    // a test has started
+  bool running = false;  // the test after the last result had started, and nothing says why it has no result
+  bool failed = false;   // that test has shown a failure that no expectation covers
   bool ended = false;
-
-  bool began() const { return running || totals.results != 0; }
 };
 
 // Folds a header line into a checksum of those that tell one device and driver from another.
 void add_to_identity(u32& identity, const char* header);
 
-// Refuses a file that is no result file, or is from other options. A missing file is an empty one.
-Earlier read_journal(const char* path, const Plan& plan, const Line& options_header);
-
 class Journal {
  public:
-  // Keeps the first `kept` bytes. Refuses a file that cannot be written.
-  void open(const char* path, u64 kept);
-  // Each is false with errno set.
-  bool append(const Line& line) const;
-  bool sync() const;
+  // Holds the file against other runs. Without --output, the other calls do nothing.
+  void open(const Options& options);
+  // Refuses a file that is no result file, or is from other options. For a file of version 0.1.0, `plan`
+  // becomes that version's.
+  Earlier read(const Options& options, Plan& plan) const;
+  // Drops all but the first `size` bytes.
+  void keep(u64 size);
+
+  // False with errno set, and then nothing more is appended.
+  bool append(const Line& line, bool durable);
+  // Says, in bytes that the file already has, that the test which it names last did not take the machine
+  // down.
+  void mark_cut_off(bool failed) const;
   void close();
 
  private:
+  const char* path_ = nullptr;
   int fd_ = -1;
+  bool broken_ = false;
+  u64 size_ = 0;
+  u64 announcement_ = 0;  // where the run line of a test without a result starts, or 0
 };
 
 }  // namespace clmemtest

@@ -26,13 +26,7 @@ Line lava_measurement(const char* measure) {
 
 }  // namespace
 
-Tap::Tap(const Options& options, int fd) : options_(options), fd_(fd) {}
-
-void Tap::journal_did(bool succeeded) {
-  if (succeeded) return;
-  trouble_ = Line("cannot write '%s': %s", options_.output, strerror(errno));
-  journal_.close();
-}
+Tap::Tap(const Options& options, int fd, Journal& journal) : options_(options), fd_(fd), journal_(journal) {}
 
 void Tap::write_out(const void* data, size_t size) {
   if (!write_unless_stopped(fd_, data, size)) trouble_ = Line("cannot write to stdout: %s", strerror(errno));
@@ -41,22 +35,24 @@ void Tap::write_out(const void* data, size_t size) {
 void Tap::print(Line line, bool durable) {
   if (bar_shown_) draw_bar({});
   line.add("\n");
-  journal_did(journal_.append(line) && (!durable || journal_.sync()));
+  if (!journal_.append(line, durable))
+    trouble_ = Line("cannot write '%s': %s", options_.output, strerror(errno));
   write_out(line.c_str(), line.size());
 }
 
 void Tap::begin(size_t tests) {
-  if (options_.output != nullptr) journal_.open(options_.output, 0);
+  journal_.keep(0);
   print(Line("TAP version 13"));
   print(Line("1..%zu", tests));
 }
 
 void Tap::resume(const Earlier& earlier) {
-  journal_.open(options_.output, earlier.text.size());
+  journal_.keep(earlier.text.size());
   repeat(earlier);
 }
 
 void Tap::repeat(const Earlier& earlier) {
+  began_ = true;
   totals_ = earlier.totals;
   const u8* start = earlier.text.begin();
   for (const u8& byte : earlier.text) {
@@ -66,11 +62,13 @@ void Tap::repeat(const Earlier& earlier) {
   }
 }
 
-void Tap::comment(const char* key, const char* text) { print(Line("# %s%s", key, printable(text).c_str())); }
+void Tap::comment(const char* key, const char* text, bool durable) {
+  print(Line("# %s%s", key, printable(text).c_str()), durable);
+}
 
 void Tap::remark(Remark kind, const char* text) {
   constexpr const char* keys[] = {"", "note: ", "measure: ", "fail: ", "detail: ", "output: "};
-  comment(keys[static_cast<size_t>(kind)], text);
+  comment(keys[static_cast<size_t>(kind)], text, kind == Remark::failure);
   if (kind == Remark::measure && options_.lava) print(lava_measurement(text));
 }
 
@@ -78,6 +76,7 @@ void Tap::announce(const char* name) {
   print(Line("# run: %s", name), true);
   // A serial line sends slowly: the name must be out before the test can take the board down.
   drain_terminal(fd_);
+  began_ = true;
   last_progress_ = 0;
 }
 
@@ -125,7 +124,7 @@ const char* Tap::trouble() {
 
 void Tap::bail_out(const char* text) {
   // A run that never started says why in the journal too.
-  if (totals_.results != 0 || stop_signal() != 0 || failed_to_write()) journal_.close();
+  if (began_ || stop_signal() != 0 || failed_to_write()) journal_.close();
   print(Line("Bail out! %s", printable(text).c_str()));
 }
 

@@ -7,7 +7,7 @@ namespace clmemtest {
 
 class Tap final : public Reporter {
  public:
-  Tap(const Options& options, int fd);
+  Tap(const Options& options, int fd, Journal& journal);
 
   void begin(size_t tests);
   // Prints the earlier stream again, on stdout alone.
@@ -16,7 +16,8 @@ class Tap final : public Reporter {
   void resume(const Earlier& earlier);
 
   void remark(Remark kind, const char* text) override;
-  void comment(const char* key, const char* text);
+  // A durable line is on the disk before it is on stdout.
+  void comment(const char* key, const char* text, bool durable = false);
   // Once this returns, the journal names the test even if the power fails.
   void announce(const char* name);
   void result(const char* name, Mark mark, const char* reason);
@@ -32,17 +33,16 @@ class Tap final : public Reporter {
   bool failed_to_write() const { return !trouble_.empty(); }
 
  private:
-  // A durable line is on the disk before it is on stdout.
   void print(Line line, bool durable = false);
-  void journal_did(bool succeeded);
   void write_out(const void* data, size_t size);
   void draw_bar(const Line& bar);
 
   const Options& options_;
   int fd_;
-  Journal journal_;
+  Journal& journal_;
   Totals totals_;
   Line trouble_;
+  bool began_ = false;
   bool bar_shown_ = false;
   double last_progress_ = 0;
 };

@@ -1,0 +1,63 @@
+#include "runner/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace clmemtest {
+namespace {
+
+struct Named {
+  const char* role;
+  const char* path;
+};
+
+bool is_regular(const char* path, struct stat& status) {
+  return path != nullptr && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+void check_apart(const Named& written, const Named& other) {
+  struct stat a {};
+  struct stat b {};
+  if (is_regular(written.path, a) && is_regular(other.path, b) && a.st_dev == b.st_dev &&
+      a.st_ino == b.st_ino)
+    refuse("%s: '%s' is also %s; choose another file", written.role, written.path, other.role);
+}
+
+}  // namespace
+
+void check_written_files(const Options& options) {
+  constexpr size_t written = 3;
+  const Named files[] = {{"--output", options.output},
+                         {"--trace", options.trace},
+                         {"--save-kernel-binary", options.save_kernel_binary},
+                         {"--kernel-binary", options.kernel_binary},
+                         {"--bitstream", options.bitstream},
+                         {"--library", options.library},
+                         {"stdout", "/proc/self/fd/1"},
+                         {"this program", "/proc/self/exe"}};
+  for (size_t i = 0; i < written; ++i) {
+    for (size_t j = i + 1; j < count_of(files); ++j) check_apart(files[i], files[j]);
+    for (const char* path : options.expect) check_apart(files[i], {"--expect", path});
+  }
+  // The new file takes the old one's place, which must not happen to a device.
+  const char* saved = options.save_kernel_binary;
+  if (struct stat status{}; saved != nullptr && stat(saved, &status) == 0 && !S_ISREG(status.st_mode))
+    refuse("--save-kernel-binary: '%s' is not a plain file", saved);
+}
+
+int claim_file(const char* option, const char* path, int access) {
+  const int fd = open(path, access | O_CREAT | O_CLOEXEC, 0666);
+  if (fd < 0) refuse("%s: cannot write '%s': %s", option, path, strerror(errno));
+  // Unlike flock's, this lock does not pass to a worker, which may stay stuck in a driver for good.
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  struct stat status {};
+  if (is_regular(path, status) && fcntl(fd, F_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
+    refuse("%s: another run is writing '%s'; wait for it, or choose another file", option, path);
+  return fd;
+}
+
+}  // namespace clmemtest
