@@ -2,13 +2,15 @@
 
 import random
 import sys
+import textwrap
 
 import pytest
-from board_support import ON_HOST_DRIVER, QUICK, board, passes, prove, stream, without_console
+from board_support import ON_HOST_DRIVER, QUICK, board, failed, passes, prove, stream, without_console
 from support import ROOT, parse, run
 
 sys.path.append(str(ROOT / "tools"))
 from board_tool.capture import runs_in  # noqa: E402
+from board_tool.console import LONGEST_LINE, Untangler  # noqa: E402
 
 GOOD = stream(("map_read", "pass"), ("image_copy", "skip"), ("map_write", "pass", "note: limited to 8 MiB"))
 BAD = stream(
@@ -49,6 +51,10 @@ FORMS = {
     "ts": "Mar  1 12:00:00 {line}\n",
     "like the kernel's": "[{n:5}.123456] {line}\n",
     "ci job": "2026-03-01T12:00:00.{n:07}Z {line}\n",
+    "container": "board-1  | {line}\n",
+    "plain name": "[imx] {line}\n",
+    "image build": "#12 0.{n} {line}\n",
+    "line numbers": "{n:6}\t{line}\n",
     "journal": "Mar 01 12:00:00 rock5 clmemtest[{n}]: {line}\n",
 }
 
@@ -57,6 +63,57 @@ FORMS = {
 def test_the_way_of_capturing_makes_no_difference(form):
     torn = BAD.replace("not ok", f"not {KERNEL}ok").replace("ok 5 sub_", f"ok 5 sub_{KERNEL}{KERNEL}")
     assert cleaned(each_line(form, f"{BOOT}/ # ./clmemtest\n{torn}/ # echo ok\nok\n")) == BAD
+
+
+def test_boards_that_share_a_log_are_told_apart():
+    one, two = (each_line(f"board-{n}  | {{line}}\n", text).splitlines() for n, text in enumerate([BAD, GOOD]))
+    mixed = [line for pair in zip(one, two + ["db-1     | ok 1 ready"] * len(one)) for line in pair]
+    assert ["\n".join([*found.tap(), ""]) for found in runs_in("\n".join(mixed).encode())] == [BAD, GOOD]
+
+
+def wrapped(text, width):
+    return [line[at : at + width] for line in text.splitlines() for at in range(0, len(line), width)]
+
+
+@pytest.mark.parametrize("width", [80, 100, 132])
+def test_lines_that_a_screen_has_wrapped_are_joined(width):
+    tap = (ROOT / "tests/formats/result-1.tap").read_text()
+    assert cleaned("\r\n".join(wrapped(BOOT + tap, width))) == tap
+    assert cleaned("\n".join(row.rstrip() for row in wrapped(tap, width))) == tap
+    assert cleaned("\n".join(wrapped(each_line("[12:00:00] {line}\n", tap), width))) == tap
+    assert cleaned(each_line("board-1  | {line}\n", "\n".join(wrapped(tap, width)))) == tap
+
+
+def test_a_message_that_cannot_be_joined_is_not_cut_without_a_word():
+    tap = stream(("map_read", "fail", "fail: " + "wrong data " * 9 + "in buffer1"))
+    done = log("\n".join(row for line in tap.splitlines() for row in textwrap.wrap(line, 72)))
+    assert done.code == 1 and "may be cut" in done.err and "in buffer1" in done.err
+
+
+@pytest.mark.parametrize("tap", [GOOD, BAD])
+def test_what_follows_a_whole_run_does_not_spoil_it(tap):
+    tails = ["".join(tap.splitlines(keepends=True)[-count:]) for count in (1, 2, 6)]
+    for after in [*tails, "Bail out! no network\n", "TAP version 13\n1..2\nBail out! no network\n"]:
+        assert cleaned(f"{tap}/ # next\n{after}") == tap
+    assert cleaned(tap.replace("# run: map_write", "Bail out! no network\n# run: map_write")) == tap
+
+
+def test_the_closing_line_of_another_run_is_no_quotation():
+    assert log(GOOD + BAD.splitlines()[-1]).code == 3
+
+
+def test_the_work_for_each_line_of_a_system_log_is_bounded():
+    line, untangler = "Dec 25 10:00:00 b kernel: [    1.000000] usb 1-1: new device", Untangler()
+    for _ in range(1000):
+        list(untangler.feed(line))
+        assert len(untangler.head) <= LONGEST_LINE + len(line)
+    assert cleaned(f"{line}\n" * 1000 + BAD) == BAD
+
+
+def test_findings_and_the_verdict_come_out_unchanged():
+    tap = stream(failed("fill_bytes", "a", "b"), ("map_read", "pass", "time: map_read 0.5"), verdict="data not safe")
+    assert cleaned(BOOT + tap) == tap
+    assert passes(cleaned(tap.replace("not ok", "ok").replace("# fail:", "").replace("# rerun:", ""))) == ["map_read"]
 
 
 def test_a_log_copied_from_a_web_page():
@@ -125,7 +182,7 @@ def test_a_dead_board_fails_the_running_test_and_keeps_its_last_words(tmp_path):
         ("1..3", "1..4", "result 4 was lost"),
         ("# end:", "", "the output stops after 3 results"),
         ("TAP version 13\n", "", "the start of the run is missing"),
-        ("format: 1", "format: 2", "from a later clmemtest"),
+        ("format: 1", "format: 3", "from a later clmemtest"),
     ],
 )
 def test_damage_is_named(old, new, problem):
@@ -216,6 +273,18 @@ def test_the_programs_own_bail_out_is_kept(tmp_path):
         (["log", "good", "--run", "0"], "'0' is not a whole number"),
         (["report", "good", "boot"], "'boot' has no line"),
         (["report", "good", "-o", "./good"], "would overwrite"),
+        (["report", "good", "-o", "link"], "--output would overwrite 'good'"),
+        (["report", "-", "-o", "good"], "--output would overwrite '-'"),
+        (["baseline", "good", "--update", "link"], "--update would overwrite 'good'"),
+        (["baseline", "good", "--update", "boot"], "'boot' is no expectation file"),
+        (["compare", "--slower", "-5", "good", "good"], "is not a percentage"),
+        (["serial", "--capture", "link", "port", "good"], "--capture would overwrite 'good'"),
+        (["serial", "--capture", "boot", "--dir", "d", "--copy", "boot", "port", "good"], "would overwrite 'boot'"),
+        (["serial", "--capture", "good", "port", "missing"], "'missing': No such file"),
+        (["serial", "--fetch", "/data/good", "port", "good"], "--fetch would overwrite 'good'"),
+        (["serial", "--fetch", "a/new", "--fetch", "b/new", "port", "good"], "--fetch would overwrite 'new'"),
+        (["serial", "--fetch", "/data/", "port", "good"], "--fetch needs the name of a file"),
+        (["ssh", "-F", "boot", "--fetch", "boot", "board.invalid", "good"], "--fetch would overwrite 'boot'"),
         (["report", "good", "-o", "no/page.html"], "'no/page.html': No such file"),
         (["serial", "port"], "required: PROGRAM"),
         (["serial", "port", "missing"], "'missing': No such file"),
@@ -230,5 +299,8 @@ def test_the_programs_own_bail_out_is_kept(tmp_path):
 def test_bad_input_gets_one_line(arguments, cause, tmp_path):
     for name, text in {"empty": "", "boot": BOOT, "good": GOOD}.items():
         (tmp_path / name).write_text(text)
-    done = board(*arguments, cwd=tmp_path)
+    (tmp_path / "link").hardlink_to(tmp_path / "good")
+    with (tmp_path / "good").open() as stdin:
+        done = board(*arguments, cwd=tmp_path, stdin=stdin)
     assert (done.code, done.out, done.err.count("\n")) == (2, "", 1) and cause in done.err
+    assert [(tmp_path / name).read_text() for name in ("boot", "good")] == [BOOT, GOOD]

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from board_support import ON_HOST_DRIVER, board, stream
+from board_support import ON_HOST_DRIVER, board, failed, stream
 from support import run
 
 MARKUP = '</pre><script>alert(1)</script><img src=x onerror="y"> & ]]> \''
@@ -66,7 +66,10 @@ def page(tmp_path_factory):
 
 
 def test_failures_come_first_and_then_differences(page):
-    assert texts(page, ".//h2") == ["Failures", "Differences", "Other tests", "Measurements"]
+    assert texts(page, ".//h2") == [
+        *("Causes", "Known failures", "Not run"),
+        *("Failures", "Differences", "Other tests", "Measurements"),
+    ]
     assert [texts(row, "td")[:3] for row in page.iterfind(".//tbody/tr")] == [
         ["map_write", "pass", "fail"],
         ["image_copy", "pass", "skip"],
@@ -77,7 +80,7 @@ def test_failures_come_first_and_then_differences(page):
 
 
 def test_driver_text_stays_text_and_the_page_needs_no_other_file(page):
-    assert MARKUP in texts(page, ".//article/p") and f"fail: {MARKUP}" in texts(page, ".//pre")[0]
+    assert MARKUP in texts(page, ".//article//summary") and f"fail: {MARKUP}" in texts(page, ".//pre")[0]
     assert not {"script", "img", "link"} & {element.tag for element in page.iter()}
     links = [element.get(name) for element in page.iter() for name in ("src", "href") if element.get(name)]
     assert links == [f"#{section.get('id')}" for section in page.iter("section")]
@@ -108,7 +111,58 @@ def test_odd_measurements_do_not_break_the_plots(tmp_path):
 
 def test_each_run_gets_a_column_of_its_own(tmp_path):
     page = Tree(report(tmp_path, {"a/run.tap": ALPHA, "b/run.tap": BETA, "console.log": ALPHA + BETA})).root
-    assert texts(page, ".//h3") == ["a/run.tap", "b/run.tap", "console (run 1)", "console (run 2)"]
+    assert texts(page, ".//article/h3") == ["a/run.tap", "b/run.tap", "console (run 1)", "console (run 2)"]
+
+
+@pytest.mark.parametrize(
+    "names", [("x.tap", "x.log", "x.tap.1"), ("x\x01.tap", "x.tap", "x\x02.tap"), ("a/x.tap", "b/x.tap", "a/x.tap.1")]
+)
+def test_no_run_takes_the_place_of_another(tmp_path, names):
+    root = ElementTree.fromstring(report(tmp_path, dict(zip(names, [BETA, ALPHA, ALPHA])), "--format=junit"))
+    assert [suite.get("failures") for suite in root] == ["1", "0", "0"]
+    assert len({suite.get("name") for suite in root}) == 3
+
+
+WRONG_CODE = {"kind": "validation", "rule": "no-such-rule", "call": "clEnqueueMapBuffer"}
+BY_CASE = {
+    "gamma.tap": stream(
+        failed("map_errors", "empty", **WRONG_CODE),
+        (*failed("fill_bytes", "one", "two"), "left: 12 cases after 4 crashes", "time: fill_bytes 1.5"),
+        failed("sub_fill", "all", kind="crash", ending="Crash", known=True),
+        ("map_read", "pass", "time: map_read 0.25"),
+        verdict="data do not trust it",
+    ),
+    "delta.tap": stream(failed("fill_words", "one"), verdict="data nor this one"),
+    "clean.tap": stream(("map_read", "pass"), verdict="clean no fault was found"),
+}
+
+
+def test_the_page_leads_with_verdicts_and_groups_by_cause(tmp_path):
+    page = Tree(report(tmp_path, BY_CASE)).root
+    assert texts(page, ".//article/p/span[@title]") == ["≠data", "≠data", "✔clean"]
+    assert texts(page, ".//p[@class='verdict']") == ["do not trust it", "nor this one", "no fault was found"]
+    assert texts(page, ".//p[@class='time']") == ["1.75 s", "", ""]
+    data, validation = page.iterfind(".//section[@id='causes']/div")
+    assert texts(data, "h3") == ["≠datafill-writes-pattern in clEnqueueFillBuffer"]
+    assert texts(data, ".//summary") == ["gamma 2 cases in 1 test", "delta 1 case in 1 test"]
+    assert texts(data, "p[@class='rerun']/code") == ["clmemtest --seed 1 fill_bytes/one"]
+    assert "does not know the rule" in texts(validation, "p")[0]
+    assert texts(page, ".//section[@id='known']//h3/span") == ["✖crash"]
+    assert texts(page, ".//li") == ["Left out of fill_bytes: 12 cases after 4 crashes"]
+
+
+def test_junit_has_verdicts_classes_causes_and_times(tmp_path):
+    suite = ElementTree.fromstring(report(tmp_path, BY_CASE, "--format=junit"))[0]
+    assert suite.find("properties")[0].attrib == {"name": "verdict", "value": "data do not trust it"}
+    assert [case.get("time") for case in suite.iter("testcase")] == [None, "1.500", None, "0.250"]
+    assert [failure.get("type") for failure in suite.iter("failure")] == ["validation", "data"]
+    lines = [line for line in suite.find("system-out").text.splitlines() if not line.startswith(" ")]
+    assert [line.split()[0] for line in lines] == ["verdict:", "[data]", "[validation]", "known", "[crash]"]
+
+
+def test_a_verdict_of_clean_needs_a_whole_run(tmp_path):
+    cut = BY_CASE["clean.tap"].partition("# end")[0]
+    assert texts(Tree(report(tmp_path, {"cut.tap": cut})).root, ".//article/p/span[@title]") == ["…unfinished"]
 
 
 def test_junit_has_every_verdict_with_its_reason(tmp_path):

@@ -100,7 +100,7 @@ def test_a_damaged_upload_is_sent_again(tmp_path):
     payload = tmp_path / "payload"
     payload.write_bytes(random.Random(1).randbytes(30000))
     # Each strikes once: a changed character, lost lines, an end of file, and a garbled start of the program.
-    faults = [(b"\r#A", b"\r#B"), (b"\r#", b""), (b"\r#C", b"\r\x04"), (b"/.run\r", b"/.ran\r")]
+    faults = [(b"\r#A", b"\r#B"), (b"\r#", b""), (b"\r#C", b"\r\x04"), (b"/.run ", b"/.ran ")]
 
     def to_board(data):
         for old, new in faults[:]:
@@ -111,10 +111,40 @@ def test_a_damaged_upload_is_sent_again(tmp_path):
 
     with console(tmp_path, to_board=to_board) as port:
         program = script(tmp_path / "show", SHOW_ARGUMENTS)
-        done = board("serial", "--silence", 6, "--dir", "kept", "--copy", payload, port, program, "ran")
+        done = board("serial", "--dir", "kept", "--copy", payload, port, program, "ran")
     assert (done.code, shown_arguments(done.out)) == (0, ["ran"]) and "arrived damaged" in done.err
     assert (tmp_path / "kept/payload").read_bytes() == payload.read_bytes()
-    assert (b"/.run\r", b"/.ran\r") not in faults
+    assert (b"/.run ", b"/.ran ") not in faults
+
+
+def test_a_slow_board_gets_all_of_the_silence_to_answer(tmp_path):
+    # More than the first patience, in a command that is killed and run again each time that it is too late.
+    slow = f'#!/bin/sh\nsleep 6; exec {BUSYBOX} mkdir "$@"\n'
+    with console(tmp_path, "exec /bin/dash -i") as port:
+        (tmp_path / "bin/mkdir").unlink()
+        script(tmp_path / "bin/mkdir", slow)
+        done = board("serial", "--silence", 20, port, script(tmp_path / "show", SHOW_ARGUMENTS), "ran")
+    assert (done.code, shown_arguments(done.out)) == (0, ["ran"])
+
+
+def test_a_file_comes_back_whole_over_a_line_that_damages_it(tmp_path):
+    content = random.Random(1).randbytes(40001)
+    (tmp_path / "content").write_bytes(content)
+    (desk := tmp_path / "desk").mkdir()
+    program = script(tmp_path / "write", '#!/bin/sh\ncp ../content "it\'s a trace"; : >empty; exit 1\n')
+    # Each strikes once: a changed character in a piece, and a request for another piece than was meant.
+    changes = {"from": [b" H4sI", b" H4sJ"], "to": [b"n=16;", b"n=17;"]}
+
+    def damaging(way):
+        return lambda data: data.replace(*changes.pop(way)) if way in changes and changes[way][0] in data else data
+
+    with console(tmp_path, to_board=damaging("to"), from_board=damaging("from")) as port:
+        wanted = ["--fetch", "it's a trace", "--fetch", "empty"]
+        done = board("serial", "--dir", "kept", *wanted, port, program, cwd=desk)
+        missing = board("serial", "--dir", "kept", "--fetch", "none", port, program, cwd=desk)
+    assert done.code == 1 and "came back damaged" in done.err
+    assert {file.name: file.read_bytes() for file in desk.iterdir()} == {"it's a trace": content, "empty": b""}
+    assert missing.code == 2 and "cannot fetch 'none'" in missing.err and "no such file" in missing.err
 
 
 def test_a_line_that_always_garbles_runs_nothing(tmp_path):

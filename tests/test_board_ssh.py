@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -131,6 +132,20 @@ def test_the_status_and_stderr_are_the_programs(server, arguments, status):
 def test_arguments_arrive_unchanged(server, tmp_path):
     done = board(*server.ssh, script(tmp_path / "it's a $name", SHOW_ARGUMENTS), *AWKWARD_ARGUMENTS)
     assert (done.code, shown_arguments(done.out)) == (0, AWKWARD_ARGUMENTS)
+
+
+@pytest.mark.parametrize("server", [openssh, dropbear], indirect=True)
+def test_files_come_back_and_a_missing_one_is_named(server, tmp_path):
+    content = random.Random(1).randbytes(300001)
+    (server.home / "content").write_bytes(content)
+    (desk := tmp_path / "desk").mkdir()
+    (desk / "none").write_text("older")
+    program = script(tmp_path / "write", '#!/bin/sh\ncp content "it\'s a trace"; : >empty; printf done\n')
+    wanted = ["--fetch", "it's a trace", "--fetch", server.home / "empty", "--fetch", "none"]
+    done = board(*server.ssh, *wanted, program, cwd=desk)
+    assert (done.code, done.out) == (2, "done\n") and "cannot fetch 'none'" in done.err
+    fetched = {file.name: file.read_bytes() for file in desk.iterdir()}
+    assert fetched == {"it's a trace": content, "empty": b"", "none": b"older"}
 
 
 def test_dir_copy_and_env(server, tmp_path):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
+from itertools import count
 from pathlib import Path
 
 from .capture import read_runs
@@ -13,13 +15,16 @@ from .status import say
 
 def read_boards(paths: list[str]) -> dict[str, Run]:
     paths = list(dict.fromkeys(paths))
-    stems = [Path(path).stem for path in paths]
-    boards = {}
-    for path, stem in zip(paths, stems):
-        name = plain(os.fsencode(stem if stems.count(stem) == 1 else path))
+    stems = Counter(Path(path).stem for path in paths)
+    boards: dict[str, Run] = {}
+    for path in paths:
+        stem = Path(path).stem
+        name = plain(os.fsencode(stem if stems[stem] == 1 and stem not in paths else path))
         runs = read_runs(path)
         for number, run in enumerate(runs, 1):
-            label = name if len(runs) == 1 else f"{name} (run {number})"
+            wanted = name if len(runs) == 1 else f"{name} (run {number})"
+            # However the names come about, no run may take the place of another.
+            label = next(label for n in count(1) if (label := wanted + f" ({n})" * (n > 1)) not in boards)
             boards[label] = run
             if run.problem:
                 say(f"{label} is not whole: {run.problem}")

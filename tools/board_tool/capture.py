@@ -14,7 +14,19 @@ from .status import BadInput
 
 def is_foreign(run: Run) -> bool:
     """Other programs, such as the kernel's selftests, print TAP on the same console."""
-    return not run.end and not values(run.all_comments(), "clmemtest", "run") and bool(run.results or run.comments)
+    said_something = bool(run.results or run.comments or run.bailed)
+    return said_something and not run.end and not values(run.all_comments(), "clmemtest", "run")
+
+
+def without_quotes(runs: list[Run]) -> list[Run]:
+    """As from `tail run.tap`: no start, and the same closing line, and so the same results, as a whole run."""
+    kept, ends = [], set()
+    for run in runs:
+        if run.planned is not None or run.end not in ends:
+            kept.append(run)
+        if not run.problem:
+            ends.add(run.end)
+    return kept
 
 
 def resumes(later: Run, earlier: Run) -> bool:
@@ -66,7 +78,7 @@ def runs_in(capture: bytes) -> list[Run]:
     for line in captured_lines(capture):
         reader.feed(line)
     reader.finish("the output stops")
-    return settled([run for run in reader.runs if not is_foreign(run)] or reader.runs)
+    return settled(without_quotes([run for run in reader.runs if not is_foreign(run)]) or reader.runs)
 
 
 def read_runs(path: str) -> list[Run]:

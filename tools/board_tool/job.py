@@ -27,6 +27,8 @@ class Job:
     arguments: list[str]
     environment: dict[str, str]
     folder: str | None  # on the board; without one, nothing stays there
+    wanted: list[str] = field(default_factory=list)  # files to bring back, by their names on the board
+    fetched: dict[str, bytes | str] = field(default_factory=dict)  # for each of them the content, or why not
     token: str = field(default_factory=lambda: secrets.token_hex(4))
 
     @property
@@ -41,6 +43,10 @@ class Job:
     @property
     def mark(self) -> str:
         return f"# board: {self.token} "
+
+    def place_of(self, name: str) -> str:
+        """As a shell word: where the program finds a file of this name."""
+        return typeable(os.path.join(self.folder or ".", name))
 
     def status_in(self, line: str) -> int | None:
         match = re.search(rf"{self.mark}status (\d+)\.", line)
@@ -62,6 +68,9 @@ class Job:
         run = f"sync; {command}" if self.folder else command  # so that the files outlast a power cut
         if heartbeat is None:
             lines.append(f"{run}; status=$?")
+            for number, name in enumerate(self.wanted):
+                send = f"gzip -c <{shlex.quote(name)} | base64"
+                lines.append(f"{{ {send}; }} 2>&1 | sed 's/^/{self.mark}file {number} /'")
         else:
             # On a console, stderr would mix with stdout. Stdout stays the terminal, which the program drains.
             lines += [

@@ -27,6 +27,7 @@ class Port:
             ) from None
         self.name, self.baud, self.capture = name, baud, capture
         self.unfinished = b""
+        self.last_heard = self.last_look = time.monotonic()
         self.untangler = Untangler()
         self.lines: deque[str] = deque()
         try:
@@ -49,6 +50,8 @@ class Port:
         """Whether anything came."""
         with self.may_vanish():
             data: bytes = self.device.read(self.device.in_waiting or int(wait))
+        if data:
+            self.last_heard = time.monotonic()
         if self.capture:
             self.capture.write(data)
         finished, newline, self.unfinished = (self.unfinished + data).rpartition(b"\n")
@@ -64,7 +67,9 @@ class Port:
             self.receive(wait=False)  # the echo must not pile up
 
     def read_line(self, deadline: float) -> str | None:
-        while not self.lines and time.monotonic() < deadline:
+        # It looks once more after the deadline: this host may have been the slow one.
+        while not self.lines and self.last_look < deadline:
+            self.last_look = time.monotonic()
             self.receive()
         return self.lines.popleft() if self.lines else None
 

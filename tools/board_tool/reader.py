@@ -7,10 +7,12 @@ from collections import deque
 from os.path import commonprefix
 from typing import Callable
 
+from .console import KERNEL_STAMP
 from .results import CAUSES, VERSION_LINE, Result, Run, values
 
-FORMAT = 1
+FORMAT = 2
 MOST_LAST_WORDS = 40
+MESSAGES = (*CAUSES, "detail", "rerun")
 PLAN = re.compile(r"1\.\.([1-9]\d{0,3})")
 RESULT = re.compile(r"(not )?ok ([1-9]\d{0,3}) ([a-z0-9_]+)( # SKIP(?: ([^#]*?) *(?:#.*)?)?)?")  # a reason has no "#"
 ANNOUNCEMENT = re.compile(r"# run: ([a-z0-9_]+)")
@@ -29,6 +31,8 @@ class Reader:
         self.running = ""
         self.torn: deque[str] = deque(maxlen=8)
         self.last_words: list[str] = []
+        self.bailed = ""  # the cause, unless the run goes on and shows the line to be another program's
+        self.fitting_end = ""  # for the results so far, once it has been asked for
 
     def feed(self, line: str) -> None:
         line = self.mended(line.rstrip()).lstrip()
@@ -36,6 +40,8 @@ class Reader:
             self.torn.clear()
             self.last_words.clear()
         elif line and not line.startswith("# board:"):
+            if self.open and not self.last_words and values(self.run.comments[-1:], *MESSAGES):
+                self.run.strays += [] if KERNEL_STAMP.match(line) else [line]
             if line[0] in "no#T":
                 self.torn.append(line)
             if len(self.last_words) < MOST_LAST_WORDS:
@@ -45,6 +51,8 @@ class Reader:
         """No more of this run will come."""
         if not self.open:
             return
+        if self.bailed:
+            return self.close(self.bailed)
         where = f"during {self.running}" if self.running else f"after {len(self.run.results)} results"
         for line in self.last_words:
             self.comment(f"console: {line}")
@@ -62,7 +70,7 @@ class Reader:
         skipped = f"{passed} # SKIP"
         for head in self.torn:
             wholes = [f"not {passed}", skipped, passed] if self.running else [VERSION_LINE]
-            for whole in [*wholes, self.run.fitting_end()] if self.open and head[0] == "#" else wholes:
+            for whole in [*wholes, self.end_to_come()] if self.open and head[0] == "#" else wholes:
                 for cut in range(len(commonprefix([head, whole])), 0, -1):
                     joined = head[:cut] + line
                     if joined == whole or (whole == skipped and joined.startswith(f"{skipped} ")):
@@ -70,13 +78,18 @@ class Reader:
         glued = self.running and re.search(f"(not )?{passed}( # SKIP.*)?$", line)
         return glued[0] if glued else line
 
+    def end_to_come(self) -> str:
+        self.fitting_end = self.fitting_end or self.run.fitting_end()
+        return self.fitting_end
+
     def take(self, line: str) -> bool:
         if line.endswith(VERSION_LINE) and not COMMENT.fullmatch(line):  # a prompt may come before it
             self.finish("the output stops")
             self.begin()
             return True
-        if line.startswith("Bail out!") and self.runs:
-            self.close(line[len("Bail out!") :].strip() or "the run bailed out")
+        if line.startswith("Bail out!") and self.open:
+            self.bailed = self.bailed or line[len("Bail out!") :].strip() or "the run bailed out"
+            self.run.bailed = True
             return True
         if not self.open and (ANNOUNCEMENT.fullmatch(line) or END.match(line)):
             self.begin()
@@ -119,7 +132,7 @@ class Reader:
         inferred = False
         if status == "skip" and (reason or "".join(values(own, "why"))).startswith("known failure"):
             status = "known"
-        elif status != "fail" and values(own, *CAUSES, "rerun"):  # only a failure has these
+        elif status != "fail" and values(own, *CAUSES, "rerun", "finding"):  # only a failure has these
             status, inferred = "fail", True
         self.add(name, status, (reason or "") if status != "fail" else "", inferred)
 
@@ -136,7 +149,7 @@ class Reader:
 
     def close(self, problem: str) -> None:
         self.complain(problem)
-        self.open, self.running = False, ""
+        self.open, self.running, self.bailed, self.fitting_end = False, "", "", ""
 
     def complain(self, problem: str) -> None:
         """The first damage explains the rest."""
@@ -149,7 +162,7 @@ class Reader:
     def add(self, name: str, status: str, reason: str = "", inferred: bool = False) -> None:
         result = Result(len(self.run.results) + 1, name, status, reason, self.run.comments, inferred)
         self.run.results.append(result)
-        self.run.comments, self.running = [], ""
+        self.run.comments, self.running, self.bailed, self.fitting_end = [], "", "", ""
         self.show(result.line)
 
     def skip_to(self, number: int, kept: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -53,8 +54,13 @@ class Result:
     @property
     def remarks(self) -> list[str]:
         """The comments that tell a person something about this test."""
-        routine = (*HEADER_KEYS, "run", "progress", "why")
+        routine = (*HEADER_KEYS, "run", "progress", "why", "time", "cause")
         return [text for text in self.comments if text.partition(":")[0] not in routine and text[0] != "<"]
+
+    @property
+    def seconds(self) -> float | None:
+        times = (re.fullmatch(rf"{self.name} (\d{{1,9}}(\.\d+)?)", text) for text in values(self.comments, "time"))
+        return next((float(match[1]) for match in times if match), None)
 
 
 @dataclass
@@ -64,6 +70,8 @@ class Run:
     comments: list[str] = field(default_factory=list)  # since the last result
     end: str = ""  # the closing line, as it arrived
     problem: str = ""  # why the run is not whole
+    bailed: bool = False
+    strays: list[str] = field(default_factory=list)  # text that was left out, and may be the rest of a message
 
     def all_comments(self) -> list[str]:
         return [comment for result in self.results for comment in result.comments] + self.comments
@@ -71,6 +79,11 @@ class Run:
     def header(self) -> dict[str, str]:
         comments = self.results[0].comments if self.results else self.comments
         return {key: found[0] for key in HEADER_KEYS if (found := values(comments, key))}
+
+    @property
+    def seconds(self) -> float | None:
+        times = [seconds for result in self.results if (seconds := result.seconds) is not None]
+        return sum(times) if times else None
 
     def count(self, status: str) -> int:
         return sum(result.status == status for result in self.results)

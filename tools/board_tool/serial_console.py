@@ -8,13 +8,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from .download import download
 from .job import SCRIPT, Job
 from .port import Port
 from .reader import COMMENT, RESULT
 from .results import VERSION_LINE
-from .shell import ATTEMPTS, ERASE_LINE, INTERRUPT, Shell
+from .shell import INTERRUPT, Shell
 from .status import NoAnswer
 from .upload import upload
+
+ATTEMPTS = 4
 
 
 def is_sign_of_life(line: str, job: Job) -> bool:
@@ -42,6 +45,8 @@ class SerialConsole:
                 upload(shell, job, self.heartbeat)
                 self.start(shell, job)
                 yield from self.listen(port, job)
+                for name in job.wanted:
+                    job.fetched[name] = download(shell, job.place_of(name))
             except NoAnswer:
                 yield from port.leftovers()
                 raise
@@ -53,9 +58,9 @@ class SerialConsole:
 
     def start(self, shell: Shell, job: Job) -> None:
         for _ in range(ATTEMPTS):
-            shell.port.send(f"{ERASE_LINE}sh {job.stage}/{SCRIPT}\r")
-            deadline = time.monotonic() + shell.patience + self.heartbeat
-            while (line := shell.port.read_line(deadline)) is not None:
+            shell.type(f"sh {job.stage}/{SCRIPT} || reply failed")
+            deadline = time.monotonic() + self.silence / 4 + self.heartbeat
+            while (line := shell.port.read_line(deadline)) is not None and shell.answer_in(line) is None:
                 if is_sign_of_life(line, job):
                     return shell.port.lines.appendleft(line)
             shell.interrupt()

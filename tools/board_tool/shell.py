@@ -6,13 +6,14 @@ import os
 import re
 import secrets
 import time
+from itertools import count
 
 from .console import KERNEL_STAMP
 from .port import Port
 from .status import CannotRun, NoAnswer
 
 INTERRUPT, ERASE_LINE = "\x03", "\x15"
-ATTEMPTS = 4
+FIRST_PATIENCE = 4
 QUIET = 1.2  # longer than a step of a boot loader's countdown, which any key would stop
 PROMPT = re.compile(r"([#$]|login:|assword:)$")
 
@@ -20,33 +21,46 @@ PROMPT = re.compile(r"([#$]|login:|assword:)$")
 class Shell:
     def __init__(self, port: Port, silence: float) -> None:
         self.port = port
-        self.patience = silence / ATTEMPTS
+        self.silence = silence
         self.tag = ""
+
+    def patience(self, failures: int) -> float:
+        """Short at first, as the line may have lost the question. In the end a slow board gets the whole silence."""
+        return min(self.silence, min(self.silence / 4, FIRST_PATIENCE) * (1 << failures))
 
     def type(self, command: str) -> None:
         """In the command, `reply TEXT` answers. Its echo cannot pass for that, nor can a boot loader do the sum."""
         name = secrets.token_hex(3)
-        self.tag = f"{name}:42"
-        self.port.send(f'{ERASE_LINE}( reply() {{ echo {name}:$((6*7)) "$*."; }}; {command} )\r')
+        self.tag = name
+        self.port.send(f'{ERASE_LINE}( reply() {{ echo {name}:$((6*7)) "$*" {name}; }}; {command} )\r')
 
     def answer(self, seconds: float) -> str | None:
         deadline = time.monotonic() + seconds
         while (line := self.port.read_line(deadline)) is not None:
-            if match := re.search(rf"{self.tag} (.*)\.", line):
-                return match[1]
+            if (answer := self.answer_in(line)) is not None:
+                return answer
         return None
+
+    def answer_in(self, line: str) -> str | None:
+        """The tag ends it too: the line may be cut short, or run on into an echo."""
+        match = re.search(rf"{self.tag}:42 (.*?) {self.tag}", line)
+        return match[1] if match else None
 
     def interrupt(self) -> None:
         self.port.send(INTERRUPT)
         self.answer(0.2)  # the terminal throws away what follows too closely
 
-    def ask(self, command: str) -> str:
-        """What a command prints, on one line. It may be run more than once."""
-        for _ in range(ATTEMPTS):
+    def ask(self, command: str, characters: int = 0) -> str:
+        """What a command prints, on one line, of up to so many characters. It may be run more than once."""
+        asked = time.monotonic()
+        for failures in count():
             self.type(f"reply $({{ {command}; }} 2>&1 </dev/null)")
-            if (answer := self.answer(self.patience)) is not None:
+            if (answer := self.answer(self.patience(failures) + 10 * characters / self.port.baud)) is not None:
                 return answer
             self.interrupt()
+            silent = time.monotonic() - max(asked, self.port.last_heard)
+            if self.silence <= max(silent, self.patience(failures)):
+                break
         raise NoAnswer(f"the shell on {self.port.name} stopped answering")
 
     def wait_for_quiet(self, deadline: float) -> None:
@@ -62,7 +76,7 @@ class Shell:
     def find(self, user: str | None, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         nudged = False
-        logins = 0
+        logins = failures = 0
         while time.monotonic() < deadline:
             self.wait_for_quiet(deadline)
             prompt = self.port.prompt()
@@ -77,9 +91,9 @@ class Shell:
                 self.port.send((os.environ.get("BOARD_PASSWORD", "") if logins else "") + "\r")
             elif nudged or PROMPT.search(prompt):
                 self.type("reply here")
-                if self.answer(min(2, self.patience)) is not None:
+                if self.answer(min(2 + failures, self.patience(failures))) is not None:
                     return
-                nudged = False
+                nudged, failures = False, failures + 1
             else:
                 self.port.send(f"{ERASE_LINE}\r")
                 nudged = True

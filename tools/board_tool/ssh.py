@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 import subprocess
 import tempfile
 from collections.abc import Generator
 from dataclasses import dataclass
 
+from .download import unpacked
 from .job import SCRIPT, Job
 from .status import CannotRun, NoAnswer
 
@@ -28,6 +30,7 @@ class Ssh:
         command = ["ssh", *self.options, "-T", f"-oConnectTimeout={math.ceil(self.silence)}"]
         command += [f"-oServerAliveInterval={math.ceil(self.silence / 4)}", "-oServerAliveCountMax=3"]
         ended = False
+        parts: dict[str, list[str]] = {name: [] for name in job.wanted}
         with tempfile.TemporaryFile() as upload:
             upload.write(setup + job.archive(list(job.files)))
             upload.seek(0)
@@ -35,12 +38,16 @@ class Ssh:
                 try:
                     for data in ssh.stdout or ():
                         line = data.decode(errors="replace").removesuffix("\n")
+                        if part := re.search(rf"{job.mark}file (\d+) (.*)", line):
+                            parts[job.wanted[int(part[1])]].append(part[2])
+                            line = line[: part.start()] + job.mark  # the program's last line may have had no end
                         ended = ended or job.status_in(line) is not None
                         yield line
                     ssh.wait()
                 finally:
                     ssh.terminate()
         if ended:
+            job.fetched.update({name: unpacked(" ".join(text)) for name, text in parts.items()})
             return
         if ssh.returncode == SSH_FAILED:
             raise NoAnswer(f"the connection to {self.host} failed")

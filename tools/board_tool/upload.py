@@ -28,15 +28,15 @@ def insist(shell: Shell, command: str, wanted: str, trouble: str) -> None:
     raise CannotRun(f"{trouble}: {answer}")
 
 
-def send_piece(shell: Shell, path: str, piece: bytes) -> bool:
+def send_piece(shell: Shell, path: str, piece: bytes, patience: float) -> bool:
     # Each line is a comment, so it does no harm if the shell gets it. The spare ones make up for lost line ends.
     lines = [f"#{base64.b64encode(piece[at : at + LINE]).decode()}\r" for at in range(0, len(piece), LINE)]
     shell.type(f"""p={path}; reply ready; head -n {len(lines)} | tr -d '#' | base64 -d >"$p"; reply $(md5sum <"$p")""")
-    answer = shell.answer(shell.patience)
+    answer = shell.answer(patience)
     if answer == "ready":
         text = "".join(lines) + "#\r" * 2
         shell.port.send(text)
-        answer = shell.answer(shell.patience + 10 * len(text) / shell.port.baud)
+        answer = shell.answer(patience + 10 * len(text) / shell.port.baud)
         if answer is not None and answer.startswith(md5(piece)):
             return True
     shell.interrupt()
@@ -46,7 +46,7 @@ def send_piece(shell: Shell, path: str, piece: bytes) -> bool:
 def send_pieces(shell: Shell, stage: str, data: bytes) -> None:
     sent, size, failures = 0, LARGEST_PIECE, 0
     while sent < len(data):
-        if send_piece(shell, f"{stage}/.piece{sent:010}", data[sent : sent + size]):
+        if send_piece(shell, f"{stage}/.piece{sent:010}", data[sent : sent + size], shell.patience(failures)):
             sent, failures = sent + size, 0
             continue
         size, failures = max(size // 2, SMALLEST_PIECE), failures + 1
