@@ -1,6 +1,7 @@
 """Running the program on a driver, and reading its TAP."""
 
 import contextlib
+import fnmatch
 import functools
 import os
 import re
@@ -21,7 +22,10 @@ FAULTY = BUILD / "tests/faulty_driver/libfaulty_driver.so"
 VENDORS = Path("/etc/OpenCL/vendors")
 # Newer Debian releases, each unpacked with a C library of its own.
 RELEASES = (CACHE / "rusticl25", CACHE / "pocl7-debian")
-POCL7 = CACHE / ("pocl7" if (CACHE / "pocl7/.complete").exists() else "pocl7-debian")
+CONDA_POCL = (CACHE / "pocl7/.complete").exists()
+POCL7 = CACHE / ("pocl7" if CONDA_POCL else "pocl7-debian")
+# Debian builds PoCL 7 without these.
+LEFT_OUT = re.compile(r"^ok \d+ (\w+) # SKIP no (cl_khr_command_buffer|sub-devices by equal)", re.MULTILINE)
 
 # The file that shows a driver to be installed, and the environment that it needs.
 DRIVERS = {
@@ -131,6 +135,10 @@ def run(*arguments, env=None, command=None, timeout=600, **options):
         timeout=timeout,
         **options,
     )
+    if not CONDA_POCL and env.get("OCL_ICD_VENDORS") == str(DRIVERS["pocl7"][0]):
+        lacking = [name for name, _ in LEFT_OUT.findall(done.stdout.decode())]
+        named = any(fnmatch.filter(lacking, str(argument).split("/")[0]) for argument in arguments if argument != "*")
+        require(not named, "PoCL from conda-forge")
     return Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
 
 
@@ -139,6 +147,7 @@ def listed_tests(*arguments):
 
 
 def faulty_environment(switches, **more):
+    require(CONDA_POCL or "affinity" not in switches, "PoCL from conda-forge")
     return environment("pocl7", FAULTY_DRIVER=switches, **more)
 
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import DRIVERS, FAULTY, ROOT, environment, listed_tests, run
+from support import CONDA_POCL, DRIVERS, FAULTY, ROOT, environment, listed_tests, require, run
 
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
@@ -24,10 +24,10 @@ def test_driver_fails_only_as_expected(driver):
     families = {name.split("_")[0] for name in done.named("pass")}
     assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}
     assert ("image" in families) == (driver != "intel-fpga")
-    if driver in ("pocl3", "pocl7", "intel"):
+    if driver in ("pocl3", "intel") or (driver == "pocl7" and CONDA_POCL):
         assert families >= {"migrate", "cmdbuf", "p2p", "fill", "svm"}
         assert {"cmdbuf_pipeline_one_queue", "cmdbuf_replays"} <= set(done.named("pass"))
-    if driver == "pocl7":
+    if driver == "pocl7" and CONDA_POCL:
         assert set(listed_tests("cmdbuf_*")) <= set(done.named("pass"))
     # Oclgrind watches every access of our kernels.
     assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
@@ -41,6 +41,7 @@ def test_kernels_are_clean_when_laid_out_for_a_gpu():
 
 @pytest.mark.parametrize("driver, device", [("pocl3", "pthread"), ("pocl7", "cpu")])
 def test_sub_devices_stand_in_for_a_second_device(driver, device):
+    require(driver != "pocl7" or CONDA_POCL, "PoCL from conda-forge")
     patterns = [
         "*two_devices*",
         "p2p_*_1mib",
