@@ -139,13 +139,13 @@ def test_files_come_back_and_a_missing_one_is_named(server, tmp_path):
     content = random.Random(1).randbytes(300001)
     (server.home / "content").write_bytes(content)
     (desk := tmp_path / "desk").mkdir()
-    (desk / "none").write_text("older")
+    (desk / "absent").write_text("older")
     program = script(tmp_path / "write", '#!/bin/sh\ncp content "it\'s a trace"; : >empty; printf done\n')
-    wanted = ["--fetch", "it's a trace", "--fetch", server.home / "empty", "--fetch", "none"]
+    wanted = ["--fetch", "it's a trace", "--fetch", server.home / "empty", "--fetch", "absent"]
     done = board(*server.ssh, *wanted, program, cwd=desk)
-    assert (done.code, done.out) == (2, "done\n") and "cannot fetch 'none'" in done.err
+    assert (done.code, done.out) == (2, "done\n") and "cannot fetch 'absent'" in done.err
     fetched = {file.name: file.read_bytes() for file in desk.iterdir()}
-    assert fetched == {"it's a trace": content, "empty": b"", "none": b"older"}
+    assert fetched == {"it's a trace": content, "empty": b"", "absent": b"older"}
 
 
 def test_dir_copy_and_env(server, tmp_path):
