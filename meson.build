@@ -1,5 +1,5 @@
 project('clmemtest', 'cpp',
-  version: '0.1.0',
+  version: files('VERSION.txt'),
   meson_version: '>= 1.0.1',
   default_options: ['cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false', 'optimization=s', 'debug=false', 'warning_level=2'],
 )
@@ -32,20 +32,21 @@ endif
 # A relative path starts at the top of the source tree.
 kernel_binary = get_option('kernel_binary') == '' ? [] : files(get_option('kernel_binary'))
 
-program_args = []
-program_link_args = ['-Wl,--gc-sections', '-ldl']
+# A subproject does not get the default_options above, and a distribution's flags may undo them.
+program_args = ['-fno-exceptions', '-fno-rtti']
+program_link_args = ['-Wl,--gc-sections', '-Wl,-z,relro,-z,now', '-ldl']
 if cpp.get_id() == 'gcc'
   program_link_args += ['-static-libstdc++', '-static-libgcc']
 endif
 
 opencl_library = get_option('opencl_library')
-opencl_file = []
+link_inputs = []
 if opencl_library.endswith('.a')
-  opencl_file = files(opencl_library)
+  link_inputs += files(opencl_library)
   # Whole, because the calls after OpenCL 1.1 are weak references, and those pull no member out of an archive.
   program_link_args += ['-static', '-Wl,--whole-archive', meson.project_source_root() / opencl_library, '-Wl,--no-whole-archive']
 elif opencl_library.contains('/')
-  opencl_file = files(opencl_library)
+  link_inputs += files(opencl_library)
   # By its name alone, or a library with no soname would leave this machine's path in the program.
   run_command('ln', '-sf', meson.project_source_root() / opencl_library, meson.project_build_root(), check: true)
   # What the library needs in turn may be on the board only.
@@ -60,8 +61,8 @@ configure_file(
   configuration: opencl_library == '' ? {} : {'CLMEMTEST_LINKED_LIBRARY': '"@0@"'.format(fs.name(opencl_library))},
 )
 
-# The program must fit in 384 KiB. docs/building.md says what each of these is for.
-if get_option('optimization') == 's'
+# docs/building.md says what each of these is for. They give up symbols and PIE, which a parent project decides on.
+if get_option('optimization') == 's' and get_option('buildtype') != 'plain' and not meson.is_subproject()
   size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
   size_args += cpp.get_supported_arguments('-Oz')
   # With GNU ld, Clang needs a plug-in for this that is often not installed.
@@ -69,7 +70,7 @@ if get_option('optimization') == 's'
     size_args += '-flto'
   endif
   program_args += size_args
-  program_link_args += size_args + ['-s', '-Wl,-z,norelro']
+  program_link_args += size_args + ['-s']
   if cpp.get_id() == 'gcc'
     program_link_args += '-flto-partition=one'
   elif cpp.get_id() == 'clang'
@@ -77,6 +78,11 @@ if get_option('optimization') == 's'
   endif
   if cpp.get_linker_id() == 'ld.bfd'
     program_link_args += '-Wl,-z,noseparate-code'
+    linker = run_command(cpp.cmd_array(), '-Wl,--version', check: true).stdout().split('\n')[0].split()[-1]
+    if host_machine.cpu_family() == 'aarch64' and linker.version_compare('>= 2.39') and not opencl_library.endswith('.a')
+      link_inputs += files('cross/relro.ld')
+      program_link_args += ['-T', meson.project_source_root() / 'cross/relro.ld']
+    endif
   endif
   # Only position-independent code can see that a shared library lacks a call.
   links_shared_library = opencl_library != '' and not opencl_library.endswith('.a')
@@ -88,12 +94,17 @@ endif
 subdir('src')
 subdir('kernels')
 
+host_parts = get_option('host_parts')
+data_folder = get_option('datadir') / 'clmemtest'
+
 # Next to the program, where users' scripts look for it.
 custom_target(
   input: embedded[1],
   output: 'clmemtest-kernels.cl',
   command: ['cp', '@INPUT@', '@OUTPUT@'],
   build_by_default: true,
+  install: host_parts,
+  install_dir: data_folder,
 )
 
 clmemtest = executable('clmemtest', sources, embedded[0],
@@ -101,13 +112,38 @@ clmemtest = executable('clmemtest', sources, embedded[0],
   cpp_args: program_args,
   dependencies: dependency('threads'),
   link_args: program_link_args,
-  link_depends: opencl_file,
+  link_depends: link_inputs,
+  override_options: ['cpp_std=c++17'],
   install: true,
 )
+meson.override_find_program('clmemtest', clmemtest)
 
 install_man('docs/clmemtest.1')
+install_subdir('tests/expectations', install_dir: data_folder)
 
-test('clmemtest', clmemtest, protocol: 'tap', timeout: 0)
+if host_parts
+  # Python follows the link, and finds the package next to the launcher.
+  tools_folder = get_option('prefix') / data_folder / 'tools'
+  install_data('tools/board', install_dir: tools_folder)
+  install_subdir('tools/board_tool', install_dir: tools_folder, exclude_directories: '__pycache__')
+  launcher = run_command(python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+    tools_folder / 'board', get_option('prefix') / get_option('bindir'),
+    check: true,
+  )
+  install_symlink('clmemtest-board', pointing_to: launcher.stdout().strip(), install_dir: get_option('bindir'))
+  install_man('docs/clmemtest-board.1')
+
+  manual_folder = get_option('datadir') / 'doc/clmemtest'
+  install_data('README.md', 'CHANGELOG.md', install_dir: manual_folder)
+  install_subdir('docs', install_dir: manual_folder, exclude_files: ['clmemtest.1', 'clmemtest-board.1'])
+endif
+
+# `meson dist` runs the tests to judge the archive, not this machine's driver. Only its build folder's name gives it away.
+if get_option('test_driver') and not meson.global_build_root().endswith('/meson-private/dist-build')
+  test('clmemtest', clmemtest, protocol: 'tap', timeout: 0)
+else
+  test('starts', clmemtest, args: '--list')
+endif
 
 if get_option('tests')
   subdir('tests')

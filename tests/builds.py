@@ -7,19 +7,22 @@ import re
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from support import BUILD, CACHE, ROOT
 
 FOLDERS = BUILD / "other-builds"
 SIZE_LIMIT = 384 * 1024
+VERSION = (ROOT / "VERSION.txt").read_text().strip()
+LIBC = r"lib(c|dl|m|pthread|rt)\.so(\.\d)?|ld-linux.*"
 HOST_DRIVER = BUILD / "tests/libhost_driver.so"
 PATH = f"{CACHE / 'zig/bin'}:{os.environ['PATH']}"
 
 
-def attempt(*command, env=os.environ):
+def attempt(*command, env=os.environ, cwd=ROOT):
     return subprocess.run(
         list(map(str, command)),
-        cwd=ROOT,
+        cwd=cwd,
         env={**env, "PATH": PATH},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -27,10 +30,28 @@ def attempt(*command, env=os.environ):
     )
 
 
-def tool(*command, env=os.environ):
-    done = attempt(*command, env=env)
+def tool(*command, **options):
+    done = attempt(*command, **options)
     assert done.returncode == 0, f"{command}:\n{done.stdout}"
     return done.stdout
+
+
+def copy_source(destination):
+    """The source tree as a fresh repository, whether or not this one is."""
+    built = [path.parent for path in ROOT.glob("*/build.ninja")]
+    ignored = shutil.ignore_patterns(".git", ".*_cache", "__pycache__")
+    shutil.copytree(
+        ROOT,
+        destination,
+        ignore=lambda folder, names: {
+            *ignored(folder, names),
+            *(name for name in names if Path(folder, name) in built),
+        },
+    )
+    git = ["git", "-C", destination, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "-A"], ["commit", "-q", "--no-gpg-sign", "-m", "All files"]):
+        tool(*git, *command)
+    return destination
 
 
 @contextmanager
@@ -99,6 +120,35 @@ def imports(program):
 def glibc_floor(program):
     versions = re.findall(r"Name: GLIBC_(\d+)\.(\d+)", tool("readelf", "--version-info", program))
     return max((int(major), int(minor)) for major, minor in versions)
+
+
+def segments(program):
+    """Each as (type, start in memory, end in memory, flags, alignment)."""
+    rows = re.findall(
+        r"^ +(\w+) +0x\w+ (0x\w+) 0x\w+ 0x\w+ (0x\w+) (...) (\w+)$", tool("readelf", "-lW", program), re.MULTILINE
+    )
+    return [(kind, int(at, 0), int(at, 0) + int(size, 0), flags, int(page, 0)) for kind, at, size, flags, page in rows]
+
+
+def assert_full_relro(program):
+    """The tables of addresses are read-only before main starts, and no memory is both writable and executable."""
+    found = segments(program)
+    assert [flags for _, _, _, flags, _ in found if "WE" in flags] == []
+    [(start, end)] = [(start, end) for kind, start, end, _, _ in found if kind == "GNU_RELRO"]
+    assert end % 4096 == 0
+    tables = re.findall(r"\] \.(?:got|got\.plt|dynamic) +\w+ +(\w+) \w+ (\w+)", tool("readelf", "-SW", program))
+    assert tables and all(start <= int(at, 16) <= end - int(size, 16) for at, size in tables)
+    assert re.search(r"\(FLAGS(_1)?\).*NOW", tool("readelf", "--dynamic", program))
+
+
+def assert_needs_only_libc(program):
+    assert [name for name in needed_libraries(program) if not re.fullmatch(LIBC, name)] == []
+
+
+def assert_no_exceptions_or_rtti(program):
+    symbols = tool("readelf", "--syms", "--wide", program)
+    assert re.search(r" main$", symbols, re.MULTILINE), "it is stripped"
+    assert re.findall(r"__gxx_personality\w*|__cxa_throw|_ZT[IS]\w+", symbols) == []
 
 
 def assert_no_trace_of_this_machine(program):

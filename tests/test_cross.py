@@ -15,7 +15,6 @@ MiB, GiB = 1 << 20, 1 << 30
 ALLOCATORS = (
     r"(m|c|re|p?v)alloc|reallocarray|free|(posix_)?memalign|aligned_alloc|strn?dup|v?asprintf|_Z(n[wa]|d[la]).*"
 )
-LIBC = r"lib(c|dl|m|pthread|rt)\.so(\.\d)?|ld-linux.*"
 
 
 @dataclass
@@ -96,7 +95,8 @@ def statuses(result):
 
 def assert_small_and_self_contained(path):
     assert path.stat().st_size <= builds.SIZE_LIMIT
-    assert [name for name in builds.needed_libraries(path) if not re.fullmatch(LIBC, name)] == []
+    builds.assert_needs_only_libc(path)
+    builds.assert_full_relro(path)
     assert "dlopen" in builds.imports(path)
     assert [name for name in builds.imports(path) if re.fullmatch(ALLOCATORS, name)] == []
     builds.assert_no_trace_of_this_machine(path)
@@ -120,6 +120,17 @@ def test_a_cross_build_is_small_and_self_contained(name):
     assert_small_and_self_contained(program(name))
     if name.endswith("-portable"):
         assert builds.glibc_floor(program(name)) <= (2, 17)
+
+
+def test_relro_on_64_bit_arm_holds_with_pages_of_64_kib_and_pads_no_file():
+    page, path = 64 * 1024, program("aarch64")
+    found = builds.segments(path)
+    loads = [(start, end) for kind, start, end, _, alignment in found if kind == "LOAD" and alignment == page]
+    assert len(loads) == 3 and all((end - 1) // page < start // page for (_, end), (start, _) in zip(loads, loads[1:]))
+    assert [(start, end) for kind, start, end, _, _ in found if kind == "GNU_RELRO"] == [loads[1]]
+    assert loads[1][1] % page == 0
+    text, data = map(int, builds.tool("aarch64-linux-gnu-size", path).split()[6:8])
+    assert path.stat().st_size < text + data + 4096
 
 
 @pytest.mark.parametrize("name", TARGETS)

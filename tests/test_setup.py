@@ -1,30 +1,61 @@
-"""The README's first command, and installing."""
+"""The README's first command, and what Meson does beyond building: install, test, dist and subprojects."""
 
+import os
+import re
 import shutil
-import subprocess
+import tarfile
 
+import builds
 import pytest
 from support import ROOT, environment, run
 
-
-@pytest.fixture(scope="module")
-def checkout(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("a checkout") / "clmemtest"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "build*", "tests"))
-    return folder
+FOR_THE_BOARD = {"bin/clmemtest", "share/man/man1/clmemtest.1"}
+NO_DRIVER = {**os.environ, "OCL_ICD_VENDORS": os.devnull}
 
 
-def test_run_builds_prints_only_tap_and_installs(checkout, tmp_path):
+def files_in(folder, prefix=""):
+    paths = [path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    return {prefix + str(path.relative_to(folder)) for path in paths}
+
+
+def install(build, destination):
+    builds.tool("meson", "install", "-C", build, "--destdir", destination)
+    return destination / "usr/local"
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return builds.copy_source(tmp_path / "a checkout/clmemtest")
+
+
+# One story, because each build costs many seconds.
+def test_run_then_meson_test_and_install(checkout, tmp_path):
+    build = checkout / "build"
     done = run("flags_queries", command=[checkout / "tools/run"], env=environment(), cwd=tmp_path)
     assert done.code == 0 and done.named("pass") == ["flags_queries"] and "building" in done.err
     done = run("nothing", command=[checkout / "tools/run"])
     assert (done.code, done.out) == (2, "")
 
-    subprocess.run(
-        ["meson", "install", "-C", checkout / "build", "--destdir", tmp_path], check=True, capture_output=True
+    meson_test = ["meson", "test", "-C", build, "--test-args=flags_queries"]
+    assert "1 subtests passed" in builds.tool(*meson_test, env=environment())
+    failed = builds.attempt(*meson_test, env=NO_DRIVER)
+    assert failed.returncode == 1 and re.search(r"^Fail: +1", failed.stdout, re.MULTILINE)
+
+    whole = install(build, tmp_path / "whole")
+    builds.tool("meson", "configure", build, "-Dhost_parts=false")
+    for_the_board = FOR_THE_BOARD | files_in(ROOT / "tests/expectations", "share/clmemtest/expectations/")
+    assert files_in(install(build, tmp_path / "board")) == for_the_board
+    assert files_in(whole) >= for_the_board | files_in(ROOT / "tools/board_tool", "share/clmemtest/tools/board_tool/")
+    assert files_in(whole) >= {"share/man/man1/clmemtest-board.1", "share/doc/clmemtest/docs/boards.md"}
+    assert (whole / "share/clmemtest/clmemtest-kernels.cl").read_text() == (build / "clmemtest-kernels.cl").read_text()
+
+    shutil.rmtree(checkout)
+    done = run(
+        "--expect", whole / "share/clmemtest/expectations/pocl3.csv", "flags_queries", command=[whole / "bin/clmemtest"]
     )
-    installed = sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file())
-    assert installed == ["usr/local/bin/clmemtest", "usr/local/share/man/man1/clmemtest.1"]
+    assert done.code == 0
+    done = run("report", "-", command=[whole / "bin/clmemtest-board"], input=done.out.encode())
+    assert done.code == 0 and "flags_queries" in done.out and "<style" in done.out
 
 
 def test_elsewhere_than_debian_the_packages_are_named(checkout, tmp_path):
@@ -32,3 +63,39 @@ def test_elsewhere_than_debian_the_packages_are_named(checkout, tmp_path):
         (tmp_path / tool).symlink_to(shutil.which(tool))
     done = run(command=[checkout / "tools/run"], env={"PATH": str(tmp_path), "HOME": str(tmp_path)})
     assert (done.code, done.out) == (3, "") and "g++ meson ninja-build opencl-c-headers" in done.err
+
+
+def test_dist_needs_no_driver(checkout):
+    builds.tool("meson", "setup", "build", "-Doptimization=0", cwd=checkout)
+    assert re.search(r"starts +OK", builds.tool("meson", "dist", "-C", checkout / "build", env=NO_DRIVER))
+    with tarfile.open(checkout / f"build/meson-dist/clmemtest-{builds.VERSION}.tar.xz") as archive:
+        assert f"clmemtest-{builds.VERSION}/debian/rules" in archive.getnames()
+
+
+def test_as_a_subproject_it_keeps_its_own_rules_and_the_parents_hardening(tmp_path):
+    builds.copy_source(tmp_path / "subprojects/clmemtest")
+    (tmp_path / "meson.build").write_text(
+        "project('parent', 'cpp', default_options: ['cpp_std=c++11', 'optimization=s', 'debug=false', 'b_pie=true'])\n"
+        "subproject('clmemtest')\n"
+        "test('parent', find_program('clmemtest'), args: '--version')\n"
+    )
+    builds.tool("meson", "setup", "build", cwd=tmp_path, env={**os.environ, "CXXFLAGS": "-fexceptions -frtti"})
+    assert f"clmemtest {builds.VERSION}" in builds.tool("meson", "test", "-C", tmp_path / "build", "-v", "parent")
+    program = tmp_path / "build/subprojects/clmemtest/clmemtest"
+    builds.assert_needs_only_libc(program)
+    builds.assert_no_exceptions_or_rtti(program)
+    builds.assert_full_relro(program)
+    assert "Type: DYN" in " ".join(builds.tool("readelf", "--file-header", program).split())
+    assert run("flags_queries", command=[program]).named("pass") == ["flags_queries"]
+
+
+def test_the_launcher_alone_says_what_it_lacks(tmp_path):
+    done = run("--help", command=[shutil.copy(ROOT / "tools/board", tmp_path)], env=os.environ)
+    assert done.code == 3 and f"no folder board_tool in {tmp_path}" in done.err
+
+
+def test_the_host_tools_man_page_has_every_command():
+    page = builds.tool("man", "--warnings", "-l", ROOT / "docs/clmemtest-board.1")
+    commands = re.findall(r"^    (\w+)", builds.tool(ROOT / "tools/board", "--help"), re.MULTILINE)
+    assert "ssh" in commands and "warning" not in page
+    assert [name for name in commands if not re.search(rf"^ +{name} [A-Z]", page, re.MULTILINE)] == []
