@@ -2,15 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 import tty
 from contextlib import ExitStack
 
+import guest_image
 import pytest
 from board_support import (
-    BUSYBOX,
-    DRIVER,
     board,
     board_in_background,
     finished,
@@ -20,10 +18,8 @@ from board_support import (
     stripped_program,
     without_console,
 )
-from support import CACHE, PROGRAM, require, script, wait_until
+from support import wait_until
 
-KERNEL = CACHE / "board/vmlinuz"
-QEMU = shutil.which("qemu-system-x86_64")
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
 mount -t devtmpfs dev /dev
@@ -41,15 +37,7 @@ exec setsid cttyhack sh
 class Guest:
     def __init__(self, folder, cleanup):
         self.folder, self.cleanup = folder, cleanup
-        root = folder / "root"
-        for name in ("bin", "dev", "proc", "tmp", "disk"):
-            (root / name).mkdir(parents=True)
-        shutil.copy(BUSYBOX, root / "bin")
-        shutil.copy(DRIVER, root / "driver.so")
-        libraries = set(re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", PROGRAM, DRIVER], text=True)))
-        subprocess.run(["cp", "--parents", *libraries, root], check=True)
-        script(root / "init", INIT)
-        subprocess.run("find . | cpio --quiet -o -H newc >../initrd", shell=True, cwd=root, check=True)
+        guest_image.make_initrd(folder, INIT, {})
         subprocess.run(["/sbin/mkfs.ext4", "-q", folder / "disk", "16M"], check=True, stdout=subprocess.DEVNULL)
         # The cable outlasts the guest, as a USB adapter outlasts a board's power.
         self.cable, port = os.openpty()
@@ -59,11 +47,11 @@ class Guest:
         cleanup.callback(os.close, port)
 
     def power_on(self):
-        command = [QEMU, "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-m", "256"]
+        command = [guest_image.QEMU, *guest_image.MACHINE]
         command += ["-chardev", "stdio,id=cable,signal=off", "-serial", "chardev:cable"]
         command += ["-drive", "file=disk,format=raw,if=none,id=disk", "-device", "nvme,drive=disk,serial=1"]
-        command += ["-kernel", KERNEL, "-initrd", "initrd"]
-        command += ["-append", "console=ttyS0 loglevel=5 panic=-1 cryptomgr.notests mitigations=off no_timer_check"]
+        command += ["-kernel", guest_image.KERNEL, "-initrd", "initrd"]
+        command += ["-append", guest_image.BOOT_OPTIONS]
         self.qemu = self.cleanup.enter_context(started(*command, cwd=self.folder, stdin=self.cable, stdout=self.cable))
 
     def cut_power(self):
@@ -73,7 +61,6 @@ class Guest:
 
 @pytest.fixture
 def guest(tmp_path):
-    require(QEMU and BUSYBOX and KERNEL.exists(), "QEMU, busybox or the guest's kernel")
     with ExitStack() as cleanup:
         yield Guest(tmp_path, cleanup)
 
