@@ -62,7 +62,8 @@ configure_file(
 )
 
 # docs/building.md says what each of these is for. They give up symbols and PIE, which a parent project decides on.
-if get_option('optimization') == 's' and get_option('buildtype') != 'plain' and not meson.is_subproject()
+small = get_option('optimization') == 's' and get_option('buildtype') != 'plain' and not meson.is_subproject()
+if small
   size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
   size_args += cpp.get_supported_arguments('-Oz')
   # With GNU ld, Clang needs a plug-in for this that is often not installed.
@@ -78,16 +79,21 @@ if get_option('optimization') == 's' and get_option('buildtype') != 'plain' and 
   endif
   if cpp.get_linker_id() == 'ld.bfd'
     program_link_args += '-Wl,-z,noseparate-code'
-    linker = run_command(cpp.cmd_array(), '-Wl,--version', check: true).stdout().split('\n')[0].split()[-1]
-    if host_machine.cpu_family() == 'aarch64' and linker.version_compare('>= 2.39') and not opencl_library.endswith('.a')
-      link_inputs += files('cross/relro.ld')
-      program_link_args += ['-T', meson.project_source_root() / 'cross/relro.ld']
-    endif
   endif
   # Only position-independent code can see that a shared library lacks a call.
   links_shared_library = opencl_library != '' and not opencl_library.endswith('.a')
   if not (get_option('b_pie') or links_shared_library or host_machine.system() == 'android')
     program_link_args += ['-fno-pie', '-no-pie']
+  endif
+endif
+
+# Each script says what it mends.
+if cpp.get_linker_id() == 'ld.bfd' and not opencl_library.endswith('.a')
+  family = host_machine.cpu_family()
+  ld_version = run_command(cpp.cmd_array(), '-Wl,--version', check: true).stdout().split('\n')[0].split()[-1]
+  if family == 'riscv64' or (family == 'aarch64' and small and ld_version.version_compare('>= 2.39'))
+    link_inputs += files(f'cross/relro-@family@.ld')
+    program_link_args += ['-T', meson.project_source_root() / f'cross/relro-@family@.ld']
   endif
 endif
 
