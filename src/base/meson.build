@@ -5,4 +5,5 @@ base_sources = files(
   'pattern.cpp',
   'system.cpp',
   'text.cpp',
+  'types.cpp',
 )

@@ -26,6 +26,16 @@ constexpr u64 round_up(u64 value, u64 unit) { return divide_up(value, unit) * un
 constexpr u64 round_down(u64 value, u64 unit) { return value - value % unit; }
 constexpr u64 power_of_two_below(u64 value) { return value == 0 ? 0 : 1ULL << (63 - __builtin_clzll(value)); }
 
+// For a mistake of the program's own. It says so on stderr and exits with a status that no driver gets blamed
+// for.
+constexpr int broken_exit_status = 125;
+[[noreturn]] void stop_as_broken(const char* mistake);
+
+inline size_t narrow(u64 value) {
+  if (value > SIZE_MAX) stop_as_broken("a size does not fit this host's size_t");
+  return static_cast<size_t>(value);
+}
+
 template <class T, size_t N>
 constexpr size_t count_of(const T (&)[N]) {
   return N;
@@ -53,10 +63,15 @@ class Span {
 template <class T, size_t Capacity>
 class List {
  public:
+  // For a list that cannot be full. One that is stops the process: no entry is ever dropped.
+  T& add(const T& item) {
+    if (full()) stop_as_broken("a fixed list is full");
+    return items_[size_++] = item;
+  }
   // False, and no change, when the list is full.
-  bool add(const T& item) {
+  [[nodiscard]] bool try_add(const T& item) {
     if (full()) return false;
-    items_[size_++] = item;
+    add(item);
     return true;
   }
   void remove(size_t index) {

@@ -1,98 +1,111 @@
-// The OpenCL calls that the program uses, as a table that is filled at run time.
+// The one way to the driver. api.clFoo(...) has the type of clFoo, and records the call before it is made.
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl.h>
+#include <type_traits>
 
-#include "base/text.hpp"
-
-// Each call, with the version that brought it. Versions are written as in the headers: 120 is 1.2.
-#define OPENCL_CALLS_1_1(X)                \
-  X(clGetPlatformIDs, 110)                 \
-  X(clGetPlatformInfo, 110)                \
-  X(clGetDeviceIDs, 110)                   \
-  X(clGetDeviceInfo, 110)                  \
-  X(clCreateContext, 110)                  \
-  X(clCreateCommandQueue, 110)             \
-  X(clReleaseCommandQueue, 110)            \
-  X(clCreateBuffer, 110)                   \
-  X(clCreateSubBuffer, 110)                \
-  X(clCreateImage2D, 110)                  \
-  X(clCreateImage3D, 110)                  \
-  X(clRetainMemObject, 110)                \
-  X(clReleaseMemObject, 110)               \
-  X(clSetMemObjectDestructorCallback, 110) \
-  X(clGetSupportedImageFormats, 110)       \
-  X(clGetMemObjectInfo, 110)               \
-  X(clGetImageInfo, 110)                   \
-  X(clCreateProgramWithSource, 110)        \
-  X(clCreateProgramWithBinary, 110)        \
-  X(clBuildProgram, 110)                   \
-  X(clGetProgramInfo, 110)                 \
-  X(clGetProgramBuildInfo, 110)            \
-  X(clCreateKernel, 110)                   \
-  X(clReleaseKernel, 110)                  \
-  X(clSetKernelArg, 110)                   \
-  X(clGetKernelInfo, 110)                  \
-  X(clGetKernelWorkGroupInfo, 110)         \
-  X(clWaitForEvents, 110)                  \
-  X(clGetEventInfo, 110)                   \
-  X(clCreateUserEvent, 110)                \
-  X(clSetUserEventStatus, 110)             \
-  X(clRetainEvent, 110)                    \
-  X(clReleaseEvent, 110)                   \
-  X(clFlush, 110)                          \
-  X(clFinish, 110)                         \
-  X(clEnqueueReadBuffer, 110)              \
-  X(clEnqueueWriteBuffer, 110)             \
-  X(clEnqueueCopyBuffer, 110)              \
-  X(clEnqueueReadBufferRect, 110)          \
-  X(clEnqueueWriteBufferRect, 110)         \
-  X(clEnqueueCopyBufferRect, 110)          \
-  X(clEnqueueReadImage, 110)               \
-  X(clEnqueueWriteImage, 110)              \
-  X(clEnqueueCopyImage, 110)               \
-  X(clEnqueueCopyImageToBuffer, 110)       \
-  X(clEnqueueCopyBufferToImage, 110)       \
-  X(clEnqueueMapBuffer, 110)               \
-  X(clEnqueueMapImage, 110)                \
-  X(clEnqueueUnmapMemObject, 110)          \
-  X(clEnqueueNDRangeKernel, 110)
-
-#define OPENCL_LATER_CALLS(X)                      \
-  X(clCreateSubDevices, 120)                       \
-  X(clReleaseDevice, 120)                          \
-  X(clCreateImage, 120)                            \
-  X(clEnqueueFillBuffer, 120)                      \
-  X(clEnqueueFillImage, 120)                       \
-  X(clEnqueueMigrateMemObjects, 120)               \
-  X(clEnqueueMarkerWithWaitList, 120)              \
-  X(clEnqueueBarrierWithWaitList, 120)             \
-  X(clGetExtensionFunctionAddressForPlatform, 120) \
-  X(clSVMAlloc, 200)                               \
-  X(clSVMFree, 200)                                \
-  X(clEnqueueSVMFree, 200)                         \
-  X(clEnqueueSVMMemcpy, 200)                       \
-  X(clEnqueueSVMMemFill, 200)                      \
-  X(clEnqueueSVMMap, 200)                          \
-  X(clEnqueueSVMUnmap, 200)                        \
-  X(clSetKernelArgSVMPointer, 200)                 \
-  X(clSetKernelExecInfo, 200)                      \
-  X(clEnqueueSVMMigrateMem, 210)                   \
-  X(clCreateBufferWithProperties, 300)             \
-  X(clCreateImageWithProperties, 300)
-
-#define OPENCL_CALLS(X) OPENCL_CALLS_1_1(X) OPENCL_LATER_CALLS(X)
+#include "cl/extensions.hpp"
+#include "cl/record.hpp"
 
 namespace clmemtest {
 
-struct Api {
-#define MEMBER(name, since) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
-  OPENCL_CALLS(MEMBER)
-#undef MEMBER
+// The platform whose extensions are called from here on.
+void use_extensions_of(cl_platform_id platform);
+// Null for a core call, and if the driver lacks it.
+void* find_extension_call(CallId id);
+
+template <class T>
+u64 word_of(T value) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<uintptr_t>(value);
+  } else {
+    return static_cast<u64>(value);
+  }
+}
+
+template <CallId id, class Function>
+struct Call;
+
+// A call that the driver lacks gives missing_call_error.
+template <CallId id, class Result, class... Args>
+struct Call<id, Result(Args...)> {
+  Result (*address)(Args...);
+
+  [[gnu::noinline]] Result operator()(Args... args) {
+    if (id >= first_extension_call && address == nullptr)
+      address = reinterpret_cast<Result (*)(Args...)>(find_extension_call(id));
+    const u64 words[] = {word_of(args)...};
+    CallRecord record(id, words);
+    if constexpr (std::is_void_v<Result>) {
+      if (address != nullptr) address(args...);
+      record.end(0);
+    } else {
+      if (address == nullptr) return missing(record);
+      const Result result = address(args...);
+      record.end(word_of(result));
+      return result;
+    }
+  }
+
+ private:
+  static Result missing(CallRecord& record) {
+    record.end_as_missing();
+    if constexpr (std::is_same_v<Result, cl_int>) {
+      return missing_call_error;
+    } else {
+      return nullptr;
+    }
+  }
 };
+
+// The arguments that every clCommand* call has.
+struct Recorded {
+  ext::CommandBuffer buffer;
+  cl_command_queue queue;
+  bool has_properties;
+  cl_uint point_count;
+  const ext::SyncPoint* points;
+  ext::SyncPoint* point;
+};
+
+template <CallId id, class Own>
+struct RecordingCall;
+
+// It takes the signature of either generation of cl_khr_command_buffer.
+template <CallId id, class... Own>
+struct RecordingCall<id, void(Own...)> {
+  void* address;
+
+  [[gnu::noinline]] cl_int operator()(const Recorded& r, Own... own) {
+    if (address == nullptr) address = find_extension_call(id);
+    const u64 words[] = {word_of(r.buffer), word_of(r.queue),  r.has_properties, word_of(own)...,
+                         r.point_count,     word_of(r.points), word_of(r.point), 0};
+    CallRecord record(id, words);
+    cl_int error = missing_call_error;
+    if (address != nullptr && r.has_properties) {
+      error = reinterpret_cast<ext::RecordCommand<const cl_ulong*, Own...>>(address)(
+          r.buffer, r.queue, nullptr, own..., r.point_count, r.points, r.point, nullptr);
+    } else if (address != nullptr) {
+      error = reinterpret_cast<ext::RecordCommand<Own...>>(address)(r.buffer, r.queue, own..., r.point_count,
+                                                                    r.points, r.point, nullptr);
+    }
+    record.end(word_of(error));
+    return error;
+  }
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+struct Api {
+#define CORE(name, since, signature) Call<CallId::name, decltype(::name)> name;
+#define EXTENSION(name, type, signature) Call<CallId::name, std::remove_pointer_t<type>> name;
+#define RECORDING(name, type, signature) RecordingCall<CallId::name, type> name;
+  OPENCL_CALLS(CORE)
+  EXTENSION_CALLS(EXTENSION)
+  RECORDING_CALLS(RECORDING)
+#undef CORE
+#undef EXTENSION
+#undef RECORDING
+};
+// NOLINTEND(bugprone-macro-parentheses)
 
 extern Api api;
 
@@ -102,20 +115,12 @@ struct CallFacts {
   uint16_t icd_slot;  // its index in an ICD's dispatch table
 };
 
-// Fills the table with what `find` returns for each call.
+// Gives each core call the address that `find` returns for it.
 void fill_api(Callback<void*(const CallFacts&)> find);
 
-// The first call of OpenCL `version` or earlier that the table lacks, or null.
+// The first call of OpenCL `version` or earlier that the driver lacks, or null.
 const char* missing_call(u32 version);
-
-// "CL_INVALID_VALUE (-30)".
-Text<64> error_text(cl_int error);
-// "READ_ONLY|USE_HOST_PTR".
-Phrase flags_text(cl_mem_flags flags);
-
-constexpr bool is_out_of_memory(cl_int error) {
-  return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
-         error == CL_OUT_OF_HOST_MEMORY;
-}
+// The version that brought a call; 0 for one of an extension.
+u32 version_of(CallId id);
 
 }  // namespace clmemtest

@@ -150,7 +150,7 @@ bool read_banks(Vendor vendor, Span<const u8> image, u32 wanted, Banks& banks, L
   bool fits = true;
   const auto take = [&](const Bank& bank) {
     all.add(" %u", bank.index);
-    if (wanted == every_bank || wanted == bank.index) fits = banks.add(bank);
+    if (wanted == every_bank || wanted == bank.index) fits = banks.try_add(bank);
   };
   if (vendor == Vendor::xilinx && !read_xclbin(image, take, why)) return false;
   if (vendor == Vendor::intel_fpga && !read_aocx(image, take, why)) return false;

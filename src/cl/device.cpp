@@ -8,7 +8,7 @@ namespace clmemtest {
 namespace {
 
 template <class Query, class Handle>
-Phrase query_text(Query query, Handle handle, cl_uint what) {
+Phrase query_text(Query& query, Handle handle, cl_uint what) {
   char text[4 * KiB] = {};
   if (query(handle, what, sizeof text - 1, text, nullptr) != CL_SUCCESS) return Phrase("(unknown)");
   return Phrase("%s", trim(text));

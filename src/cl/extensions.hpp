@@ -1,7 +1,7 @@
 // Extensions that OpenCL-Headers lacks, hides, or declares differently from one release to the next.
 #pragma once
 
-#include "cl/api.hpp"
+#include "cl/opencl.hpp"
 
 namespace clmemtest::ext {
 
@@ -12,6 +12,8 @@ constexpr cl_int platform_not_found = -1001;
 using CommandBuffer = struct OpaqueCommandBuffer*;
 using SyncPoint = cl_uint;
 
+constexpr cl_version captured_arguments_since = CL_MAKE_VERSION(0, 9, 1);
+constexpr cl_version retained_operands_since = CL_MAKE_VERSION(0, 9, 3);
 constexpr cl_version svm_commands_since = CL_MAKE_VERSION(0, 9, 4);
 // From here on every clCommand* call has a property list as its third argument.
 constexpr cl_version command_properties_since = CL_MAKE_VERSION(0, 9, 5);
@@ -32,16 +34,29 @@ constexpr cl_uint command_buffer_state = 0x1297;
 constexpr cl_uint state_recording = 0;
 constexpr cl_uint state_executable = 1;
 
-using CreateCommandBuffer = CommandBuffer(CL_API_CALL*)(cl_uint, const cl_command_queue*, const cl_ulong*,
-                                                        cl_int*);
-using ChangeCommandBuffer = cl_int(CL_API_CALL*)(CommandBuffer);  // finalize, release
-using GetCommandBufferInfo = cl_int(CL_API_CALL*)(CommandBuffer, cl_uint, size_t, void*, size_t*);
-using EnqueueCommandBuffer = cl_int(CL_API_CALL*)(cl_uint, cl_command_queue*, CommandBuffer, cl_uint,
-                                                  const cl_event*, cl_event*);
+using CreateCommandBuffer = CommandBuffer (*)(cl_uint, const cl_command_queue*, const cl_ulong*, cl_int*);
+using ChangeCommandBuffer = cl_int (*)(CommandBuffer);  // finalize, release
+using GetCommandBufferInfo = cl_int (*)(CommandBuffer, cl_uint, size_t, void*, size_t*);
+using EnqueueCommandBuffer = cl_int (*)(cl_uint, cl_command_queue*, CommandBuffer, cl_uint, const cl_event*,
+                                        cl_event*);
 // Every clCommand* call, around the arguments that are its own.
 template <class... Args>
-using RecordCommand = cl_int(CL_API_CALL*)(CommandBuffer, cl_command_queue, Args..., cl_uint,
-                                           const SyncPoint*, SyncPoint*, void*);
+using RecordCommand = cl_int (*)(CommandBuffer, cl_command_queue, Args..., cl_uint, const SyncPoint*,
+                                 SyncPoint*, void*);
+
+using Sizes = const size_t*;
+// This call has had its property list from the first version on.
+using RecordKernel = RecordCommand<const cl_ulong*, cl_kernel, cl_uint, Sizes, Sizes, Sizes>;
+using CopyBuffer = void(cl_mem, cl_mem, size_t, size_t, size_t);
+using CopyBufferRect = void(cl_mem, cl_mem, Sizes, Sizes, Sizes, size_t, size_t, size_t, size_t);
+using CopyImage = void(cl_mem, cl_mem, Sizes, Sizes, Sizes);
+using CopyImageToBuffer = void(cl_mem, cl_mem, Sizes, Sizes, size_t);
+using CopyBufferToImage = void(cl_mem, cl_mem, size_t, Sizes, Sizes);
+using FillBuffer = void(cl_mem, const void*, size_t, size_t, size_t);
+using FillImage = void(cl_mem, const void*, Sizes, Sizes);
+using CopySvm = void(void*, const void*, size_t);
+using FillSvm = void(void*, const void*, size_t, size_t);
+using Barrier = void();
 
 // cl_khr_command_buffer_multi_device
 constexpr cl_platform_info platform_command_buffer_capabilities = 0x0908;
@@ -52,14 +67,11 @@ constexpr cl_device_info device_sync_device_count = 0x12ab;
 constexpr cl_device_info device_sync_devices = 0x12ac;
 constexpr cl_bitfield capability_multiple_queue = 16;
 
-using RemapCommandBuffer = CommandBuffer(CL_API_CALL*)(CommandBuffer, cl_bool, cl_uint,
-                                                       const cl_command_queue*, cl_uint, const void*, void*,
-                                                       cl_int*);
+using RemapCommandBuffer = CommandBuffer (*)(CommandBuffer, cl_bool, cl_uint, const cl_command_queue*,
+                                             cl_uint, const void*, void*, cl_int*);
 
 // cl_amd_copy_buffer_p2p
 constexpr cl_device_info device_peer_count = 0x4088;
 constexpr cl_device_info device_peers = 0x4089;
-
-using CopyBufferP2P = decltype(&::clEnqueueCopyBuffer);
 
 }  // namespace clmemtest::ext

@@ -113,6 +113,21 @@ Format format_of(cl_channel_order order_id, cl_channel_type type_id) {
   return {format.id, type->encoding, pixel_bytes, type->bytes, order->channels, order->lanes};
 }
 
+void for_each_known_format(Callback<void(const Format&)> visit) {
+  for (const Order& order : orders) {
+    for (const Type& type : types) {
+      const Format format = format_of(order.id, type.id);
+      if (format.pixel_bytes != 0) visit(format);
+    }
+  }
+}
+
+const char* channel_name(cl_uint id) {
+  const Order* order = find(orders, id);
+  const Type* type = find(types, id);
+  return order != nullptr ? order->name : type != nullptr ? type->name : nullptr;
+}
+
 bool Format::srgb() const { return id.image_channel_order == CL_sRGBA || id.image_channel_order == CL_sBGRA; }
 
 Word Format::name() const {

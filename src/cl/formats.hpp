@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pattern.hpp"
-#include "cl/api.hpp"
+#include "cl/opencl.hpp"
 
 namespace clmemtest {
 
@@ -29,5 +29,9 @@ struct Format {
 };
 
 Format format_of(cl_channel_order order, cl_channel_type type);
+// Each format whose layout is settled.
+void for_each_known_format(Callback<void(const Format&)> visit);
+// Of a channel order or type, without its prefix CL_. Null if unknown.
+const char* channel_name(cl_uint id);
 
 }  // namespace clmemtest

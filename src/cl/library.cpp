@@ -10,7 +10,7 @@
 
 #ifdef CLMEMTEST_LINKED_LIBRARY
 // A library for an earlier version lacks the later calls.
-#define WEAK(name, since) \
+#define WEAK(name, since, signature) \
   extern "C" decltype(name) name __attribute__((weak));  // NOLINT(bugprone-macro-parentheses)
 OPENCL_LATER_CALLS(WEAK)
 #undef WEAK
@@ -99,7 +99,7 @@ bool Library::find_calls(const char* path, Line& why) {
     why.add("this build is linked to %s and can open no other library", usual_libraries[0]);
     return false;
   }
-#define LINKED(name, since) api.name = &::name;
+#define LINKED(name, since, signature) api.name.address = &::name;
   OPENCL_CALLS(LINKED)
 #undef LINKED
   return true;
@@ -203,7 +203,7 @@ void Library::list_devices(const char* path, cl_platform_id platform, Line& why)
     for (cl_device_id id : Span(ids, min(count, count_of(ids)))) {
       bool known = false;
       for (const ListedDevice& listed : devices_) known = known || listed.id == id;
-      if (known) continue;
+      if (known || devices_.full()) continue;
       const Phrase name = device_text(id, CL_DEVICE_NAME);
       devices_.add({path, platform, id, device_value<cl_device_type>(id, CL_DEVICE_TYPE),
                     name.empty() ? Phrase("(no name)") : name, platform_name});

@@ -24,6 +24,9 @@ bool same(const Devices& a, const Devices& b) {
 
 void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, const Setup& setup) {
   id_ = id;
+  use_extensions_of(id);
+  name_handle(id, {"platform", 0});
+  for (u32 i = 0; i < roots.size(); ++i) name_handle(roots[i], {"device", i});
   arena_ = arena;
   setup_ = setup;
   groups_[static_cast<size_t>(Group::alone)].add(roots[0]);

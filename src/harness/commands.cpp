@@ -79,9 +79,8 @@ void copy(Test& t, const Mem& to, const Mem& from, const How& how) {
 }
 
 void copy_to_peer(Test& t, const Mem& to, const Mem& from, const How& how) {
-  const auto call = extension_call<ext::CopyBufferP2P>(t, "clEnqueueCopyBufferP2PAMD");
-  if (issue(t, how, "CopyBufferP2PAMD", copy_text(to, from, how), call, from.handle(), to.handle(),
-            t.narrow(from.offset), t.narrow(to.offset), t.narrow(from.size))) {
+  if (issue(t, how, "CopyBufferP2PAMD", copy_text(to, from, how), api.clEnqueueCopyBufferP2PAMD,
+            from.handle(), to.handle(), t.narrow(from.offset), t.narrow(to.offset), t.narrow(from.size))) {
     track_copy(t, to, from);
   }
 }

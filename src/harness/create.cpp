@@ -168,7 +168,7 @@ Formats image_formats(Test& t, cl_mem_object_type type, cl_mem_flags access) {
   Line unknown;
   for (const cl_image_format& id : Span(listed, min(count, count_of(listed)))) {
     const Format format = format_of(id.image_channel_order, id.image_channel_data_type);
-    if (format.pixel_bytes == 0 || !formats.add(format)) unknown.add(" %s", format.name().c_str());
+    if (format.pixel_bytes == 0 || !formats.try_add(format)) unknown.add(" %s", format.name().c_str());
   }
   if (!unknown.empty()) t.note("left out, as the core specification gives no layout:%s", unknown.c_str());
   return formats;

@@ -40,7 +40,7 @@ bool record(Test& t, const How& how, const char* name, const Phrase& arguments,
             Callback<cl_int(const Record&)> call);
 
 template <class Function, class... Args>
-bool issue(Test& t, const How& how, const char* name, const Phrase& arguments, Function function,
+bool issue(Test& t, const How& how, const char* name, const Phrase& arguments, Function& function,
            Args... args) {
   return submit(t, how, name, arguments,
                 [&](const Enqueue& e) { return function(e.queue, args..., e.wait_count, e.waits, e.event); });
@@ -54,7 +54,7 @@ bool record_command(Test& t, const How& how, const char* name, const Phrase& arg
 }
 
 template <class Function, class... Args>
-bool issue_or_record(Test& t, const How& how, const char* name, const Phrase& arguments, Function function,
+bool issue_or_record(Test& t, const How& how, const char* name, const Phrase& arguments, Function& function,
                      Args... args) {
   if (how.recording != nullptr) return record_command(t, how, name, arguments, args...);
   return issue(t, how, name, arguments, function, args...);

@@ -119,7 +119,7 @@ Mem add_view(Test& t, Object::Kind kind, const Mem& parent, cl_mem_flags flags) 
 }
 
 void own(Test& t, Handle::Kind kind, void* handle) {
-  if (!t.ledger.handles.add({kind, handle, ++t.ledger.clock}))
+  if (!t.ledger.handles.try_add({kind, handle, ++t.ledger.clock}))
     t.fail("the test holds more handles than the harness can track");
 }
 

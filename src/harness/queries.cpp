@@ -5,7 +5,8 @@
 namespace clmemtest {
 namespace {
 
-using Query = decltype(api.clGetMemObjectInfo);
+using Query = Callback<cl_int(cl_mem, cl_uint, size_t, void*, size_t*)>;
+#define QUERY(call) [](auto... arguments) { return api.call(arguments...); }
 
 // Also checks the size that the driver reports. An answer has 4 or 8 bytes.
 u64 ask(Test& t, Query query, const Mem& mem, cl_uint what, const char* name, size_t size) {
@@ -29,12 +30,13 @@ void expect_answer(Test& t, Query query, const Mem& mem, cl_uint what, const cha
 }
 
 #define EXPECT_ANSWER(query, what, Type, expected) \
-  expect_answer(t, api.query, mem, what, #what, sizeof(Type), expected)
+  expect_answer(t, QUERY(query), mem, what, #what, sizeof(Type), expected)
 
 u64 address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
 void verify_flags(Test& t, const Mem& mem) {
-  const u64 answer = ask(t, api.clGetMemObjectInfo, mem, CL_MEM_FLAGS, "CL_MEM_FLAGS", sizeof(cl_mem_flags));
+  const u64 answer =
+      ask(t, QUERY(clGetMemObjectInfo), mem, CL_MEM_FLAGS, "CL_MEM_FLAGS", sizeof(cl_mem_flags));
   const u64 flags = mem.object->flags;
   // READ_WRITE is the default, so a driver may spell it out. Of a view, only the access flags are promised.
   const bool defaulted = (flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) == 0;

@@ -42,7 +42,7 @@ struct Value {
     return seconds;
   }
   void add_to(Globs& globs) const {
-    if (!globs.add(text)) refuse("more than %zu patterns of one kind", globs.size());
+    if (!globs.try_add(text)) refuse("more than %zu patterns of one kind", globs.size());
   }
 };
 

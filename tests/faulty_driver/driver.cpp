@@ -49,7 +49,7 @@ void* CL_API_CALL find_extension(cl_platform_id /*platform*/, const char* name) 
 cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* count) {
   misbehave(mistake_of("platforms"));
   void* loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-#define LOAD(name, since) real.name = reinterpret_cast<decltype(real.name)>(dlsym(loader, #name));
+#define LOAD(name, ...) real.name = reinterpret_cast<decltype(real.name)>(dlsym(loader, #name));
   OPENCL_CALLS(LOAD)
   LOAD(clGetCommandQueueInfo, 110)
   LOAD(clGetContextInfo, 110)

@@ -154,7 +154,7 @@ bool Startup::start(bool first, Line& why) {
   roots.add(device->id);
   const Devices alone = roots;
   for (const ListedDevice& other : library_.devices()) {
-    if (other.platform == device->platform && &other != device) roots.add(other.id);
+    if (other.platform == device->platform && &other != device && !roots.full()) roots.add(other.id);
   }
 
   stage("querying the device");

@@ -1,0 +1,31 @@
+// The types and constants of OpenCL, and their names.
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+#include "base/text.hpp"
+#include "cl/call_list.hpp"
+
+namespace clmemtest {
+
+// What a call gives in place of an error code if the driver does not have it.
+constexpr cl_int missing_call_error = -0x7fffffff;
+
+// "CL_INVALID_VALUE (-30)".
+Text<64> error_text(cl_int error);
+// "READ_ONLY|USE_HOST_PTR".
+Phrase flags_text(cl_mem_flags flags);
+// Each is without its prefix CL_MEM_, CL_MAP_ or CL_, and null if unknown.
+const char* memory_flag_name(u32 bit);
+const char* map_flag_name(u32 bit);
+const char* constant_name(u64 value);
+
+constexpr bool is_out_of_memory(cl_int error) {
+  return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
+         error == CL_OUT_OF_HOST_MEMORY;
+}
+
+}  // namespace clmemtest
