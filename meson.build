@@ -1,7 +1,11 @@
 project('clmemtest', 'cpp',
   version: files('VERSION.txt'),
   meson_version: '>= 1.0.1',
-  default_options: ['cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false', 'optimization=s', 'debug=false', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false', 'optimization=s', 'debug=false', 'warning_level=2',
+    # So that --buildtype=debug wins over those: Meson 1.12 needs a build type here, and Meson 1.0 needs it to come last.
+    'buildtype=custom',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -35,7 +39,7 @@ kernel_binary = get_option('kernel_binary') == '' ? [] : files(get_option('kerne
 # A subproject does not get the default_options above, and a distribution's flags may undo them.
 program_args = ['-fno-exceptions', '-fno-rtti']
 program_link_args = ['-Wl,--gc-sections', '-Wl,-z,relro,-z,now', '-ldl']
-if cpp.get_id() == 'gcc'
+if '-nostdlib++' not in get_option('cpp_link_args')
   program_link_args += ['-static-libstdc++', '-static-libgcc']
 endif
 

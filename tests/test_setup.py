@@ -99,3 +99,10 @@ def test_the_host_tools_man_page_has_every_command():
     commands = re.findall(r"^    (\w+)", builds.tool(ROOT / "tools/board", "--help"), re.MULTILINE)
     assert "ssh" in commands and "warning" not in page
     assert [name for name in commands if not re.search(rf"^ +{name} [A-Z]", page, re.MULTILINE)] == []
+
+
+@pytest.mark.parametrize(("buildtype", "flags"), [("plain", set()), ("debug", {"-O0", "-g"})])
+def test_a_build_type_replaces_the_flags_for_size(buildtype, flags, tmp_path):
+    env = {name: value for name, value in os.environ.items() if not name.endswith("FLAGS")}
+    builds.tool("meson", "setup", tmp_path, f"--buildtype={buildtype}", env=env)
+    assert set(re.findall(r" (-O\w|-g|-s|-flto|-no-pie)(?= )", (tmp_path / "build.ninja").read_text())) == flags
