@@ -63,16 +63,24 @@ def exclusive(name):
         yield FOLDERS / name
 
 
-def cross_program(name):
+def cross_program(name, families=()):
     cross_file = ROOT / f"cross/{name}.ini"
-    with exclusive(name) as folder:
+    with exclusive("-".join([name, *families])) as folder:
         # Meson reads the compiler from a cross file only once.
         if (
             not (folder / "build.ninja").exists()
             or (folder / "meson-logs").stat().st_mtime < cross_file.stat().st_mtime
         ):
             shutil.rmtree(folder, ignore_errors=True)
-            tool("meson", "setup", folder, "--cross-file", cross_file, "-Dwerror=true")
+            tool(
+                "meson",
+                "setup",
+                folder,
+                "--cross-file",
+                cross_file,
+                "-Dwerror=true",
+                f"-Dfamilies={','.join(families)}",
+            )
         tool("ninja", "-C", folder)
     return folder / "clmemtest"
 

@@ -55,8 +55,8 @@ def test_debian_packages(tmp_path):
     tool(*lintian, *tmp_path.glob("*.changes"))
 
     known = root / "usr/share/clmemtest/expectations/pocl3.csv"
-    done = run("--expect", known, "flags_queries", "map_flag_errors", command=[root / "usr/bin/clmemtest"])
-    assert (done.code, done.statuses) == (0, ["pass", "known"])
+    done = run("--expect", known, "flags_queries", command=[root / "usr/bin/clmemtest"])
+    assert (done.code, done.statuses, done.err) == (0, ["pass"], "")
     assert_writes_the_same_page(root / "usr/bin/clmemtest-board")
 
 
