@@ -99,7 +99,9 @@ WRITE_KERNEL(write_1d_buffer_v1, image1d_buffer_t, at.x)
 READ_KERNEL(read_1d_array_v1, image1d_array_t, AT_XY)
 WRITE_KERNEL(write_1d_array_v1, image1d_array_t, at.xy)
 READ_KERNEL(read_2d_array_v1, image2d_array_t, AT_XYZ)
+#ifndef CLMEMTEST_NO_2D_ARRAY_WRITES
 WRITE_KERNEL(write_2d_array_v1, image2d_array_t, at)
+#endif
 #endif
 
 #endif

@@ -22,14 +22,20 @@ def main() -> None:
     parser.add_argument("joined", type=Path)
     parser.add_argument("kernels", type=Path, nargs="+")
     parser.add_argument("--binary", type=Path)
+    parser.add_argument("--later", type=Path, action="append", default=[], help="a file that is only built by itself")
     arguments = parser.parse_args()
 
-    sources = {path.stem: path.read_bytes() for path in arguments.kernels}
-    arguments.joined.write_bytes(b"".join(sources.values()))
-    sources = {name: compact(source) for name, source in sources.items()}
-    sources["kernel_binary"] = arguments.binary.read_bytes() if arguments.binary else b""
-    arrays = "".join(f"alignas(64) constexpr char {name}[] =\n{literal(data)};\n" for name, data in sources.items())
-    arguments.header.write_text(f"#pragma once\nnamespace embedded {{\n{arrays}}}\n")
+    joined = b"".join(path.read_bytes() for path in arguments.kernels)
+    arguments.joined.write_bytes(joined)
+    arrays = {path.stem: compact(path.read_bytes()) for path in arguments.kernels + arguments.later}
+    arrays["kernel_binary"] = arguments.binary.read_bytes() if arguments.binary else b""
+    lists = {
+        "portable_sources": [path.stem for path in arguments.kernels],
+        "portable_kernels": [f'"{name}"' for name in re.findall(r"\b\w+_v\d+\b", compact(joined).decode())],
+    }
+    lines = [f"alignas(64) inline constexpr char {name}[] =\n{literal(data)};" for name, data in arrays.items()]
+    lines += [f"inline constexpr const char* {name}[] = {{{', '.join(items)}}};" for name, items in lists.items()]
+    arguments.header.write_text("\n".join(["#pragma once", "namespace embedded {", *lines, "}", ""]))
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ cl_version extension_version(Span<u8> list, const char* name) {
   return 0;
 }
 
-u32 when(bool condition, u32 features) { return condition ? features : 0; }
+u64 when(bool condition, u64 features) { return condition ? features : 0; }
 
 u32 claimed_version(cl_platform_id platform, cl_device_id device) {
   u32 version = parse_version(device_text(device, CL_DEVICE_VERSION).c_str());
@@ -91,7 +91,7 @@ void add_limits(cl_device_id device, Facts& facts) {
   facts.max_image_buffer = size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
 }
 
-u32 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) {
+u64 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) {
   const auto flag = [&](cl_device_info what) { return device_value<cl_bool>(device, what) != CL_FALSE; };
   const auto queues = device_value<cl_bitfield>(device, CL_DEVICE_QUEUE_PROPERTIES);
   const auto svm = facts.version >= 200 ? device_value<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) : 0;
@@ -104,6 +104,8 @@ u32 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) 
          when(flag(CL_DEVICE_COMPILER_AVAILABLE) && !facts.custom, compiler) |
          when(flag(CL_DEVICE_ENDIAN_LITTLE) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__), host_byte_order) |
          when(!embedded || has_word(extensions, "cles_khr_int64"), long_integers) |
+         when(!embedded || facts.version >= 200 || has_word(extensions, "cles_khr_2d_image_array_writes"),
+              image_array_writes) |
          when(device_value<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) == 8 * sizeof(void*),
               host_sized_pointers) |
          when(facts.version >= 120 && has_word(extensions, "cl_amd_copy_buffer_p2p"), peer_copies);
@@ -117,7 +119,7 @@ cl_device_id root_of(cl_device_id device) {
   return device;
 }
 
-u32 multi_device_features(cl_platform_id platform, cl_device_id device, const Devices& all) {
+u64 multi_device_features(cl_platform_id platform, cl_device_id device, const Devices& all) {
   cl_bitfield offers = 0;
   api.clGetPlatformInfo(platform, ext::platform_command_buffer_capabilities, sizeof offers, &offers, nullptr);
   bool syncs = true;
@@ -133,13 +135,15 @@ u32 multi_device_features(cl_platform_id platform, cl_device_id device, const De
          when((offers & ext::platform_automatic_remap) != 0, automatic_remapping);
 }
 
-u32 command_buffer_features(cl_device_id device, cl_version version) {
+u64 command_buffer_features(cl_device_id device, cl_version version) {
   const auto capabilities = device_value<cl_bitfield>(device, ext::device_command_buffer_capabilities);
   const auto queues = device_value<cl_bitfield>(device, ext::device_supported_queue_properties);
   const bool any_order = (capabilities & ext::capability_out_of_order) != 0 ||
                          (queues & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   return command_buffers | when(version != 0, command_buffer_version_known) |
          when(version >= ext::svm_commands_since, recorded_svm) | when(any_order, recorded_out_of_order) |
+         when(version >= ext::captured_arguments_since, captured_arguments) |
+         when(version >= ext::retained_operands_since, retained_operands) |
          when(version >= ext::ordered_replays_since, queued_replays) |
          when((capabilities & ext::capability_simultaneous_use) != 0, simultaneous_use | queued_replays);
 }
@@ -186,7 +190,7 @@ void narrow_to(Facts& facts, const Facts& other) {
 
 }  // namespace
 
-const char* lack_text(u32 features) {
+const char* lack_text(u64 features) {
   switch (static_cast<Feature>(features & (0U - features))) {
     case images: return "no image support";
     case images_3d: return "no 3D images";
@@ -211,6 +215,9 @@ const char* lack_text(u32 features) {
     case simultaneous_use: return "no CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR";
     case compiler: return "no compiler; give the kernels with --kernel-binary";
     case host_byte_order: return "the device's byte order is not the host's";
+    case image_array_writes: return "no cles_khr_2d_image_array_writes";
+    case captured_arguments: return "cl_khr_command_buffer promises this from 0.9.1 on";
+    case retained_operands: return "cl_khr_command_buffer promises this from 0.9.3 on";
     case long_integers: return "no 64-bit types";
     case host_sized_pointers: return "the device's pointers are not the size of the host's";
   }

@@ -9,38 +9,41 @@ namespace clmemtest {
 constexpr size_t most_devices = 16;
 using Devices = List<cl_device_id, most_devices>;
 
-enum Feature : u32 {
-  images = 1 << 0,
-  images_3d = 1 << 1,
-  out_of_order_queues = 1 << 2,
-  svm_coarse = 1 << 3,
-  svm_fine = 1 << 4,
-  svm_system = 1 << 5,
-  command_buffers = 1 << 6,
-  command_buffer_version_known = 1 << 7,
-  recorded_svm = 1 << 8,
-  recorded_out_of_order = 1 << 9,
-  multi_device_recording = 1 << 10,
-  multi_queue_recording = 1 << 11,
-  cross_device_sync = 1 << 12,
-  remapping = 1 << 13,
-  automatic_remapping = 1 << 14,
-  peer_copies = 1 << 15,
-  simultaneous_use = 1 << 16,
-  compiler = 1 << 17,
-  host_byte_order = 1 << 18,
-  long_integers = 1 << 19,
-  host_sized_pointers = 1 << 20,
-  queued_replays = 1 << 21,  // a command buffer may be enqueued while it is pending
+enum Feature : u64 {
+  images = 1ULL << 0,
+  images_3d = 1ULL << 1,
+  out_of_order_queues = 1ULL << 2,
+  svm_coarse = 1ULL << 3,
+  svm_fine = 1ULL << 4,
+  svm_system = 1ULL << 5,
+  command_buffers = 1ULL << 6,
+  command_buffer_version_known = 1ULL << 7,
+  recorded_svm = 1ULL << 8,
+  recorded_out_of_order = 1ULL << 9,
+  multi_device_recording = 1ULL << 10,
+  multi_queue_recording = 1ULL << 11,
+  cross_device_sync = 1ULL << 12,
+  remapping = 1ULL << 13,
+  automatic_remapping = 1ULL << 14,
+  peer_copies = 1ULL << 15,
+  simultaneous_use = 1ULL << 16,
+  compiler = 1ULL << 17,
+  host_byte_order = 1ULL << 18,
+  long_integers = 1ULL << 19,
+  host_sized_pointers = 1ULL << 20,
+  queued_replays = 1ULL << 21,  // a command buffer may be enqueued while it is pending
+  image_array_writes = 1ULL << 22,
+  captured_arguments = 1ULL << 23,
+  retained_operands = 1ULL << 24,
 };
 
 // Names the first of `features`, as the reason for a skip.
-const char* lack_text(u32 features);
+const char* lack_text(u64 features);
 
 struct Facts {
   u32 version = 0;          // whose calls may be used; 120 is 1.2
   u32 claimed_version = 0;  // the device's, or that of --opencl-version
-  u32 features = 0;
+  u64 features = 0;
   Vendor vendor = Vendor::other;
   bool cpu = false;
   bool custom = false;           // it takes no OpenCL C, and has no minimum limits
@@ -59,7 +62,7 @@ struct Facts {
   cl_version command_buffer_version = 0;
   cl_command_queue_properties recording_queue_properties = 0;
 
-  bool has(u32 wanted) const { return (features & wanted) == wanted; }
+  bool has(u64 wanted) const { return (features & wanted) == wanted; }
 };
 
 // What every one of the devices claims, with `assumed_version` for its own unless that is 0. Borrows the

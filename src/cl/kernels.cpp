@@ -2,27 +2,43 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
+
 #include "embedded.hpp"
 
 namespace clmemtest {
 namespace {
 
-constexpr const char* kernel_names[] = {
-    "pattern_fill_v1", "pattern_check_v1",   "pattern_invert_v1",  "fold_records_v1",   "copy_bytes_v1",
-    "add_words_v1",    "follow_pointers_v1", "image_fill_v1",      "image_check_v1",    "read_1d_v1",
-    "write_1d_v1",     "read_1d_buffer_v1",  "write_1d_buffer_v1", "read_1d_array_v1",  "write_1d_array_v1",
-    "read_2d_v1",      "write_2d_v1",        "read_2d_array_v1",   "write_2d_array_v1", "read_3d_v1",
-};
-static_assert(count_of(kernel_names) == static_cast<size_t>(KernelId::count));
+constexpr KernelFile buffer_file{embedded::buffer};
+constexpr KernelFile image_file{embedded::image};
 
-bool succeeded(cl_int error, const char* call, Line& why) {
-  if (error != CL_SUCCESS) why.add("%s returned %s", call, error_text(error).c_str());
+bool succeeded(cl_int error, Line& why) {
+  if (error != CL_SUCCESS) why.add("%s returned %s", call_name(last_call().id), error_text(error).c_str());
   return error == CL_SUCCESS;
+}
+
+void trace_source(const char* source) {
+  for (size_t length = 0; tracing() && *source != '\0'; source += length + 1) {
+    length = strcspn(source, "\n");
+    trace("source %.*s", static_cast<int>(length), source);
+  }
 }
 
 }  // namespace
 
-const char* kernel_name(KernelId id) { return kernel_names[static_cast<size_t>(id)]; }
+namespace kernels {
+constexpr KernelId pattern_fill{&buffer_file, "pattern_fill_v1"};
+constexpr KernelId pattern_check{&buffer_file, "pattern_check_v1"};
+constexpr KernelId pattern_invert{&buffer_file, "pattern_invert_v1"};
+constexpr KernelId fold_records{&buffer_file, "fold_records_v1"};
+constexpr KernelId copy_bytes{&buffer_file, "copy_bytes_v1"};
+constexpr KernelId add_words{&buffer_file, "add_words_v1"};
+constexpr KernelId follow_pointers{&buffer_file, "follow_pointers_v1"};
+constexpr KernelId image_fill{&image_file, "image_fill_v1"};
+constexpr KernelId image_check{&image_file, "image_check_v1"};
+constexpr const KernelId* route_list[] = {&pattern_fill, &pattern_check, &copy_bytes};
+constexpr KernelList routes = route_list;
+}  // namespace kernels
 
 Span<const u8> embedded_kernel_binary() {
   return {reinterpret_cast<const u8*>(embedded::kernel_binary), sizeof embedded::kernel_binary - 1};
@@ -32,48 +48,79 @@ void Programs::attach(cl_context context, const Devices* devices, const Facts* f
   context_ = context;
   devices_ = devices;
   facts_ = facts;
-  from_source_ = true;
 }
 
-bool Programs::build(cl_program program, Line& why) const {
-  const char* options = from_source_ && !facts_->has(images_3d) ? "-DCLMEMTEST_NO_3D_IMAGES" : "";
-  if (succeeded(api.clBuildProgram(program, 0, nullptr, options, nullptr, nullptr), "clBuildProgram", why))
-    return true;
+bool Programs::build(cl_program program, const char* options, Line& why) const {
+  if (succeeded(api.clBuildProgram(program, 0, nullptr, options, nullptr, nullptr), why)) return true;
   char log[32 * KiB] = {};
   api.clGetProgramBuildInfo(program, (*devices_)[0], CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, nullptr);
   if (*trim(log) != '\0') why.add(": %.700s", trim(log));
   return false;
 }
 
-cl_program Programs::compile(Span<const char*> sources, Line& why) const {
+cl_program Programs::compile(Span<const char* const> sources, const char* options, Line& why) const {
+  Phrase all_options("%s", options);
+  if (!facts_->has(images_3d)) all_options.add(" -DCLMEMTEST_NO_3D_IMAGES");
+  if (!facts_->has(image_array_writes)) all_options.add(" -DCLMEMTEST_NO_2D_ARRAY_WRITES");
+  for (const char* source : sources) trace_source(source);
   cl_int error = CL_SUCCESS;
-  cl_program program =
-      api.clCreateProgramWithSource(context_, sources.size(), sources.begin(), nullptr, &error);
-  return succeeded(error, "clCreateProgramWithSource", why) && build(program, why) ? program : nullptr;
+  cl_program program = api.clCreateProgramWithSource(
+      context_, sources.size(), const_cast<const char**>(sources.begin()), nullptr, &error);
+  return succeeded(error, why) && build(program, all_options.c_str(), why) ? program : nullptr;
 }
 
-cl_program Programs::program_with(KernelId id, Line& why) {
-  cl_program& program = programs_[group_of(id)];
-  const char* const files[] = {embedded::buffer, embedded::image, embedded::pixels};
-  const char* sources[] = {embedded::pattern, files[group_of(id)]};
-  if (must_build(id)) program = compile(sources, why);
-  return program;
+bool Programs::must_build(const KernelId& id) const {
+  bool known = from_binary_ || (whole_ != nullptr && id.file->portable);
+  for (const Built& built : built_) known = known || built.file == id.file;
+  return !known;
 }
 
-bool Programs::offers(KernelSet kernels, Line& why) const {
-  if (kernels == 0) return true;
-  const u32 lacking = (host_byte_order | (from_source_ ? compiler : 0U)) & ~facts_->features;
-  const KernelSet absent = from_source_ ? 0 : kernels & ~in_binary_;
-  if (lacking != 0) {
-    why.add("%s", lack_text(lacking));
-  } else if (absent != 0) {
-    why.add("no kernel %s in the binary; see --kernel-binary", kernel_names[__builtin_ctz(absent)]);
+cl_program Programs::program_with(const KernelId& id, Line& why) {
+  const char* const sources[] = {embedded::pattern, id.file->source};
+  if (must_build(id)) return built_.add({id.file, compile(sources, id.file->options, why)}).program;
+  for (const Built& built : built_) {
+    if (built.file != id.file) continue;
+    if (built.program == nullptr) why.add("the file with %s has failed to build before", id.name);
+    return built.program;
   }
-  return lacking == 0 && absent == 0;
+  return whole_;
+}
+
+Programs::Met& Programs::meet(const char* name) const {
+  for (Met& met : met_) {
+    if (met.name == name) return met;
+  }
+  if (!from_binary_ || whole_ == nullptr) return met_.add({name, false, false});
+  const Untimely once_for_each_worker;
+  cl_int error = CL_SUCCESS;
+  cl_kernel kernel = api.clCreateKernel(whole_, name, &error);
+  if (error == CL_SUCCESS) api.clReleaseKernel(kernel);
+  return met_.add({name, error == CL_SUCCESS, false});
+}
+
+bool Programs::is_first_launch(const KernelId& id) {
+  Met& met = meet(id.name);
+  const bool first = !met.launched;
+  met.launched = true;
+  return first;
+}
+
+bool Programs::offers(KernelList list, Line& why) const {
+  if (const u64 lacking = (host_byte_order | (from_binary_ ? u64{0} : compiler)) & ~facts_->features;
+      lacking != 0) {
+    why.add("%s", lack_text(lacking));
+    return false;
+  }
+  for (const KernelId* id : list) {
+    if (!from_binary_ || meet(id->name).in_binary) continue;
+    why.add("no kernel %s in the binary; see --kernel-binary", id->name);
+    return false;
+  }
+  return true;
 }
 
 bool Programs::load_binary(Span<const u8> binary, Line& why) {
-  from_source_ = false;
+  from_binary_ = true;
   size_t sizes[most_devices] = {};
   const u8* binaries[most_devices] = {};
   for (size_t i = 0; i < devices_->size(); ++i) {
@@ -83,33 +130,27 @@ bool Programs::load_binary(Span<const u8> binary, Line& why) {
   cl_int error = CL_SUCCESS;
   cl_program program = api.clCreateProgramWithBinary(context_, devices_->size(), devices_->begin(), sizes,
                                                      binaries, nullptr, &error);
-  if (!succeeded(error, "clCreateProgramWithBinary", why) || !build(program, why)) {
+  if (!succeeded(error, why) || !build(program, "", why)) {
     why.add("; the binary is cut short, or for another device or driver");
     return false;
   }
-  for (cl_program& slot : programs_) slot = program;
-  for (size_t i = 0; i < count_of(kernel_names); ++i) {
-    cl_kernel kernel = api.clCreateKernel(program, kernel_names[i], &error);
-    if (error != CL_SUCCESS) continue;
-    api.clReleaseKernel(kernel);
-    in_binary_ |= kernel_set(i);
+  whole_ = program;
+  for (const char* name : embedded::portable_kernels) {
+    if (meet(name).in_binary) return true;
   }
-  if (in_binary_ != 0) return true;
   why.add("it has none of this version's kernels, such as %s; build it again from clmemtest-kernels.cl",
-          kernel_names[0]);
+          kernels::pattern_fill.name);
   return false;
 }
 
 bool Programs::export_binary(Callback<bool(Span<const u8>)> take, Line& why) {
-  const char* sources[] = {embedded::pattern, embedded::buffer, embedded::image, embedded::pixels};
-  cl_program program = compile(sources, why);
+  cl_program program = compile(embedded::portable_sources, "", why);
   size_t size = 0;
   if (program == nullptr ||
-      !succeeded(api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
-                 "clGetProgramInfo", why)) {
+      !succeeded(api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr), why)) {
     return false;
   }
-  for (cl_program& slot : programs_) slot = program;
+  whole_ = program;
   // Not from the arena, which may be far smaller than a binary.
   void* binary = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (binary == MAP_FAILED) {
@@ -117,8 +158,7 @@ bool Programs::export_binary(Callback<bool(Span<const u8>)> take, Line& why) {
     return false;
   }
   const bool taken =
-      succeeded(api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr),
-                "clGetProgramInfo", why) &&
+      succeeded(api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr), why) &&
       take({static_cast<const u8*>(binary), size});
   munmap(binary, size);
   return taken;

@@ -5,42 +5,29 @@
 
 namespace clmemtest {
 
-enum class KernelId : u8 {
-  pattern_fill,
-  pattern_check,
-  pattern_invert,
-  fold_records,
-  copy_bytes,
-  add_words,
-  follow_pointers,
-  image_fill,  // image.cl starts here
-  image_check,
-  read_1d,  // pixels.cl starts here
-  write_1d,
-  read_1d_buffer,
-  write_1d_buffer,
-  read_1d_array,
-  write_1d_array,
-  read_2d,
-  write_2d,
-  read_2d_array,
-  write_2d_array,
-  read_3d,
-  count
+// Each file is a program of its own, so that a test waits only for what it runs, and a compiler's failure
+// costs only the tests of that file. kernels/pattern.cl goes before it.
+struct KernelFile {
+  const char* source;
+  const char* options = "";
+  bool portable = true;  // OpenCL C 1.1 or guarded, and so part of a saved binary
 };
 
-using KernelSet = u32;
+struct KernelId {
+  const KernelFile* file;
+  const char* name;
+};
 
-template <class... Ids>
-constexpr KernelSet kernel_set(Ids... ids) {
-  return ((KernelSet{1} << static_cast<u32>(ids)) | ...);
-}
+using KernelList = Span<const KernelId* const>;
 
-// The kernels that put data into a buffer and check it there.
-constexpr KernelSet route_kernels =
-    kernel_set(KernelId::pattern_fill, KernelId::pattern_check, KernelId::copy_bytes);
+// Those that the harness itself runs.
+namespace kernels {
+extern const KernelId pattern_fill, pattern_check, pattern_invert, fold_records, copy_bytes, add_words,
+    follow_pointers, image_fill, image_check;
+// Those that put data into a buffer and check it there.
+extern const KernelList routes;
+}  // namespace kernels
 
-const char* kernel_name(KernelId id);
 // The binary that the build put into the program; most have none.
 Span<const u8> embedded_kernel_binary();
 
@@ -50,29 +37,41 @@ class Programs {
 
   // From here on the kernels are those of the binary alone.
   bool load_binary(Span<const u8> binary, Line& why);
-  // Builds all kernels as one program and hands over its binary for the first device.
+  // Builds all kernels that any compiler takes as one program, and hands over its binary for the first
+  // device.
   bool export_binary(Callback<bool(Span<const u8>)> take, Line& why);
 
   // False, with the reason for a skip, unless all of the kernels can be had.
-  bool offers(KernelSet kernels, Line& why) const;
+  bool offers(KernelList list, Line& why) const;
   // Whether program_with() will have to run the compiler.
-  bool must_build(KernelId id) const { return from_source_ && programs_[group_of(id)] == nullptr; }
-  // Null, with the build log in `why`, if the build fails.
-  cl_program program_with(KernelId id, Line& why);
+  bool must_build(const KernelId& id) const;
+  // Null, with the build log in `why`, if the build fails. It is tried only once.
+  cl_program program_with(const KernelId& id, Line& why);
+  // True the first time for each kernel: some drivers compile it only when it runs.
+  bool is_first_launch(const KernelId& id);
 
  private:
-  static size_t group_of(KernelId id) {
-    return id >= KernelId::read_1d ? 2 : id >= KernelId::image_fill ? 1 : 0;
-  }
-  cl_program compile(Span<const char*> sources, Line& why) const;
-  bool build(cl_program program, Line& why) const;
+  struct Built {
+    const KernelFile* file;
+    cl_program program;
+  };
+  struct Met {
+    const char* name;
+    bool in_binary;
+    bool launched;
+  };
+
+  Met& meet(const char* name) const;
+  cl_program compile(Span<const char* const> sources, const char* options, Line& why) const;
+  bool build(cl_program program, const char* options, Line& why) const;
 
   cl_context context_ = nullptr;
   const Devices* devices_ = nullptr;
   const Facts* facts_ = nullptr;
-  cl_program programs_[3] = {};  // one for each file, so that a test waits only for what it runs
-  bool from_source_ = false;
-  KernelSet in_binary_ = 0;
+  bool from_binary_ = false;
+  cl_program whole_ = nullptr;  // the binary, or what was built to be saved as one
+  List<Built, 24> built_;
+  mutable List<Met, 160> met_;
 };
 
 }  // namespace clmemtest

@@ -33,7 +33,7 @@ struct Context {
   Banks banks;       // those that the image uses, or the one of --bank; most devices have none
   Programs programs;
   cl_mem scratch[2] = {};          // for the records of checking kernels
-  cl_mem pool_keepers[2][2] = {};  // a buffer and an image, each unmapped and mapped; see ledger.cpp
+  cl_mem pool_keepers[2][2] = {};  // a buffer and an image, each unmapped and mapped; see objects/scope.cpp
 };
 
 // What the user gave for every context.
@@ -52,12 +52,6 @@ class Platform {
 
   Supply find(Group group, Devices& devices, Line& why);
   Supply open(const Devices& devices, Context*& context, Line& why);
-
-  // Null if the driver lacks it.
-  template <class Function>
-  Function extension(const char* name) const {
-    return reinterpret_cast<Function>(api.clGetExtensionFunctionAddressForPlatform(id_, name));
-  }
 
  private:
   Supply partition(Group group, Devices& devices, Line& why) const;

@@ -1,7 +1,7 @@
 // The command line.
 #pragma once
 
-#include "harness/session.hpp"
+#include "harness/core/session.hpp"
 
 namespace clmemtest {
 

@@ -1,20 +1,34 @@
 #include "suites/table.hpp"
 
+#include <cstring>
+
+#include "suites/chosen.hpp"
+
 namespace clmemtest {
 
-// The families that fill the memory come last, so that a board which dies under load has reported the most.
-constexpr const Family* families[] = {&flags_tests,        &transfer_tests, &model_tests,  &fill_tests,
-                                      &rect_tests,         &map_tests,      &thread_tests, &sub_tests,
-                                      &image_format_tests, &image_tests,    &svm_tests,    &migrate_tests,
-                                      &order_tests,        &life_tests,     &cmdbuf_tests, &p2p_tests,
-                                      &speed_tests,        &alloc_tests,    &ram_tests};
+#define DECLARATION(file) extern const Suite file##_tests;
+#define ADDRESS(file) &file##_tests,
+CHOSEN_FILES(DECLARATION)
+constexpr const Suite* suites[] = {CHOSEN_FILES(ADDRESS)};
 
 Table all_tests() {
   Table table;
-  for (const Family* family : families) {
-    for (const Row& row : *family) table.add(&row);
+  for (const Suite* suite : suites) {
+    for (const Row& row : suite->rows) {
+      const Word family(" %.*s_", static_cast<int>(strcspn(row.name, "_")), row.name);
+      if (strstr(CHOSEN_FAMILIES, family.c_str()) != nullptr) table.add(&row);
+    }
   }
   return table;
+}
+
+Rule data_rule_of(const Row& row) {
+  for (const Suite* suite : suites) {
+    for (const Row& own : suite->rows) {
+      if (&own == &row) return suite->data_rule;
+    }
+  }
+  return Rule::transfer_moves_bytes;
 }
 
 }  // namespace clmemtest

@@ -1,20 +1,22 @@
-// The table of all tests. Each family's rows stand in its file, beside their bodies.
+// The table of all tests. The rows stand in the files of meson.build, beside their bodies.
 #pragma once
 
-#include "harness/row.hpp"
+#include "harness/core/row.hpp"
 
 namespace clmemtest {
 
-using Family = Span<const Row>;
+// What FILE.cpp defines as FILE_tests, with `extern constexpr`.
+struct Suite {
+  Span<const Row> rows;
+  Rule data_rule;  // what wrong data breaks, unless a row names another rule
+};
 
-extern const Family flags_tests, alloc_tests, migrate_tests, cmdbuf_tests, p2p_tests, transfer_tests,
-    model_tests, fill_tests, rect_tests, map_tests, thread_tests, sub_tests, image_format_tests, image_tests,
-    svm_tests, order_tests, life_tests, ram_tests, speed_tests;
-
-constexpr size_t most_tests = 512;
+constexpr size_t most_tests = 768;
 using Table = List<const Row*, most_tests>;
 
 // In the order in which they run.
 Table all_tests();
+// For a row that is not in the table, that of plain transfers.
+Rule data_rule_of(const Row& row);
 
 }  // namespace clmemtest

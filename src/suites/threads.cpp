@@ -1,97 +1,117 @@
 // Several threads at once. The harness is for one thread, so these call the driver themselves and keep what
 // they saw for later.
-#include <cstring>
-
-#include "harness/diagnosis.hpp"
-#include "suites/cases.hpp"
+#include "suites/common/suite.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr size_t size = 3000;
 constexpr u32 rounds = 300;
+constexpr Source poison{{Pattern::random, 0, 0, solid(0xa5a5a5a5)}};
 
 // Over and over, checks its range and gives it the next data.
 struct Visitor {
-  cl_command_queue queue = nullptr;
+  u32 number = 0;
+  Queue* queue = nullptr;
   Mem range;
   u8* block = nullptr;  // for transfers; without one it maps
   Source data;
-  Pulse* pulse = nullptr;
-  cl_int error = CL_SUCCESS;
   Mismatch seen = {};
+  Line refusal = {};
+  CallId refused = CallId::none;
 
-  void visit() {
-    const auto offset = static_cast<size_t>(range.offset);
-    void* bytes = block;
-    if (block != nullptr) {
-      memset(block, Arena::poison, size);
-      error =
-          api.clEnqueueReadBuffer(queue, range.handle(), CL_TRUE, offset, size, block, 0, nullptr, nullptr);
-    } else {
-      bytes = api.clEnqueueMapBuffer(queue, range.handle(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, offset, size,
-                                     0, nullptr, nullptr, &error);
-    }
-    if (error != CL_SUCCESS) return;
-    seen.add(compare(data, range.position(), {static_cast<u8*>(bytes), size}));
+  void check_and_change(u8* bytes) {
+    seen.add(compare_bytes(bytes, size, data, range.position()));
     data = data.advanced(size);
-    data.generate({static_cast<u8*>(bytes), size});
-    error = block != nullptr ? api.clEnqueueWriteBuffer(queue, range.handle(), CL_TRUE, offset, size, block,
-                                                        0, nullptr, nullptr)
-                             : api.clEnqueueUnmapMemObject(queue, range.handle(), bytes, 0, nullptr, nullptr);
-    pulse->beat();
+    write_bytes(bytes, size, data);
+  }
+
+  cl_int transfer() {
+    const size_t offset = narrow(range.offset);
+    write_bytes(block, size, poison);
+    const cl_int error = api.clEnqueueReadBuffer(queue->handle, range.handle(), CL_TRUE, offset, size, block,
+                                                 0, nullptr, nullptr);
+    if (error != CL_SUCCESS) return error;
+    check_and_change(block);
+    return api.clEnqueueWriteBuffer(queue->handle, range.handle(), CL_TRUE, offset, size, block, 0, nullptr,
+                                    nullptr);
+  }
+
+  cl_int map() {
+    const Name name = new_name("mapping");
+    cl_int error = CL_SUCCESS;
+    name_next_result(name);
+    void* bytes = api.clEnqueueMapBuffer(queue->handle, range.handle(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                         narrow(range.offset), size, 0, nullptr, nullptr, &error);
+    if (error != CL_SUCCESS) return error;
+    name_memory(bytes, size, name);
+    check_and_change(static_cast<u8*>(bytes));
+    error = api.clEnqueueUnmapMemObject(queue->handle, range.handle(), bytes, 0, nullptr, nullptr);
+    forget_memory(name);
+    return error;
   }
 
   static void* run(void* self) {
     Visitor& visitor = *static_cast<Visitor*>(self);
-    for (u32 round = 0; round < rounds && visitor.error == CL_SUCCESS && visitor.seen.wrong == 0; ++round)
-      visitor.visit();
+    enter_thread(visitor.number);
+    for (u32 round = 0; round < rounds && visitor.seen.wrong == 0; ++round) {
+      const cl_int error = visitor.block != nullptr ? visitor.transfer() : visitor.map();
+      if (error == CL_SUCCESS) continue;
+      visitor.refusal.add("%s returned %s", last_call().text, error_text(error).c_str());
+      visitor.refused = last_call().id;
+      break;
+    }
     return nullptr;
   }
 };
 
-void from_threads(Test& t, Route route, bool sharing) {
+void from_threads(const Case& c, Route route, bool sharing) {
   Visitor visitors[4];
-  const Mem shared = buffer(t, count_of(visitors) * size);
-  for (size_t i = 0; i < count_of(visitors); ++i) {
-    if (!sharing) t.queue = add_queue(t);
-    visitors[i] = {t.queue->handle,
-                   sharing ? shared.part(i * size, size) : buffer(t, size, placement_of(i)),
-                   route == Route::map ? nullptr : blank_host(t, size).pointer(),
-                   {t.fresh()},
-                   &t.session.pulse};
-    store(t, visitors[i].range, Route::transfer, visitors[i].data);
+  const Mem shared = sharing ? blank_buffer(c, count_of(visitors) * size) : Mem{};
+  for (u32 i = 0; i < count_of(visitors); ++i) {
+    Queue* queue = sharing ? c.queue : add_queue(c);
+    visitors[i] = {i + 1,
+                   queue,
+                   sharing ? shared.part(i * size, size) : buffer(c.on(queue), size, placement_in_turn(i)),
+                   route == Route::map ? nullptr : blank_host(c, size).pointer(),
+                   {c.fresh()}};
+    store(c.on(queue), visitors[i].range, Route::transfer, visitors[i].data);
   }
-  if (!t.call("a %s on each of %zu threads", route_name(route), count_of(visitors))) return;
   List<pthread_t, count_of(visitors)> threads;
   for (Visitor& visitor : visitors) {
-    pthread_t thread;
-    pthread_create(&thread, nullptr, Visitor::run, &visitor) == 0 ? void(threads.add(thread))
-                                                                  : t.fail("cannot start a thread");
+    pthread_t thread = {};
+    if (c.ok() && pthread_create(&thread, nullptr, Visitor::run, &visitor) != 0)
+      c.skip("the host has no thread to give");
+    if (c.ok()) threads.add(thread);
   }
   for (const pthread_t thread : threads) pthread_join(thread, nullptr);
+  trace("joined");
+  c.verdict.suspect = route == Route::map ? CallId::clEnqueueMapBuffer : CallId::clEnqueueWriteBuffer;
   for (const Visitor& visitor : visitors) {
-    t.check(visitor.error);
-    judge(t, visitor.range, route, visitor.seen, false);
-    track(t, visitor.range, visitor.data);
+    visitor.queue->last_use = ++c.holdings.clock;
+    if (!visitor.refusal.empty() && c.ok()) {
+      c.fail(Rule::legal_call_succeeds, "%s", visitor.refusal.c_str());
+      c.blame(visitor.refused);
+    }
+    mark_written(c, visitor.range, route);
+    judge(c, visitor.range, route, visitor.seen, false);
+    track(c, visitor.range, visitor.data);
   }
-  for (const Visitor& visitor : visitors) {
-    t.queue = visitor.range.object->queue;
-    verify(t, visitor.range, Route::copy);
-  }
+  for (const Visitor& visitor : visitors) verify(c.on(visitor.queue), visitor.range, Route::copy);
 }
 
+// In OpenCL 1.0 enqueues are not thread-safe.
 constexpr Row rows[] = {
-    {"map_threads_apart", "four threads map a buffer each, on a queue each", need::nothing,
+    {"map_threads_apart", "four threads map a buffer each, on a queue each", need::rules(110),
      with<from_threads, Route::map, false>},
-    {"map_threads_sharing", "four threads map parts of one buffer on one queue", need::nothing,
+    {"map_threads_sharing", "four threads map parts of one buffer on one queue", need::rules(110),
      with<from_threads, Route::map, true>},
-    {"transfer_threads", "four threads read and write a buffer each, on a queue each", need::nothing,
+    {"transfer_threads", "four threads read and write a buffer each, on a queue each", need::rules(110),
      with<from_threads, Route::transfer, false>},
 };
 
 }  // namespace
 
-constexpr Family thread_tests = rows;
+extern constexpr Suite threads_tests{rows, Rule::calls_are_thread_safe};
 
 }  // namespace clmemtest

@@ -1,7 +1,7 @@
 // What the driver prints, as a bounded number of bounded lines. Each is shown once in a run, then counted.
 #pragma once
 
-#include "harness/session.hpp"
+#include "harness/core/session.hpp"
 
 namespace clmemtest {
 

@@ -1,14 +1,21 @@
 #include "runner/process/executor.hpp"
 
+#include <fcntl.h>
+
 #include "base/system.hpp"
-#include "harness/create.hpp"
-#include "harness/routes.hpp"
+#include "suites/common/suite.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr Row probe_row{"probe", "", need::nothing,
-                        [](Test& t) { verify(t, buffer(t, 64), Route::transfer); }};
+                        +[](const Case& c) { verify(c, buffer(c, 64), Route::transfer); }};
+
+class EveryCase final : public CaseWatcher {
+ public:
+  bool selects(const char* /*name*/) override { return true; }
+  void concluded(const CaseReport& /*report*/, const char* /*reason*/) override {}
+};
 
 // A graphics card is made to be shared, and other devices may not be. Each process costs some hundred
 // megabytes on the card and on the host, which the tests must not miss.
@@ -22,7 +29,11 @@ bool has_room_for_spares(const Facts& facts, const Settings& settings) {
 Executor::Executor(const Options& options, Span<const u8> kernel_binary, Reporter& reporter, Pulse& pulse)
     : options_(options),
       session_{options.settings, reporter, pulse},
-      startup_(options, kernel_binary, session_) {}
+      startup_(options, kernel_binary, session_) {
+  record_calls_in(pulse.calls);
+  if (options.trace != nullptr)
+    trace_to(open(options.trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+}
 
 Outcome Executor::run(const Row& row, u64 repeat, double seconds, Line& why) {
   const double deadline = now() + seconds;
@@ -30,9 +41,8 @@ Outcome Executor::run(const Row& row, u64 repeat, double seconds, Line& why) {
   u64 round = 0;
   for (; outcome == Outcome::pass && (round < repeat || now() < deadline); ++round) {
     session_.pulse.round = static_cast<u32>(round);
-    outcome = run_row(session_, row, round, why);
-    // The old arena stays mapped, since the driver may still write to it.
-    if (session_.arena_floor != 0 && session_.arena.reserve(options_.arena)) session_.arena_floor = 0;
+    EveryCase watcher;
+    outcome = run_test(session_, watcher, row, data_rule_of(row), round, why);
   }
   if (round > 1)
     session_.reporter.remark(Remark::measure, Phrase("%s rounds %llu count", row.name, round).c_str());

@@ -2,7 +2,7 @@
 // process.
 #pragma once
 
-#include "harness/row.hpp"
+#include "harness/core/row.hpp"
 #include "runner/process/startup.hpp"
 
 namespace clmemtest {

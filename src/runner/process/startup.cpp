@@ -14,7 +14,7 @@ Startup::Startup(const Options& options, Span<const u8> kernel_binary, Session& 
     : options_(options), kernel_binary_(kernel_binary), session_(session) {}
 
 void Startup::stage(const char* what) {
-  snprintf(session_.pulse.call, sizeof session_.pulse.call, "%s", what);
+  snprintf(session_.pulse.stage, sizeof session_.pulse.stage, "%s", what);
   session_.pulse.slow = 1;
   session_.pulse.beat();
 }
@@ -103,7 +103,7 @@ void Startup::print_limits(const Context& context) const {
 // A kernel proves that bytes are on the device. Without one the header says how much is known of that.
 bool Startup::check_reach(const Context& context, Line& why) {
   Line cause;
-  if (!context.facts.keeps_host_copy || context.programs.offers(route_kernels, cause)) return true;
+  if (!context.facts.keeps_host_copy || context.programs.offers(kernels::routes, cause)) return true;
   stage("trying a first buffer");
   cause = {};
   const Reach reach = try_reach(context, cause);

@@ -164,14 +164,12 @@ bool Worker::receive(Reporter& reporter, Result& result) const {
 }
 
 Result Worker::lost(Outcome outcome, Line cause) const {
-  constexpr int longest = sizeof pulse_->call - 1;
-  if (pulse_->call[0] != '\0') cause.add(", in or after %.*s", longest, pulse_->call);
-  if (pulse_->step[0] != '\0') cause.add("; case: %.*s", longest, pulse_->step);
+  pulse_->calls.show(1, true, [&](const char* call) { cause.add(", in or after %s", call); });
   return {outcome, cause};
 }
 
 Result Worker::watch(Reporter& reporter, Callback<bool()> keep_waiting) {
-  u32 beats = pulse_->beats;
+  u32 beats = pulse_->progress();
   Stopwatch idle;
   MemoryWatch memory(pid_, memory_need_);
   for (Result result;;) {
@@ -189,8 +187,8 @@ Result Worker::watch(Reporter& reporter, Callback<bool()> keep_waiting) {
     if (Line why; memory.overrun(why)) return lost(Outcome::crash, why);
 
     const double limit = options_->timeout * (pulse_->slow != 0 ? slow_factor : 1);
-    if (pulse_->beats != beats) {
-      beats = pulse_->beats;
+    if (pulse_->progress() != beats) {
+      beats = pulse_->progress();
       idle = {};
     } else if (waited > limit) {
       return lost(Outcome::timeout, Line("no progress for %g s", limit));

@@ -92,7 +92,7 @@ class Reader {
 
   void add(const char* name, Expected status) const {
     if (!names_a_test(name)) return warn("warning: %s:%u: '%s' matches no test", path_, number_, name);
-    if (!entries.add({name, status, file_})) refuse("--expect: '%s' has too many lines", path_);
+    if (!entries.try_add({name, status, file_})) refuse("--expect: '%s' has too many lines", path_);
   }
 
   const char* path_;

@@ -1,0 +1,102 @@
+#include "harness/check/low_memory.hpp"
+
+#include "base/system.hpp"
+#include "harness/check/verify.hpp"
+#include "harness/objects/buffer.hpp"
+#include "harness/objects/scope.hpp"
+
+namespace clmemtest {
+namespace {
+
+bool is_device_memory(const Object& object) { return object.parent == nullptr && !object.in_arena; }
+
+// Allocation may be lazy.
+void use(const Case& c, const Mem& mem) { store(c, first_piece(mem, 16), Route::transfer); }
+
+// `first` is the first of the objects that the failed attempt still holds.
+bool memory_is_short(const Case& c, size_t first) {
+  const Span<Object> held(c.holdings.objects.begin() + first, c.holdings.objects.size() - first);
+  const Object* largest = nullptr;
+  for (const Object& object : held) {
+    if (!is_device_memory(object)) continue;
+    // Large images and SVM may come from pools of their own, so a buffer says nothing about them.
+    if (!object.live && object.handle == nullptr && object.data == nullptr && object.size >= MiB) return true;
+    if (largest == nullptr || object.size > largest->size) largest = &object;
+  }
+  // A driver may stage an operand, in either memory. Our own staging takes a chunk.
+  const u64 size = largest != nullptr ? largest->size : c.budget.chunk();
+  if (size > free_host_memory() / 2 || size > SIZE_MAX / 16) return true;
+  for (const cl_mem_flags placement : {0, CL_MEM_ALLOC_HOST_PTR}) {
+    const bool had_room = passes_quietly(c, [&](const Case& quiet) {
+      for (Object& object : held) {
+        if (object.live && is_device_memory(object)) use(quiet.on(object.queue), Mem{&object}.whole());
+      }
+      const Case there = quiet.on(largest != nullptr ? largest->queue : c.queue);
+      for (const u64 bytes : {size, min(size, c.budget.chunk())})
+        use(there, blank_buffer(there, bytes, placement, largest != nullptr ? largest->bank : nullptr));
+    });
+    if (!had_room) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool fits_in_memory(const Case& c, Callback<void()> body) {
+  Verdict& verdict = c.verdict;
+  if (!c.ok()) return true;
+  verdict.may_run_out = true;
+  {
+    const Scope scope(c);
+    const size_t first = c.holdings.objects.size();
+    body();
+    audit_events(c);
+    if (verdict.state == Verdict::out_of_memory && !memory_is_short(c, first)) {
+      verdict.state = Verdict::running;
+      c.test.session.pulse.calls.case_start = c.test.session.pulse.calls.count;
+      c.fail(Rule::legal_call_succeeds, "%s, though memory is not short", verdict.reason.c_str());
+      c.blame(verdict.suspect);
+      c.harms(Harm::later_tests);
+    }
+  }
+  verdict.may_run_out = false;
+  if (verdict.state != Verdict::out_of_memory) return true;
+  trace("out_of_memory");
+  // A destructor callback comes before the memory is freed.
+  sleep_for(0.005);
+  verdict.state = Verdict::running;
+  return false;
+}
+
+void if_memory_allows(const Case& c, Callback<void()> body) {
+  if (!fits_in_memory(c, body)) c.skip("out of memory: %s", c.verdict.reason.c_str());
+}
+
+u64 with_most_memory(const Case& c, u64 target, u64 unit, Callback<void(u64)> body) {
+  for (u64 sixteenths = 16; sixteenths > 2; --sixteenths) {
+    const u64 size = max(unit, round_down(target * sixteenths / 16, unit));
+    if (fits_in_memory(c, [&] { body(size); })) return size;
+    if (sixteenths == 16)
+      c.test.note("out of memory at %s, so trying less: %s", size_text(size).c_str(),
+                  c.verdict.reason.c_str());
+  }
+  c.fail(Rule::memory_can_be_used, "the driver cannot hold more than an eighth of %s: %s",
+         size_text(target).c_str(), c.verdict.reason.c_str());
+  c.blame(c.verdict.suspect);
+  c.harms(Harm::later_tests);
+  return 0;
+}
+
+bool can_hold(const Case& c, u64 objects, u64 size) {
+  if (size <= c.budget.share(objects)) return true;
+  const bool device_could =
+      size <= c.device.max_alloc && objects * size <= min(c.device.global_memory / 2, SIZE_MAX / 4);
+  const char* bound = !device_could ? "the device or the address space can hold"
+                      : objects * size > c.test.settings.memory_limit()
+                          ? "the budget; see --full and --max-memory"
+                          : "the host has free";
+  c.skip("%llu x %s is more than %s", objects, size_text(size).c_str(), bound);
+  return false;
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,238 @@
+#include "harness/check/routes.hpp"
+
+#include "harness/check/sweep.hpp"
+#include "harness/enqueue/commands.hpp"
+#include "harness/enqueue/events.hpp"
+#include "harness/enqueue/kernel.hpp"
+#include "harness/enqueue/kernel_commands.hpp"
+#include "harness/enqueue/mapping.hpp"
+#include "harness/objects/buffer.hpp"
+#include "harness/objects/host.hpp"
+#include "harness/objects/scope.hpp"
+
+namespace clmemtest {
+namespace {
+
+// Above this size the kernels are the quicker way.
+constexpr u64 large = 2 * MiB;
+
+bool kernel_can(const Case& c, const Mem& mem, bool writing) {
+  if (mem.has_flag(writing ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) return false;
+  if (!mem.is(image_kind)) return can_run(c, kernels::routes);
+  return sweepable(mem, {}) && can_run(c, writing ? kernels::image_fill : kernels::image_check);
+}
+
+Route other_route(const Case& c, const Mem& mem, bool writing) {
+  // The other routes of an image have tests of their own, and a fault in one would fail all the rest.
+  if (mem.is(image_kind)) return Route::transfer;
+  const Route came_by = writing ? Route::copy : mem.object->came_by;
+  if (mem.size > large && came_by != Route::kernel && kernel_can(c, mem, writing)) return Route::kernel;
+  return came_by == Route::transfer ? Route::copy : Route::transfer;
+}
+
+void for_each_piece(const Case& c, const Mem& mem, u64 limit, Callback<void(const Mem&)> visit) {
+  for (Mem rest = mem; rest.size != 0 && c.ok();) {
+    const Mem piece = first_piece(rest, limit);
+    visit(piece);
+    rest = rest.from(piece.size);
+  }
+}
+
+// One piece at a time between host memory and an object. Nothing is tracked.
+class Staging {
+ public:
+  Staging(const Case& c, const Mem& mem, Route route)
+      : c_(c), route_(route), block_(blank_host(c, min(mem.size, c.budget.chunk()))) {
+    if (route == Route::copy) scratch_ = mem.kind().scratch(c, block_.size);
+    if (route == Route::kernel) scratch_ = blank_buffer(c, block_.size);
+  }
+
+  u64 capacity() const { return block_.size; }
+
+  void send(const Mem& piece, const Source& source) {
+    const Mem bytes = load(piece.size, source);
+    if (scratch_.object != nullptr) copy(c_, scratch_, bytes, untracked());
+    move(piece, scratch_.object != nullptr ? scratch_.part(0, piece.size) : bytes);
+  }
+
+  const u8* receive(const Mem& piece) {
+    const Mem bytes = load(piece.size, {c_.fresh()});
+    if (scratch_.object == nullptr) {
+      move(bytes, piece);
+    } else {
+      copy(c_, scratch_, bytes, untracked());
+      move(scratch_, piece);
+      const CallId reader = c_.verdict.suspect;
+      copy(c_, bytes, scratch_.part(0, piece.size), untracked());
+      c_.verdict.suspect = reader;
+    }
+    audit_events(c_);
+    return bytes.pointer();
+  }
+
+ private:
+  // At the end of the block, so that an overrun meets the guard bytes.
+  Mem load(u64 size, const Source& source) {
+    const Mem bytes = block_.part(round_down(block_.size - size, 128), size);
+    if (c_.ok()) write_bytes(bytes.pointer(), size, source);
+    return bytes;
+  }
+
+  void move(const Mem& to, const Mem& from) {
+    if (route_ == Route::rect) {
+      const auto window = [](const Mem& mem) {
+        return mem.on_host() ? Window{mem} : Window{mem.whole(), {mem.offset}};
+      };
+      return copy_rect(c_, window(to), window(from), {from.size, 1, 1}, untracked());
+    }
+    if (route_ != Route::kernel) return copy(c_, to, from, untracked());
+    const Scope scope(c_);
+    copy_by_kernel(c_, to, from, untracked());
+    finish(c_);
+  }
+
+  const Case& c_;
+  Route route_;
+  Mem block_;
+  Mem scratch_;
+};
+
+// Visits the stretches of `mem` where the host can touch them, by mapping if it must.
+void touch(const Case& c, const Mem& mem, Route route, cl_map_flags flags,
+           Callback<void(u8*, const Mem&)> visit) {
+  if (route == Route::direct) {
+    if (!mem.on_host()) finish(c);
+    if (c.ok()) for_each_stretch(mem, visit);
+    return;
+  }
+  for_each_piece(c, mem, 64 * MiB, [&](const Mem& piece) {
+    const Scope scope(c);
+    const Mem mapping = map(c, piece, flags);
+    audit_events(c);
+    if (c.ok()) for_each_stretch(mapping, visit);
+    unmap(c, mapping);
+    if (flags == CL_MAP_READ) c.verdict.suspect = mapping.object->written_by;
+  });
+}
+
+void send(const Case& c, const Mem& mem, Route route, const Source& source) {
+  if (mem.size == 0) return;
+  const Scope scope(c);
+  Staging staging(c, mem, route);
+  for_each_piece(c, mem, staging.capacity(),
+                 [&](const Mem& piece) { staging.send(piece, source.advanced(piece.offset - mem.offset)); });
+}
+
+// The whole vectors of a range, if the kernels can take them; else nothing, at its end.
+Mem interior(const Mem& mem, const Source& source) {
+  const u64 head = min(mem.size, round_up(mem.offset, 16) - mem.offset);
+  const Mem vectors = mem.part(head, round_down(mem.size - head, 16));
+  return sweepable(vectors, source.advanced(head)) ? vectors : mem.from(mem.size);
+}
+
+// What the pattern kernels cannot take goes byte by byte through a kernel, unless there is too much of it.
+Route route_for_rest(const Case& c, const Mem& rest, bool writing) {
+  return rest.size <= large && !rest.is(image_kind) ? Route::kernel
+                                                    : possible_route(c, rest, Route::transfer, writing);
+}
+
+void store_by_kernel(const Case& c, const Mem& mem, const Source& source) {
+  const Mem vectors = interior(mem, source);
+  const u64 head = vectors.offset - mem.offset;
+  if (vectors.size != 0) sweep_fill(c, vectors, source.advanced(head));
+  for (const Mem rest : {mem.part(0, head), mem.from(head + vectors.size)}) {
+    send(c, rest, route_for_rest(c, rest, true), source.advanced(rest.offset - mem.offset));
+  }
+}
+
+Mismatch inspect_on_host(const Case& c, const Mem& mem, Route route) {
+  Mismatch result;
+  fetch(c, mem, route, [&](const u8* data, const Mem& piece) {
+    piece.object->content->for_each(
+        piece.position(), piece.size, [&](u64 position, u64 size, const Source& source) {
+          result.add(compare_bytes(data + (position - piece.position()), size, source, position));
+        });
+    c.test.session.pulse.beat();
+  });
+  return result;
+}
+
+Mismatch inspect_by_kernel(const Case& c, const Mem& mem) {
+  Mismatch result;
+  Mem rest = mem;
+  const auto inspect_rest = [&](u64 size) {
+    result.add(inspect_on_host(c, rest.part(0, size), route_for_rest(c, rest.part(0, size), false)));
+    rest = rest.from(size);
+  };
+  mem.object->content->for_each(mem.position(), mem.size, [&](u64 position, u64 size, const Source& source) {
+    const Mem range{mem.object, position - mem.object->base, size};
+    const Mem vectors = interior(range, source);
+    const bool worth_a_launch =
+        vectors.size >= min(mem.size, 4 * KiB) && (!mem.is(image_kind) || vectors.size == mem.size);
+    if (!worth_a_launch) return;
+    inspect_rest(vectors.offset - rest.offset);
+    result.add(sweep_check(c, vectors, source.advanced(vectors.offset - range.offset)));
+    rest = rest.from(vectors.size);
+  });
+  inspect_rest(rest.size);
+  return result;
+}
+
+}  // namespace
+
+const char* route_name(Route route) {
+  constexpr const char* names[] = {"transfer", "map", "copy", "rect", "kernel", "direct", "any"};
+  return names[static_cast<size_t>(route)];
+}
+
+Route possible_route(const Case& c, const Mem& mem, Route route, bool writing) {
+  if (mem.on_host()) return Route::direct;
+  if (route == Route::other) route = other_route(c, mem, writing);
+  if (route == Route::kernel && !kernel_can(c, mem, writing)) route = Route::transfer;
+  if (route == Route::direct && !mem.object->host_reaches) route = Route::map;
+  if (route == Route::map && (mem.kind().map == nullptr || mem.object->in_arena))
+    route = mem.object->host_reaches ? Route::direct : Route::transfer;
+  if (route == Route::rect && (!mem.is(buffer_kind) || c.device.version < 110)) route = Route::transfer;
+  const bool host_barred =
+      mem.has_flag(CL_MEM_HOST_NO_ACCESS | (writing ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY));
+  return host_barred && route != Route::kernel ? Route::copy : route;
+}
+
+void store(const Case& c, const Mem& mem, Route route) {
+  const Object& pixels = mem.is(mapping_kind) && c.ok() ? *mem.object->parent : *mem.object;
+  store(c, mem, route, {c.fresh(pixels.format.mask()), mem.offset});
+}
+
+void store(const Case& c, const Mem& mem, Route route, const Source& source) {
+  if (!c.ok()) return;
+  route = possible_route(c, mem, route, true);
+  if (route == Route::direct || route == Route::map) {
+    touch(c, mem, route, CL_MAP_WRITE, [&](u8* data, const Mem& stretch) {
+      const Source own = source.advanced(stretch.position() - mem.position());
+      write_bytes(data, stretch.size, own);
+      track(c, stretch, own);
+    });
+  } else {
+    route == Route::kernel ? store_by_kernel(c, mem, source) : send(c, mem, route, source);
+    track(c, mem, source);
+  }
+  // What the host stores in a mapping gets to the object with the unmap.
+  if (!mem.is(mapping_kind)) mark_written(c, mem, route);
+}
+
+void fetch(const Case& c, const Mem& mem, Route route, Callback<void(const u8*, const Mem&)> look) {
+  if (mem.size == 0) return;
+  if (route == Route::direct || route == Route::map) return touch(c, mem, route, CL_MAP_READ, look);
+  const Scope scope(c);
+  Staging staging(c, mem, route);
+  for_each_piece(c, mem, staging.capacity(), [&](const Mem& piece) {
+    const u8* data = staging.receive(piece);
+    if (c.ok()) look(data, piece);
+  });
+}
+
+Mismatch inspect(const Case& c, const Mem& mem, Route route) {
+  return route == Route::kernel ? inspect_by_kernel(c, mem) : inspect_on_host(c, mem, route);
+}
+
+}  // namespace clmemtest

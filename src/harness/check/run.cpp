@@ -1,0 +1,146 @@
+#include "harness/check/run.hpp"
+
+#include <cstdio>
+#include <cstring>
+
+#include "harness/objects/queues.hpp"
+#include "harness/objects/scope.hpp"
+
+namespace clmemtest {
+namespace {
+
+// The cases of a test share its first queue, until one of them fails. That may have been the end of the
+// queue.
+void drop_first_queue(Test& test) {
+  for (const Queue& queue : test.holdings.queues) api.clReleaseCommandQueue(queue.handle);
+  test.holdings.queues.truncate(0);
+  test.first_queue = nullptr;
+}
+
+void run_body(Test& test, const Body& body) {
+  if (body.cases != nullptr) return body.cases(test);
+  run_case(test, "all", [&](const Case& c) { body.only_case(c); });
+}
+
+void describe_devices(const Session& session, const Context& context, const Needs& needs) {
+  const Name first = name_of_handle(context.devices[0]);
+  const bool sub_devices = first.kind != nullptr && strcmp(first.kind, "subdevice") == 0;
+  if (!sub_devices && context.devices.size() == 1 && !needs.apart) return;
+  Word text = needs.apart ? Word("several") : Word("%zu", context.devices.size());
+  text.add(" %sdevices", sub_devices ? "sub-" : "");
+  memcpy(session.pulse.devices, text.c_str(), text.size() + 1);
+}
+
+// It has whatever any device has.
+Facts ideal_facts() {
+  Facts facts;
+  facts.version = facts.claimed_version = 900;
+  facts.features = ~decltype(facts.features){0};
+  facts.max_alloc = facts.global_memory = 1024 * GiB;
+  facts.alignment = 128;
+  facts.command_buffer_version = ~0U;
+  return facts;
+}
+
+class Lister final : public Reporter, public CaseWatcher {
+ public:
+  explicit Lister(Callback<void(const char*)> visit) : visit_(visit) {}
+
+  bool selects(const char* name) override {
+    visit_(name);
+    return false;
+  }
+  void concluded(const CaseReport& /*report*/, const char* /*reason*/) override {}
+  void remark(Remark /*kind*/, const char* /*text*/) override {}
+
+ private:
+  Callback<void(const char*)> visit_;
+};
+
+}  // namespace
+
+CaseName::CaseName(const char* format, ...) { FORMAT_INTO(*this, format); }
+
+void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body) {
+  if (!test.watcher.selects(name.c_str())) return;
+  Pulse& pulse = test.session.pulse;
+  CaseReport& report = pulse.current = {};
+  memcpy(report.name, name.c_str(), name.size());
+  pulse.calls.case_start = pulse.calls.count;
+  pulse.permille = 0;
+  restart_numbers();
+  Verdict verdict(&report);
+  Data data(test.settings.seed, test.name, test.round, name.c_str());
+  trace("case %s/%s", test.name, name.c_str());
+  if (test.first_queue == nullptr) test.first_queue = add_queue({test, verdict, data, nullptr});
+  const Case c(test, verdict, data, test.first_queue);
+  {
+    const Scope scope(c);
+    if (c.ok()) body(c);
+  }
+  if (verdict.checks == 0) c.fail(Rule::test_can_run, "the case compared nothing");
+  if (c.failed() || test.first_queue->handle == nullptr) drop_first_queue(test);
+
+  report.outcome = c.ok() ? Outcome::pass : c.failed() ? Outcome::fail : Outcome::skip;
+  test.passes += c.ok() ? 1 : 0;
+  test.failures += c.failed() ? 1 : 0;
+  if (report.outcome == Outcome::skip && test.skip_reason.empty()) test.skip_reason = verdict.reason;
+  trace("done");
+  test.watcher.concluded(report, verdict.reason.c_str());
+  report = {};
+}
+
+Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, Rule data_rule, u64 round,
+                 Line& why) {
+  Pulse& pulse = session.pulse;
+  Devices group;
+  Context* context = nullptr;
+  snprintf(pulse.stage, sizeof pulse.stage, "making the test's devices and context");
+  pulse.devices[0] = '\0';
+  pulse.calls.case_start = pulse.calls.count;
+  pulse.slow = 1;
+  const Supply supply = prepare(session.platform, row.needs, group, context, why);
+  pulse.slow = 0;
+  pulse.stage[0] = '\0';
+  if (supply == Supply::lacking) return Outcome::skip;
+  if (supply == Supply::available) describe_devices(session, *context, row.needs);
+
+  Holdings holdings;
+  Test test(session, watcher, holdings, row.name, round, *context, group);
+  test.data_rule = row.rule != Rule::none && class_of(row.rule) == FindingClass::data ? row.rule : data_rule;
+  if (class_of(row.rule) == FindingClass::validation) test.validation_rule = row.rule;
+  test.needs_kernels = row.needs.route_kernels || row.needs.kernel != nullptr;
+  supply == Supply::available ? run_body(test, row.body) : void(test.refusal = why);
+  if (!test.refusal.empty()) {
+    // Whichever cases were selected, this is why they did not run.
+    session.reporter.remark(Remark::failure, test.refusal.c_str());
+    watcher.concluded(
+        {"all", Outcome::fail, Rule::legal_call_succeeds, last_call().id, Harm::later_tests, false, 0}, "");
+    ++test.failures;
+  }
+  drop_first_queue(test);
+  // The old arena stays mapped, since the driver may still write to it.
+  if (session.arena_floor != 0 && session.arena.reserve(session.arena.size())) session.arena_floor = 0;
+
+  if (test.failures != 0) return Outcome::fail;
+  if (test.passes != 0) return Outcome::pass;
+  why = test.skip_reason.empty() ? Line("this device has none of the selected cases") : test.skip_reason;
+  return Outcome::skip;
+}
+
+void list_cases(const Row& row, Callback<void(const char*)> visit) {
+  Lister lister(visit);
+  Settings settings;
+  settings.full = true;
+  Pulse pulse = {};
+  Session session{settings, lister, pulse};
+  Context context;
+  context.facts = ideal_facts();
+  while (!context.devices.full()) context.devices.add(nullptr);
+  context.programs.attach(nullptr, &context.devices, &context.facts);
+  Holdings holdings;
+  Test test(session, lister, holdings, row.name, 0, context, context.devices);
+  run_body(test, row.body);
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,123 @@
+#include "harness/check/verify.hpp"
+
+#include <cstring>
+
+#include "harness/objects/host.hpp"
+#include "harness/objects/results.hpp"
+#include "harness/objects/scope.hpp"
+
+namespace clmemtest {
+namespace {
+
+// The 16 aligned bytes, or the pixel, around an offset.
+Mem surroundings(const Mem& mem, u64 offset) {
+  const u64 unit = mem.is(image_kind) ? mem.object->format.pixel_bytes : 16;
+  const u64 begin = max(mem.offset, round_down(offset, unit));
+  return {mem.object, begin, min(mem.offset + mem.size, round_down(offset, unit) + unit) - begin};
+}
+
+enum Opinion { fails, finds_right_data, agrees, finds_other_data };
+constexpr const char* opinion_texts[] = {"fails", "finds the right data", "agrees", "finds other wrong data"};
+
+Opinion second_opinion(const Case& c, const Mem& mem, Route route, const Mismatch& first) {
+  Mismatch second;
+  if (!passes_quietly(c, [&](const Case& quiet) { second = inspect(quiet, mem, route); })) return fails;
+  if (second.wrong == 0) return finds_right_data;
+  return second.first == first.first && second.got == first.got ? agrees : finds_other_data;
+}
+
+// Patterns can be run backwards, so wrong bytes may tell where they came from.
+void find_origin(const Case& c, const Mem& mem, u64 offset, Route route) {
+  u8 got[12] = {};
+  const Mem window{mem.object, offset, sizeof got};
+  if (mem.is(image_kind) || offset + sizeof got > mem.offset + mem.size) return;
+  if (!passes_quietly(c, [&](const Case& quiet) {
+        fetch(quiet, window, route, [&](const u8* data, const Mem&) { memcpy(got, data, sizeof got); });
+      }))
+    return;
+  Source expected;
+  mem.object->content->for_each(window.position(), 1,
+                                [&](u64, u64, const Source& source) { expected = source; });
+  for (size_t shift = 0; shift < 4; ++shift) {
+    u32 words[2] = {};
+    memcpy(words, got + shift, sizeof words);
+    const u64 index = expected.pattern.index_of(words[0], expected.offset / Pattern::lap_bytes);
+    const u64 home = index * 4 - shift;
+    if (words[0] != words[1] && home != expected.offset && expected.pattern.word(index) == words[0] &&
+        expected.pattern.word(index + 1) == words[1]) {
+      const bool later = home > expected.offset;
+      return c.explain("the bytes found there belong %llu bytes %s",
+                       later ? home - expected.offset : expected.offset - home, later ? "later" : "earlier");
+    }
+    if (home != expected.offset && c.data.made(words[0], words[1]))
+      return c.explain("the bytes found there are other data of this case: stale, or another object's");
+  }
+}
+
+}  // namespace
+
+void verify(const Case& c, const Mem& mem, Route route) {
+  if (!c.ok()) return;
+  route = possible_route(c, mem, route, false);
+  if (mem.is(mapping_kind)) c.verdict.suspect = mem.object->written_by;
+  const Mismatch mismatch = inspect(c, mem, route);
+  if (mismatch.compared != mem.size) {
+    c.fail(Rule::test_can_run, "the test knows only %llu of the %llu bytes that it checks in %s",
+           mismatch.compared, mem.size, mem.description().c_str());
+  }
+  judge(c, mem, route, mismatch);
+  check_guards(c, mem);
+}
+
+void judge(const Case& c, const Mem& mem, Route route, const Mismatch& mismatch, bool intact) {
+  c.verdict.checks += mismatch.compared;
+  if (mismatch.wrong != 0) audit_events(c);
+  if (mismatch.wrong == 0 || !c.ok()) return;
+  // Positions in a mapped image are those of the image.
+  const bool mapped_image = mem.is(mapping_kind) && mem.object->parent->kind == &image_kind;
+  const Mem subject = mapped_image ? Mem{mem.object->parent} : mem;
+  const u64 offset = mismatch.first - subject.object->base;
+  Word pixel;
+  c.verdict.mismatch = mismatch;
+  c.verdict.mismatch.first = offset;
+  if (subject.is(image_kind))
+    pixel.add(", pixel %s", vec_text(box_of({subject.object, offset, 0}).origin).c_str());
+  const CallId reader = c.verdict.suspect;
+  if (!mem.is(mapping_kind)) c.verdict.suspect = mem.root().object->written_by;
+  c.fail(
+      c.test.data_rule,
+      "wrong data in %s, read by %s: first at offset %llu%s: expected 0x%02x, got 0x%02x; %llu of %llu bytes "
+      "differ; bad bits 0x%08x",
+      subject.description().c_str(),
+      mapped_image             ? "map"
+      : route == Route::direct ? "the host"
+                               : route_name(route),
+      offset, pixel.c_str(), mismatch.expected, mismatch.got, mismatch.wrong, mismatch.compared,
+      mismatch.bits);
+  if (!intact || c.verdict.report == nullptr) return;
+
+  const Mem around = mapped_image ? mem : surroundings(mem, offset);
+  Line opinions("a second read %s", opinion_texts[second_opinion(c, around, route, mismatch)]);
+  const Route other =
+      possible_route(c, around, route == Route::transfer ? Route::copy : Route::transfer, false);
+  if (other != route) {
+    const Opinion opinion = second_opinion(c, around, other, mismatch);
+    opinions.add("; one by %s %s", route_name(other), opinion_texts[opinion]);
+    if (opinion == finds_right_data) c.blame(reader);
+  }
+  c.explain("%s", opinions.c_str());
+  if (!mapped_image && c.tells()) find_origin(c, mem, offset, route);
+}
+
+bool passes_quietly(const Case& c, Callback<void(const Case&)> body) {
+  const Untimely no_part_of_the_case;
+  Verdict verdict;
+  const Case quiet(c.test, verdict, c.data, c.queue);
+  {
+    const Scope scope(quiet);
+    body(quiet);
+  }
+  return quiet.ok();
+}
+
+}  // namespace clmemtest

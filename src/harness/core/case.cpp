@@ -1,0 +1,104 @@
+#include "harness/core/case.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr u32 most_explained_failures = 8;
+
+CallId probable_cause(FindingClass kind, const Verdict& verdict) {
+  if (kind == FindingClass::data) return verdict.suspect;
+  return kind == FindingClass::leak || kind == FindingClass::broken ? CallId::none : last_call().id;
+}
+
+}  // namespace
+
+Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
+    : test(test),
+      device(test.device),
+      budget(test.budget),
+      holdings(test.holdings),
+      verdict(verdict),
+      data(data),
+      random(data.random),
+      queue(queue) {}
+
+[[gnu::noinline]] Case Case::on(Queue* other) const { return {test, verdict, data, other}; }
+
+bool Case::tells() const { return verdict.report != nullptr && test.failures < most_explained_failures; }
+
+void Case::fail_with(Rule rule, const Line& text) const {
+  verdict.state = Verdict::failed;
+  if (verdict.report == nullptr) return;
+  const FindingClass kind = class_of(rule);
+  verdict.report->rule = rule;
+  verdict.report->call = probable_cause(kind, verdict);
+  verdict.report->outcome = Outcome::fail;
+  if (kind == FindingClass::data) harms(Harm::later_tests);
+  trace("failed %s %s %s", class_name(kind), rule_id(rule).c_str(), text.c_str());
+  if (!tells()) return;
+
+  const Pulse& pulse = test.session.pulse;
+  test.session.reporter.remark(Remark::failure, text.c_str());
+  if (pulse.devices[0] != '\0') explain("on %s", pulse.devices);
+  // The first failure of a test gets most of the room.
+  pulse.calls.show(test.failures == 0 ? test.session.calls_to_show : 0, false,
+                   [&](const char* call) { explain("after: %s", call); });
+}
+
+void Case::fail(Rule rule, const char* format, ...) const {
+  if (!ok()) return;
+  Line text;
+  FORMAT_INTO(text, format);
+  fail_with(rule, text);
+}
+
+void Case::expect(bool holds, Rule rule, const char* otherwise, ...) const {
+  ++verdict.checks;
+  if (holds || !ok()) return;
+  Line text;
+  FORMAT_INTO(text, otherwise);
+  fail_with(rule, text);
+}
+
+void Case::explain(const char* format, ...) const {
+  Line text;
+  FORMAT_INTO(text, format);
+  if (tells()) test.session.reporter.remark(Remark::detail, text.c_str());
+}
+
+void Case::blame(CallId call) const {
+  if (verdict.report != nullptr) verdict.report->call = call;
+}
+
+void Case::harms(Harm harm) const {
+  if (verdict.report != nullptr && harm > verdict.report->harm) verdict.report->harm = harm;
+}
+
+void Case::skip(const char* format, ...) const {
+  if (!ok()) return;
+  Line text;
+  FORMAT_INTO(text, format);
+  verdict.state = Verdict::skipped;
+  verdict.reason = text;
+}
+
+void Case::measure(const char* key, double value, const char* unit) const {
+  if (ok()) test.measure(key, value, unit);
+}
+
+void Case::measure_rate(const char* key, u64 bytes, double seconds) const {
+  if (seconds > 0) measure(key, static_cast<double>(bytes) / seconds / 1e9, "GB/s");
+}
+
+void Case::progress(u64 done, u64 total) const {
+  test.session.pulse.permille = static_cast<u32>(min(done, total) * 1000 / max(1, total));
+}
+
+bool Case::takes_step(size_t number) const {
+  if (number >= most_steps) stop_as_broken("a sequence has too many steps");
+  if (!ok() || (test.session.dropped_steps[number / 64] >> number % 64 & 1) != 0) return false;
+  test.session.pulse.current.steps = static_cast<u32>(number + 1);
+  return true;
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,27 @@
+#include "harness/core/data.hpp"
+
+#include <cstring>
+
+#include "base/text.hpp"
+
+namespace clmemtest {
+namespace {
+
+u64 mixed(u64 key, const char* text) { return scramble(key + crc32(text, strlen(text))); }
+
+}  // namespace
+
+Data::Data(u64 seed, const char* test, u64 round, const char* case_name)
+    : random(mixed(scramble(mixed(scramble(seed), test) + round), case_name)), key_(random.next()) {}
+
+Pattern Data::fresh(Mask mask) { return Pattern::from_key(scramble(key_ + patterns_made_++), mask); }
+
+bool Data::made(u32 first, u32 second) const {
+  for (u64 i = patterns_made_ - min(patterns_made_, 100000); i < patterns_made_; ++i) {
+    const Pattern pattern = Pattern::from_key(scramble(key_ + i));
+    if (pattern.word(pattern.index_of(first, 0) + 1) == second) return true;
+  }
+  return false;
+}
+
+}  // namespace clmemtest

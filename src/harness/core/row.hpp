@@ -1,0 +1,75 @@
+// A row of the test table.
+#pragma once
+
+#include "harness/core/case.hpp"
+
+namespace clmemtest {
+
+// What a test needs, as data. Needs are joined with |.
+struct Needs {
+  const KernelId* kernel = nullptr;
+  u64 features = 0;
+  uint16_t version = 100;  // whose calls it makes
+  uint16_t rules = 100;    // the version that promises what it checks, if that is a later one
+  bool route_kernels = false;
+  Group group = Group::alone;
+  bool apart = false;  // the group's devices get a context each, and the test starts in the first one's
+};
+
+constexpr Needs operator|(const Needs& a, const Needs& b) {
+  if (a.kernel != nullptr && b.kernel != nullptr && a.kernel != b.kernel)
+    stop_as_broken("two kernels in one row");
+  return {a.kernel != nullptr ? a.kernel : b.kernel,
+          a.features | b.features,
+          static_cast<uint16_t>(max(a.version, b.version)),
+          static_cast<uint16_t>(max(a.rules, b.rules)),
+          a.route_kernels || b.route_kernels,
+          a.group != Group::alone ? a.group : b.group,
+          a.apart || b.apart};
+}
+
+namespace need {
+constexpr Needs nothing = {};
+constexpr Needs kernel(const KernelId& id) { return {&id}; }
+constexpr Needs feature(u64 features) { return {nullptr, features}; }
+constexpr Needs version(uint16_t version) { return {nullptr, 0, version}; }
+constexpr Needs rules(uint16_t version) { return {nullptr, 0, 100, version}; }
+constexpr Needs devices(Group group) { return {nullptr, 0, 100, 100, false, group}; }
+constexpr Needs devices_apart(Group group) { return {nullptr, 0, 100, 100, false, group, true}; }
+constexpr Needs v1_2 = version(120);
+constexpr Needs kernels = {nullptr, 0, 100, 100, true};
+constexpr Needs images = feature(Feature::images);
+constexpr Needs several = devices(Group::several);
+}  // namespace need
+
+// A function that runs a test's cases, or one that is its only case, `all`.
+struct Body {
+  constexpr Body(void (*cases)(Test&)) : cases(cases) {}
+  constexpr Body(void (*only_case)(const Case&)) : only_case(only_case) {}
+
+  void (*cases)(Test&) = nullptr;
+  void (*only_case)(const Case&) = nullptr;
+};
+
+struct Row {
+  const char* name;
+  const char* purpose;
+  Needs needs;
+  Body body;
+  // What a finding of this rule's class breaks, where that is not the family's rule for wrong data.
+  Rule rule = Rule::none;
+};
+
+// A body with the parameters of its row: with<sweep_sizes, CL_MEM_READ_ONLY>.
+template <class Subject, class... Parameters>
+Subject subject_of(void (*)(Subject, Parameters...));
+
+template <auto body, auto... parameters>
+void with(decltype(subject_of(body)) subject) {
+  body(subject, parameters...);
+}
+
+// Finds the devices and the context that the needs ask for. Says why if they cannot be had.
+Supply prepare(Platform& platform, const Needs& needs, Devices& group, Context*& context, Line& why);
+
+}  // namespace clmemtest

@@ -1,0 +1,29 @@
+#include "harness/core/rules.hpp"
+
+namespace clmemtest {
+namespace {
+
+#define KIND(kind, name) FindingClass::kind,
+#define NAME(kind, name) #name,
+constexpr FindingClass classes[] = {RULES(KIND)};
+constexpr const char* names[] = {RULES(NAME)};
+
+size_t index_of(Rule rule) { return static_cast<size_t>(rule < Rule::none ? rule : Rule::test_can_run); }
+
+}  // namespace
+
+FindingClass class_of(Rule rule) { return classes[index_of(rule)]; }
+
+Word rule_id(Rule rule) {
+  Word id;
+  for (const char* at = names[index_of(rule)]; *at != '\0'; ++at) id.add("%c", *at == '_' ? '-' : *at);
+  return id;
+}
+
+const char* class_name(FindingClass kind) {
+  static constexpr const char* names[] = {"data", "crash", "hang",       "refusal",
+                                          "leak", "query", "validation", "broken"};
+  return names[static_cast<size_t>(kind)];
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,117 @@
+// What outlasts a test: the user's settings, the arena, the driver, and the way out for reports.
+#pragma once
+
+#include <atomic>
+
+#include "cl/platform.hpp"
+#include "harness/core/rules.hpp"
+
+namespace clmemtest {
+
+constexpr u64 default_budget = 256 * MiB;
+
+struct Settings {
+  u64 seed = 1;
+  u64 max_memory = 0;  // 0 where the user gave none
+  u64 alloc_percent = 100;
+  bool full = false;
+  bool no_fill = false;
+  bool no_execute = false;
+
+  u64 memory_limit() const { return max_memory != 0 ? max_memory : full ? unlimited : default_budget; }
+};
+
+enum class Outcome : u8 { pass, fail, skip, crash, timeout };
+
+// How soon after a failed case the driver should be started anew.
+enum class Harm : u8 {
+  none,         // it gave a wrong answer, or refused a call and did nothing
+  later_tests,  // it moved data wrongly, or did what it should have refused
+  later_cases,  // it wrote outside its memory, or lost a queue
+};
+
+constexpr size_t longest_case_name = 80;
+// A case that is a random sequence has at most so many steps; see Case::takes_step().
+constexpr size_t most_steps = 512;
+
+// All zeros is no case.
+struct CaseReport {
+  char name[longest_case_name];
+  Outcome outcome;
+  Rule rule;    // of a failure; also of an illegal call, from the moment that it is made
+  CallId call;  // the probable cause of a failure
+  Harm harm;
+  bool made_illegal_call;
+  u32 steps;  // how far a random sequence has come
+};
+
+// Shared with the supervisor, which can still read it when the worker hangs or is dead.
+struct Pulse {
+  std::atomic<u32> beats;
+  std::atomic<u32> permille;  // of the running test; 0 if unknown
+  std::atomic<u32> round;
+  std::atomic<u32> slow;       // starting up or building kernels
+  char stage[sizeof(Phrase)];  // what the worker does outside a case
+  char devices[sizeof(Word)];  // "2 sub-devices"; empty for the chosen device alone
+  CaseReport current;
+  CallLog calls;
+
+  void beat() { beats.fetch_add(1, std::memory_order_relaxed); }
+  // Changes for as long as the worker gets on.
+  u32 progress() const { return beats + calls.count; }
+};
+
+enum class Remark : u8 {
+  header,
+  note,
+  measure,
+  failure,
+  detail,  // a further line of a failure
+  output,  // what the driver printed
+};
+
+class Reporter {
+ public:
+  virtual void remark(Remark kind, const char* text) = 0;
+
+ protected:
+  ~Reporter() = default;
+};
+
+// Passes remarks to a lambda.
+class Listener final : public Reporter {
+ public:
+  explicit Listener(Callback<void(Remark, const char*)> hear) : hear_(hear) {}
+  void remark(Remark kind, const char* text) override { hear_(kind, text); }
+
+ private:
+  Callback<void(Remark, const char*)> hear_;
+};
+
+// The runner's side of a test's cases.
+class CaseWatcher {
+ public:
+  // Asked once for each case, in an order that is the same in every worker.
+  virtual bool selects(const char* name) = 0;
+  // `reason` is that of a skip.
+  virtual void concluded(const CaseReport& report, const char* reason) = 0;
+
+ protected:
+  ~CaseWatcher() = default;
+};
+
+struct Session {
+  const Settings& settings;
+  Reporter& reporter;
+  Pulse& pulse;
+  Arena arena = {};
+  Platform platform = {};
+  u64 dropped_steps[most_steps / 64] = {};  // a bit for each step that a random sequence is to leave out
+  size_t calls_to_show = 14;                // with a failure
+  u64 arena_floor = 0;                      // below it lies host memory that the driver never let go of
+  bool keeps_objects = false;      // it has failed to destroy an object, so waiting for that is of little use
+  bool refuses_callbacks = false;  // for the destruction of objects
+  bool blocks_on_gates = false;    // a call that need not wait for a user event has done so
+};
+
+}  // namespace clmemtest

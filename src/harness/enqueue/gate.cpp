@@ -1,0 +1,97 @@
+#include "harness/enqueue/gate.hpp"
+
+#include "base/system.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr u32 watcher_thread = 99;
+
+u32 microseconds(double seconds) {
+  return static_cast<u32>(min(static_cast<u64>(seconds * 1e6), 1000000000));
+}
+
+}  // namespace
+
+double rehearse(const Case& c, Callback<void()> enqueue) {
+  finish(c);
+  const double start = now();
+  enqueue();
+  flush(c);
+  finish(c);
+  return now() - start;
+}
+
+Gate::Gate(const Case& c, double seconds) : c_(c), seconds_(seconds) {
+  if (!c.ok()) return;
+  cl_int error = CL_SUCCESS;
+  cl_event event = api.clCreateUserEvent(c.queue->context->handle, &error);
+  if (!check(c, error)) return;
+  own(c, event_ = event);
+  trace("gate %s", name_of_handle(event).text().c_str());
+  patience_us_ = microseconds((c.test.session.blocks_on_gates ? 0.05 : 2) + 20 * seconds);
+  watched_ = pthread_create(&thread_, nullptr, watch, this) == 0;
+  if (!watched_) c.skip("the host has no thread to give");
+}
+
+// Only time within one driver call counts: a busy host that keeps the test waiting elsewhere opens no gate.
+void* Gate::watch(void* self) {
+  Gate& gate = *static_cast<Gate*>(self);
+  const CallLog& log = gate.c_.test.session.pulse.calls;
+  u32 count = 0;
+  for (double since = now(); !gate.opening_; sleep_for(200e-6)) {
+    if (log.count != count || log.newest().returned) {
+      count = log.count;
+      since = now();
+    } else if (microseconds(now() - since) > gate.patience_us_ && !gate.opening_.exchange(true)) {
+      const Untimely untimely;
+      enter_thread(watcher_thread);
+      api.clSetUserEventStatus(gate.event_, CL_COMPLETE);
+    }
+  }
+  return nullptr;
+}
+
+void Gate::arm(bool blocking_call) {
+  patience_us_ = microseconds(blocking_call ? 0.002 + 4 * seconds_ : 0.025 + 10 * seconds_);
+  if (is_shut() || !c_.ok()) return;
+  c_.test.session.blocks_on_gates = true;
+  c_.skip("the driver blocks until a user event is set, before the command under test can be enqueued");
+}
+
+void Gate::hold() {
+  flush(c_);
+  trace("pause");
+  const double end = now() + 0.001 + 3 * seconds_;
+  for (double left = 0; c_.ok() && is_shut() && (left = end - now()) > 0; c_.test.session.pulse.beat())
+    sleep_for(left < 0.1 ? left : 0.1);
+}
+
+void Gate::let_through(cl_event& command, const char* name) {
+  hold();
+  const bool over = is_complete(c_, command);
+  if (c_.ok()) trace("pending %s", name_of_handle(command).text().c_str());
+  c_.expect(!over || !is_shut(), Rule::commands_keep_order, "the %s was over before what it had to wait for",
+            name);
+  open();
+  wait_for(c_, command);
+}
+
+void Gate::expect_opened(const char* name) {
+  if (c_.ok()) trace("opened %s", name_of_handle(event_).text().c_str());
+  c_.expect(!is_shut(), Rule::blocking_call_waits, "the %s was over before what it had to wait for", name);
+  open();
+}
+
+void Gate::open() {
+  if (event_ == nullptr) return;
+  trace("open %s", name_of_handle(event_).text().c_str());
+  if (!opening_.exchange(true)) {
+    const Untimely unless_the_thread_was_first;
+    check(c_, api.clSetUserEventStatus(event_, CL_COMPLETE));
+  }
+  if (watched_) pthread_join(thread_, nullptr);
+  event_ = nullptr;
+}
+
+}  // namespace clmemtest

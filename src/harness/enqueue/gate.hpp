@@ -1,0 +1,50 @@
+// A user event that holds commands back, so that their order is not left to chance.
+//
+// No time here is fixed, since a slow board must not pass by being slow. The command is rehearsed, and the
+// gate stays shut for several times as long as that took. Nothing but events may be released while it is
+// shut, which rules out store() and verify().
+#pragma once
+
+#include <pthread.h>
+
+#include "harness/enqueue/events.hpp"
+
+namespace clmemtest {
+
+// The seconds from the start of `enqueue` until the queue is finished.
+double rehearse(const Case& c, Callback<void()> enqueue);
+
+class Gate : Unique {
+ public:
+  // `seconds` is what the command under test took when it was rehearsed.
+  Gate(const Case& c, double seconds);
+  ~Gate() { open(); }
+
+  cl_event event() const { return event_; }
+
+  // The command under test comes next. A driver may block in that call, so from here on a thread opens the
+  // gate once a call has taken far longer than the rehearsal. If it had to for an earlier call, nothing can
+  // be shown, and the case is skipped.
+  void arm(bool blocking_call = false);
+  // Gives a command that ignores the gate the time to get done.
+  void hold();
+  // Holds, checks that the command is still waiting, opens the gate, and waits for the command.
+  void let_through(cl_event& command, const char* name);
+  // After a blocking call.
+  void expect_opened(const char* name);
+  bool is_shut() const { return !opening_; }
+  void open();
+
+ private:
+  static void* watch(void* self);
+
+  const Case c_;
+  const double seconds_;
+  cl_event event_ = nullptr;
+  pthread_t thread_ = {};
+  bool watched_ = false;
+  std::atomic<u32> patience_us_{0};
+  std::atomic<bool> opening_{false};
+};
+
+}  // namespace clmemtest

@@ -1,0 +1,145 @@
+#include "harness/enqueue/kernel.hpp"
+
+#include "harness/enqueue/submit.hpp"
+#include "harness/objects/lifetime.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr u64 largest_usual_group = 256;
+
+cl_program program_with(const Case& c, const KernelId& id, Line& why) {
+  Programs& programs = c.queue->context->programs;
+  std::atomic<u32>& slow = c.test.session.pulse.slow;
+  const u32 was_slow = slow.fetch_or(programs.must_build(id) ? 1 : 0);
+  cl_program program = programs.program_with(id, why);
+  slow = was_slow;
+  return program;
+}
+
+}  // namespace
+
+bool can_run(const Case& c, KernelList list) {
+  Line why;
+  if (!c.ok() || !c.queue->context->programs.offers(list, why)) return false;
+  if (c.test.needs_kernels || program_with(c, *list[0], why) != nullptr) return true;
+  c.test.note("%s does not build, so other routes take its place", list[0]->name);
+  return false;
+}
+
+bool can_run(const Case& c, const KernelId& id) {
+  const KernelId* const list[] = {&id};
+  return can_run(c, list);
+}
+
+Kernel::Kernel(const Case& c, const KernelId& id) : c_(c), id_(id) {
+  if (!c.ok()) return;
+  Line why;
+  cl_program program = program_with(c, id, why);
+  if (program == nullptr) {
+    // A custom device's compiler need not take OpenCL C.
+    c.device.custom ? c.skip("the device does not build OpenCL C")
+                    : c.fail(Rule::kernels_build, "%s", why.c_str());
+    if (c.failed()) c.blame(CallId::clBuildProgram);
+    return;
+  }
+  cl_int error = CL_SUCCESS;
+  const u32 was_slow = c.test.session.pulse.slow.exchange(1);
+  handle_ = api.clCreateKernel(program, id.name, &error);
+  c.test.session.pulse.slow = was_slow;
+  if (!check(c, error)) return;
+  own(c, handle_, [](void* handle) { return api.clReleaseKernel(static_cast<cl_kernel>(handle)); });
+  // On a CPU one work-item walks a stretch by itself, which is what the caches like.
+  if (!c.queue->context->facts.cpu)
+    group_size_ = power_of_two_below(min(largest_group(), largest_usual_group));
+}
+
+Kernel& Kernel::at(cl_uint index) {
+  next_ = index;
+  return *this;
+}
+
+Kernel& Kernel::bytes(const void* value, size_t size) {
+  if (c_.ok()) check(c_, api.clSetKernelArg(handle_, next_++, size, value));
+  return *this;
+}
+
+Kernel& Kernel::arg(const Mem& mem) {
+  if (c_.ok()) check(c_, mem.kind().bind(handle_, next_++, mem));
+  return *this;
+}
+
+Kernel& Kernel::arg(cl_mem handle) { return bytes(&handle, sizeof(cl_mem)); }
+
+Kernel& Kernel::arg(u32 value) { return bytes(&value, sizeof value); }
+
+Kernel& Kernel::arg(u32 x, u32 y, u32 z, u32 w) {
+  const cl_uint4 value = {{x, y, z, w}};
+  return bytes(&value, sizeof value);
+}
+
+Kernel& Kernel::range(u64 count, u32 first_low, u32 first_high, u64 most_items) {
+  const u64 shortest_run = group_size_ == 1 ? 256 : 4;
+  groups_ = clamp(divide_up(count, group_size_ * shortest_run), 1,
+                  max(1, min(most_items, this->most_items()) / group_size_));
+  return arg(first_low, first_high, static_cast<u32>(count), static_cast<u32>(divide_up(count, items())));
+}
+
+Kernel& Kernel::reaches(Span<const Mem> list) {
+  List<void*, 16> pointers;
+  for (const Mem& mem : list) pointers.add(mem.pointer());
+  if (c_.ok()) {
+    check(c_, api.clSetKernelExecInfo(handle_, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size() * sizeof(void*),
+                                      pointers.begin()));
+  }
+  return *this;
+}
+
+u64 Kernel::largest_group() {
+  size_t allowed = 1;
+  if (c_.ok()) {
+    check(c_, api.clGetKernelWorkGroupInfo(handle_, c_.queue->device, CL_KERNEL_WORK_GROUP_SIZE,
+                                           sizeof allowed, &allowed, nullptr));
+  }
+  return max(1, min(allowed, c_.queue->context->facts.max_group));
+}
+
+Kernel& Kernel::in_groups_of(u64 size) {
+  group_size_ = size;
+  return *this;
+}
+
+Kernel& Kernel::exactly(u64 items) {
+  groups_ = items / group_size_;
+  return *this;
+}
+
+u64 Kernel::most_items() const {
+  // Enough to fill a GPU: each compute unit runs about eight groups at once.
+  return c_.device.cpu ? 1024 : clamp(c_.device.compute_units * 8, 4, 2048) * largest_usual_group;
+}
+
+bool Kernel::launch(const EnqueueOptions& options) {
+  return launch(c_, {1, {narrow(items())}, {narrow(group_size_)}}, options);
+}
+
+bool Kernel::launch(const Case& c, const Dispatch& dispatch, const EnqueueOptions& options) {
+  const size_t* local = dispatch.local[0] != 0 ? dispatch.local : nullptr;
+  const size_t* offset =
+      dispatch.offset[0] + dispatch.offset[1] + dispatch.offset[2] != 0 ? dispatch.offset : nullptr;
+  return submit(c, options, [&](const Command& command) {
+    // Some drivers compile a kernel when it first runs.
+    if (c.queue->context->programs.is_first_launch(id_)) c.test.session.pulse.slow = 1;
+    const Recorded* r = command.recorded;
+    if (r == nullptr)
+      return command.enqueue(api.clEnqueueNDRangeKernel, handle_, dispatch.dimensions, offset,
+                             dispatch.global, local);
+    return api.clCommandNDRangeKernelKHR(r->buffer, r->queue, nullptr, handle_, dispatch.dimensions, offset,
+                                         dispatch.global, local, r->point_count, r->points, r->point,
+                                         nullptr);
+  });
+}
+
+void Kernel::release() { release_owned(c_, handle_); }
+
+}  // namespace clmemtest

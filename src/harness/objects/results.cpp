@@ -1,0 +1,106 @@
+#include "harness/objects/results.hpp"
+
+namespace clmemtest {
+namespace {
+
+void run_out(const Case& c, const Line& cause, CallId call) {
+  c.verdict.state = Verdict::out_of_memory;
+  c.verdict.reason = cause;
+  c.verdict.suspect = call;
+}
+
+bool check_status_of(const Case& c, cl_int status, const char* command, CallId call) {
+  if (status >= 0 || !c.ok()) return c.ok();
+  const Line text("%s ended with the status %s", command, error_text(status).c_str());
+  trace("ended_with %s", error_text(status).c_str());
+  if (c.verdict.may_run_out && is_out_of_memory(status)) {
+    run_out(c, text, call);
+  } else {
+    c.fail(Rule::legal_call_succeeds, "%s", text.c_str());
+    c.blame(call);
+    c.harms(Harm::later_cases);
+  }
+  return false;
+}
+
+void check_refusal(const Case& c, cl_int error, const Refusal& refusal, const Line& text) {
+  ++c.verdict.checks;
+  // A custom device may have error codes of its own.
+  const bool refused = error == refusal.error || (refusal.or_out_of_memory && is_out_of_memory(error)) ||
+                       (c.device.custom && error != CL_SUCCESS);
+  if (refused) return;
+  if (error == CL_SUCCESS && refusal.optional)
+    return c.test.note("%s, which the device's version allows", text.c_str());
+  c.fail(c.test.validation_rule, "%s, not %s", text.c_str(), error_text(refusal.error).c_str());
+  if (error != CL_SUCCESS && !is_out_of_memory(error)) return;
+  const Rule rule = c.test.validation_rule;
+  const bool may_overrun = rule == Rule::range_is_checked || rule == Rule::pitch_is_checked ||
+                           rule == Rule::empty_is_refused || rule == Rule::arguments_are_checked;
+  c.harms(may_overrun ? Harm::later_cases : Harm::later_tests);
+}
+
+}  // namespace
+
+bool may_call(const Case& c, const Refusal& refusal) {
+  if (!c.ok() || refusal.error == CL_SUCCESS) return c.ok();
+  trace("illegal %s%s%s", error_text(refusal.error).c_str(),
+        refusal.or_out_of_memory ? " or_out_of_memory" : "", refusal.optional ? " or_success" : "");
+  if (CaseReport* report = c.verdict.report) {
+    report->made_illegal_call = true;
+    report->rule = c.test.validation_rule;
+  }
+  return true;
+}
+
+bool check(const Case& c, cl_int error, const Refusal& refusal) {
+  if (!c.ok() || (error == CL_SUCCESS && refusal.error == CL_SUCCESS)) return c.ok();
+  const CallId call = last_call().id;
+  const Line text("%s returned %s", last_call().text, error_text(error).c_str());
+  if (error == missing_call_error && version_of(call) == 0) {
+    c.fail(Rule::extension_has_calls, "the driver reports the extension but has no %s", call_name(call));
+  } else if (error == missing_call_error || is_unimplemented(error)) {
+    c.skip("the driver does not implement %s", call_name(call));
+  } else if (refusal.error != CL_SUCCESS) {
+    check_refusal(c, error, refusal, text);
+  } else if (c.verdict.may_run_out && (is_out_of_memory(error) || error == CL_MAP_FAILURE)) {
+    run_out(c, text, call);
+  } else {
+    audit_events(c);
+    if (!c.ok()) return false;
+    c.fail(Rule::legal_call_succeeds, "%s", text.c_str());
+    c.blame(call);
+    // The codes from CL_INVALID_VALUE on say that the call did nothing.
+    c.harms(error <= CL_INVALID_VALUE && error != CL_INVALID_COMMAND_QUEUE ? Harm::none : Harm::later_cases);
+  }
+  return false;
+}
+
+bool check_status(const Case& c, cl_int status, const char* command) {
+  return check_status_of(c, status, command, c.verdict.suspect);
+}
+
+cl_int status_of(cl_event event) {
+  cl_int status = CL_COMPLETE;
+  const cl_int error =
+      api.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return error != CL_SUCCESS ? error : status;
+}
+
+void watch_event(const Case& c, cl_event event, bool shared) {
+  c.holdings.watched.add({event, last_call().id, Text<160>("%s", last_call().text)});
+  if (shared) api.clRetainEvent(event);
+}
+
+void audit_events(const Case& c) {
+  // The oldest first: a command that failed takes the later ones with it.
+  for (auto& [event, id, call] : c.holdings.watched) {
+    if (c.ok()) {
+      api.clWaitForEvents(1, &event);
+      check_status_of(c, status_of(event), call.c_str(), id);
+    }
+    api.clReleaseEvent(event);
+  }
+  c.holdings.watched.truncate(0);
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,94 @@
+#include "harness/objects/scope.hpp"
+
+#include "harness/objects/host.hpp"
+#include "harness/objects/lifetime.hpp"
+
+namespace clmemtest {
+namespace {
+
+// A graphics card's driver takes small objects, and the pinned memory to map them, from pools. It drops a
+// pool with its last user, and making it anew would take most of each case's time. So the first object of
+// each sort stays for good.
+bool keep_for_pool(Object& object) {
+  const bool unwatched = object.live && object.destroyed == nullptr;
+  const bool is_image = object.kind == &image_kind;
+  if (!unwatched || object.parent != nullptr || object.size > 64 * KiB ||
+      (!is_image && object.kind != &buffer_kind))
+    return false;
+  Context& context = *object.queue->context;
+  cl_mem& keeper = context.pool_keepers[is_image ? 1 : 0][object.was_mapped ? 1 : 0];
+  if (keeper != nullptr || !context.facts.graphics_card) return false;
+  keeper = object.handle;
+  object.live = false;
+  return true;
+}
+
+}  // namespace
+
+Scope::Scope(const Case& c)
+    : c_(c),
+      time_(c.holdings.clock),
+      arena_mark_(c.test.session.arena.used()),
+      objects_(c.holdings.objects.size()),
+      queues_(c.holdings.queues.size()) {}
+
+void Scope::finish_commands() {
+  Holdings& holdings = c_.holdings;
+  for (size_t i = holdings.objects.size(); i-- > objects_;) {
+    Object& object = holdings.objects[i];
+    if (object.kind != &mapping_kind || !object.live) continue;
+    object.live = false;
+    const Command command{object.queue->handle, CL_FALSE, 0, nullptr, nullptr, nullptr,
+                          c_.test.session.arena};
+    check(c_, object.parent->kind->unmap(command, {&object}));
+    object.queue->last_use = ++holdings.clock;
+  }
+  // All are flushed before any is finished, since one may wait for another.
+  for (const Queue& queue : holdings.queues) {
+    if (queue.last_use > time_) check(c_, api.clFlush(queue.handle));
+  }
+  for (Queue& queue : holdings.queues) {
+    if (queue.last_use <= time_) continue;
+    check(c_, api.clFinish(queue.handle));
+    queue.last_use = c_.test.session.pulse.slow = 0;
+  }
+  audit_events(c_);
+}
+
+// The newest first, so that views go before what they look at.
+void Scope::release_all() {
+  Holdings& holdings = c_.holdings;
+  while (!holdings.owned.empty() && holdings.owned.last().time > time_)
+    release_owned(c_, holdings.owned.last().handle);
+  for (size_t i = holdings.objects.size(); i-- > objects_;) {
+    Object& object = holdings.objects[i];
+    // Drivers free memory a little later. What comes next must not run out of it because of that.
+    if (object.parent == nullptr && (object.size >= MiB || c_.verdict.state == Verdict::out_of_memory))
+      watch(c_, {&object});
+    if (object.handle != nullptr && !keep_for_pool(object)) release(c_, {&object});
+  }
+  for (size_t i = holdings.queues.size(); i-- > queues_;)
+    check(c_, api.clReleaseCommandQueue(holdings.queues[i].handle));
+}
+
+Scope::~Scope() {
+  Holdings& holdings = c_.holdings;
+  Session& session = c_.test.session;
+  finish_commands();
+  release_all();
+  for (size_t i = holdings.objects.size(); i-- > objects_;)
+    await_destruction(c_, {&holdings.objects[i]}, !c_.failed());
+  // Memory without a handle goes last: a buffer may have used it.
+  for (size_t i = holdings.objects.size(); i-- > objects_;) {
+    Object& object = holdings.objects[i];
+    release(c_, {&object});
+    check_guards(c_, {&object});
+    if (object.data != nullptr) forget_memory(object.name);
+    object.own_content.clear();
+  }
+  holdings.objects.truncate(objects_);
+  holdings.queues.truncate(queues_);
+  session.arena.rewind(max(arena_mark_, session.arena_floor));
+}
+
+}  // namespace clmemtest
