@@ -78,6 +78,7 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
     const Scope scope(c);
     if (c.ok()) body(c);
   }
+  if (verdict.failed_rounds != 0) verdict.state = Verdict::failed;
   if (verdict.checks == 0) c.fail(Rule::test_can_run, "the case compared nothing");
   if (c.failed() || test.first_queue->handle == nullptr) drop_first_queue(test);
 

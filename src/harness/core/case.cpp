@@ -1,9 +1,12 @@
 #include "harness/core/case.hpp"
 
+#include "base/system.hpp"
+
 namespace clmemtest {
 namespace {
 
 constexpr u32 most_explained_failures = 8;
+constexpr u64 most_explained_rounds = 3;
 
 CallId probable_cause(FindingClass kind, const Verdict& verdict) {
   if (kind == FindingClass::data) return verdict.suspect;
@@ -24,14 +27,20 @@ Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
 
 [[gnu::noinline]] Case Case::on(Queue* other) const { return {test, verdict, data, other}; }
 
-bool Case::tells() const { return verdict.report != nullptr && test.failures < most_explained_failures; }
+bool Case::tells() const {
+  return verdict.report != nullptr && test.failures < most_explained_failures &&
+         verdict.failed_rounds < most_explained_rounds;
+}
 
 void Case::fail_with(Rule rule, const Line& text) const {
   verdict.state = Verdict::failed;
   if (verdict.report == nullptr) return;
   const FindingClass kind = class_of(rule);
-  verdict.report->rule = rule;
-  verdict.report->call = probable_cause(kind, verdict);
+  if (verdict.failed_rounds == 0) {
+    verdict.report->rule = rule;
+    verdict.report->call = probable_cause(kind, verdict);
+  }
+  verdict.wrong_data = kind == FindingClass::data;
   verdict.report->outcome = Outcome::fail;
   if (kind == FindingClass::data) harms(Harm::later_tests);
   trace("failed %s %s %s", class_name(kind), rule_id(rule).c_str(), text.c_str());
@@ -99,6 +108,24 @@ bool Case::takes_step(size_t number) const {
   if (!ok() || (test.session.dropped_steps[number / 64] >> number % 64 & 1) != 0) return false;
   test.session.pulse.current.steps = static_cast<u32>(number + 1);
   return true;
+}
+
+bool Case::another_round() const {
+  RoundsDone& done = test.session.pulse.rounds;
+  done.ended = max(done.ended, ++verdict.rounds);
+  if (failed()) {
+    ++verdict.failed_rounds;
+    if (done.failed++ == 0) done.first_failure = now();
+  }
+  if (verdict.rounds >= test.session.least_rounds && seconds_left() == 0) return false;
+  // After any other failure the runner goes on, with a fresh worker if need be.
+  if (failed() && verdict.wrong_data && test.settings.keep_going) verdict.state = Verdict::running;
+  return ok();
+}
+
+double Case::seconds_left() const {
+  const double left = test.session.deadline - now();
+  return left > 0 ? left : 0;
 }
 
 }  // namespace clmemtest

@@ -21,7 +21,10 @@ struct Verdict : Unique {
   u64 checks = 0;                 // bytes and facts compared
   Mismatch mismatch;              // the latest, with its offset within the object
   CallId suspect = CallId::none;  // the latest command, which wrong data is blamed on
-  bool may_run_out = false;       // running out of memory is no failure yet
+  u64 rounds = 0;                 // ended by another_round()
+  u64 failed_rounds = 0;
+  bool wrong_data = false;   // is what the latest failure found
+  bool may_run_out = false;  // running out of memory is no failure yet
 };
 
 class Case {
@@ -62,6 +65,13 @@ class Case {
   // A case that is a random sequence asks this before each step. After a failure the runner plays it again
   // with ever fewer steps, so what a step does must follow from its number alone.
   bool takes_step(size_t number) const;
+
+  // For a row with Rounds::by_itself: `do { ... } while (c.another_round());`. It ends a round, and says
+  // whether --repeat or --duration asks for more. With --keep-going the case is ok() again after a round with
+  // wrong data, and fails when it ends; so a round must not build on what the one before it has written.
+  bool another_round() const;
+  // Of this case's share of --duration; 0 without that option.
+  double seconds_left() const;
 
  private:
   void fail_with(Rule rule, const Line& text) const;

@@ -51,6 +51,12 @@ struct Body {
   void (*only_case)(const Case&) = nullptr;
 };
 
+// Who repeats a test for --repeat and --duration.
+enum class Rounds : u8 {
+  by_runner,
+  by_itself,  // each case keeps its memory, and loops on Case::another_round()
+};
+
 struct Row {
   const char* name;
   const char* purpose;
@@ -58,6 +64,7 @@ struct Row {
   Body body;
   // What a finding of this rule's class breaks, where that is not the family's rule for wrong data.
   Rule rule = Rule::none;
+  Rounds rounds = Rounds::by_runner;
 };
 
 // A body with the parameters of its row: with<sweep_sizes, CL_MEM_READ_ONLY>.

@@ -17,6 +17,8 @@ struct Settings {
   bool full = false;
   bool no_fill = false;
   bool no_execute = false;
+  bool keep_going = false;
+  bool quick = false;
 
   u64 memory_limit() const { return max_memory != 0 ? max_memory : full ? unlimited : default_budget; }
 };
@@ -45,15 +47,22 @@ struct CaseReport {
   u32 steps;  // how far a random sequence has come
 };
 
+// How far the cases that run their own rounds have come; see Case::another_round().
+struct RoundsDone {
+  u64 ended;  // by the case that has had the most
+  u64 failed;
+  double first_failure;  // by now()
+};
+
 // Shared with the supervisor, which can still read it when the worker hangs or is dead.
 struct Pulse {
   std::atomic<u32> beats;
-  std::atomic<u32> permille;  // of the running test; 0 if unknown
-  std::atomic<u32> round;
+  std::atomic<u32> permille;   // of the running test; 0 if unknown
   std::atomic<u32> slow;       // starting up or building kernels
   char stage[sizeof(Phrase)];  // what the worker does outside a case
   char devices[sizeof(Word)];  // "2 sub-devices"; empty for the chosen device alone
   CaseReport current;
+  RoundsDone rounds;
   CallLog calls;
 
   void beat() { beats.fetch_add(1, std::memory_order_relaxed); }
@@ -107,6 +116,8 @@ struct Session {
   Arena arena = {};
   Platform platform = {};
   u64 dropped_steps[most_steps / 64] = {};  // a bit for each step that a random sequence is to leave out
+  u64 least_rounds = 1;                     // for a case that runs its own rounds
+  double deadline = 0;                      // until which it adds more, by now(); 0 without --duration
   size_t calls_to_show = 14;                // with a failure
   u64 arena_floor = 0;                      // below it lies host memory that the driver never let go of
   bool keeps_objects = false;      // it has failed to destroy an object, so waiting for that is of little use
