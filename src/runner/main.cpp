@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "harness/check/run.hpp"
 #include "runner/plan.hpp"
 #include "runner/process/supervisor.hpp"
 
@@ -18,11 +19,20 @@ ExitStatus print(const char* text) {
 }
 
 ExitStatus list_tests(const Options& options) {
+  bool written = true;
   for (const Planned& test : make_plan(options)) {
-    if (print(Line("%-42s %s\n", test.row->name, test.row->purpose).c_str()) != nothing_failed)
-      return could_not_run;
+    const Row& row = *test.row;
+    const auto print_case = [&](const char* name) {
+      if (selects_case(options, row.name, name))
+        written = written && print(Line("%s/%s\n", row.name, name).c_str()) == nothing_failed;
+    };
+    if (names_cases(options)) {
+      list_cases(row, print_case);
+    } else {
+      written = written && print(Line("%-42s %s\n", row.name, row.purpose).c_str()) == nothing_failed;
+    }
   }
-  return nothing_failed;
+  return written ? nothing_failed : could_not_run;
 }
 
 // The limit also holds for the worker and the driver's threads, and their crashes would be blamed on the

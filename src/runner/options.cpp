@@ -101,6 +101,8 @@ constexpr Spec specs[] = {
     {"shard", required_argument, set_shard},
     {"start-after", required_argument, [](Options& o, Value v) { o.start_after = v.name(); }},
     {"fail-fast", no_argument, [](Options& o, Value) { o.fail_fast = true; }},
+    {"keep-going", no_argument, [](Options& o, Value) { o.settings.keep_going = true; }},
+    {"quick", no_argument, [](Options& o, Value) { o.settings.quick = true; }},
     {"device", required_argument, [](Options& o, Value v) { o.device = v.name(); }},
     {"library", required_argument, [](Options& o, Value v) { o.library = v.name(); }},
     {"bitstream", required_argument, [](Options& o, Value v) { o.bitstream = v.name(); }},
@@ -194,6 +196,7 @@ Line conditions_text(const Options& options, Line (*quote)(const char*)) {
   add_name("bitstream", options.bitstream);
   if (options.bank != Options::no_bank) text.add(" --bank %u", options.bank);
   if (options.opencl_version != 0) text.add(" --opencl-version %s", dotted(options.opencl_version).c_str());
+  if (settings.quick) text.add(" --quick");
   if (settings.full) text.add(" --full");
   if (settings.max_memory != 0) add_size("max-memory", settings.max_memory);
   if (settings.alloc_percent != usual.settings.alloc_percent)
@@ -224,14 +227,15 @@ const char* help_text() {
   return R"(Usage: clmemtest [OPTION]... [PATTERN]...
 Test whether an OpenCL driver can be trusted with data, and print the results as TAP.
 A PATTERN is a glob over test names, such as 'alloc_*'. Without one, all tests run.
+With a slash it selects cases: 'image_*/rgba.*'. So it does in --exclude and --expect.
 
 Information:
-  --list                     print the selected tests and their purposes; needs no driver
+  --list                     print the selected tests and their purposes, or for TEST/CASE the cases
   --list-devices             print the devices with their indexes
   --help, --version
 
 Selection:
-  --exclude GLOB             leave matching tests out
+  --exclude GLOB             leave matching tests or cases out
   --shard I/N                run every Nth test, starting with the Ith (I from 1)
   --start-after NAME         leave out the tests up to and including this one
   --fail-fast                after a failure, report the rest as skipped
@@ -260,6 +264,7 @@ Running:
   --repeat N                 run each test N times with new data
   --duration TIME            repeat the tests for TIME in all, such as 90s, 10m or 2h
   --timeout SECONDS          fail a test that makes no progress for so long (default 60)
+  --keep-going               go on after any number of crashes, time-outs and failed rounds
   --isolate                  start a new worker process for each test
   --no-fork                  use no worker process, for a debugger
   --trace FILE               write every call and host access to FILE, for a reproducer
@@ -267,7 +272,8 @@ Running:
 Boards and CI:
   --output FILE              also write the TAP to FILE, synced before each test
   --resume                   go on with the run in the --output file, if there is one
-  --expect FILE              known failures, as lines of name,Status; several files add up
+  --expect FILE              known failures, as lines of TEST[/CASE],Status;
+                             several files add up
   --kmsg                     mark tests in the kernel log, and show its warnings
   --lava                     add LAVA's result lines
 

@@ -46,6 +46,7 @@ struct Options {
   bool kmsg = false;
   bool lava = false;
   const char* trace = nullptr;
+  int trace_fd = -1;  // once the supervisor has opened it
 
   const char* kernel_binary = nullptr;
   const char* save_kernel_binary = nullptr;

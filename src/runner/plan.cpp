@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "harness/check/run.hpp"
+
 namespace clmemtest {
 namespace {
 
@@ -20,12 +22,47 @@ bool matches_any(const Globs& globs, const Row& row) {
   return matches_any({globs.begin(), globs.size()}, row);
 }
 
-void check_globs(const Table& table, const Globs& globs, const char* kind) {
+bool is_case_glob(const char* glob) { return strchr(glob, '/') != nullptr; }
+
+// Whether the glob is for some cases of this test.
+bool is_for_cases_of(const char* glob, const char* test) {
+  return is_case_glob(glob) &&
+         fnmatch(Phrase("%.*s", static_cast<int>(strcspn(glob, "/")), glob).c_str(), test, 0) == 0;
+}
+
+bool matches_case(const char* glob, const char* test, const char* name) {
+  if (!is_case_glob(glob)) return fnmatch(glob, test, 0) == 0;
+  // `all` is also the case of a failure that is in no case, such as that of the machine.
+  const char* cases = strchr(glob, '/') + 1;
+  return is_for_cases_of(glob, test) && (strcmp(cases, "all") == 0 || fnmatch(cases, name, 0) == 0);
+}
+
+void check_globs(const Table& table, const Globs& globs, const char* kind, bool cases_too) {
   for (const char* glob : globs) {
     bool matched = false;
-    for (const Row* row : table) matched = matched || fnmatch(glob, row->name, 0) == 0;
-    if (!matched) refuse("%s '%s' matches no test; see --list", kind, glob);
+    bool matched_test = false;
+    for (const Row* row : table) {
+      matched = matched || fnmatch(glob, row->name, 0) == 0;
+      if (matched || !cases_too || !is_for_cases_of(glob, row->name)) continue;
+      matched_test = true;
+      list_cases(*row, [&](const char* name) { matched = matched || matches_case(glob, row->name, name); });
+    }
+    if (!matched)
+      refuse("%s '%s' matches no %s", kind, glob,
+             matched_test ? "case; see --list 'TEST/*'" : "test; see --list");
   }
+}
+
+// False if none of the test's cases is selected.
+bool is_selected(const Options& options, const Row& row, bool& partial) {
+  bool by_case = false;
+  for (const Globs* globs : {&options.patterns, &options.excluded}) {
+    for (const char* glob : *globs) by_case = by_case || is_for_cases_of(glob, row.name);
+  }
+  if (!by_case) return selects_case(options, row.name, "");
+  bool any = false;
+  list_cases(row, [&](const char* name) { (selects_case(options, row.name, name) ? any : partial) = true; });
+  return any;
 }
 
 size_t first_index(const Table& table, const char* start_after) {
@@ -43,23 +80,37 @@ Plan select(const Options& options, const Table& table, Span<const char* const> 
   u64 selected = 0;
   for (size_t i = 0; i < table.size(); ++i) {
     const Row& row = *table[i];
-    if ((!options.patterns.empty() && !matches_any(options.patterns, row)) ||
-        matches_any(options.excluded, row) || matches_any(unborn, row))
-      continue;
+    bool partial = false;
+    if (!is_selected(options, row, partial) || matches_any(unborn, row)) continue;
     // Shards are dealt before --start-after cuts, so that going on with a shard stays in it.
     if (selected++ % options.shards != options.shard - 1 || i < first) continue;
-    plan.add({&row, matches_any(options.required, row), expected_of(row.name, first_expect_file)});
+    plan.add({&row, matches_any(options.required, row), expected_of(row.name, first_expect_file), partial});
   }
   return plan;
 }
 
 }  // namespace
 
+bool selects_case(const Options& options, const char* test, const char* name) {
+  const auto any_of = [&](const Globs& globs) {
+    bool matched = false;
+    for (const char* glob : globs) matched = matched || matches_case(glob, test, name);
+    return matched;
+  };
+  return (options.patterns.empty() || any_of(options.patterns)) && !any_of(options.excluded);
+}
+
+bool names_cases(const Options& options) {
+  bool found = false;
+  for (const char* glob : options.patterns) found = found || is_case_glob(glob);
+  return found;
+}
+
 Plan make_plan(const Options& options) {
   const Table table = all_tests();
-  check_globs(table, options.patterns, "the pattern");
-  check_globs(table, options.excluded, "--exclude");
-  check_globs(table, options.required, "--require");
+  check_globs(table, options.patterns, "the pattern", true);
+  check_globs(table, options.excluded, "--exclude", true);
+  check_globs(table, options.required, "--require", false);
   read_expectations(options);
   const Plan plan = select(options, table, {}, 0);
   if (plan.empty()) refuse("--exclude, --shard and --start-after leave no test to run");
@@ -76,9 +127,16 @@ Line options_header(const Options& options, const Plan& plan) {
   for (const Planned& test : plan) {
     const Phrase entry("%s %d %d\n", test.row->name, test.required ? 1 : 0, static_cast<int>(test.expected));
     tests = crc32(entry.c_str(), entry.size(), tests);
+    if (const u32 lines = case_lines_of(test.row->name); lines != 0)
+      tests = crc32(&lines, sizeof lines, tests);
+    if (!test.partial) continue;
+    list_cases(*test.row, [&](const char* name) {
+      if (selects_case(options, test.row->name, name)) tests = crc32(name, strlen(name) + 1, tests);
+    });
   }
   Line text("options: tests=%08x", tests);
   if (options.repeat != 1) text.add(" --repeat %llu", options.repeat);
+  if (options.settings.keep_going) text.add(" --keep-going");
   if (options.duration != 0) text.add(" --duration %.10g", options.duration);
   text.add("%s%s%s", options.fail_fast ? " --fail-fast" : "", options.isolate ? " --isolate" : "",
            options.lava ? " --lava" : "");

@@ -26,7 +26,7 @@ Dispatcher::Dispatcher(const Options& options)
       kernel_binary_(chosen_kernel_binary(options)),
       out_(STDOUT_FILENO),
       pool_(options, kernel_binary_),
-      executor_(options, kernel_binary_, *this, pulse_) {
+      executor_(options, kernel_binary_, shared_) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);  // a file at its size limit is a full disk
   signal(SIGCHLD, SIG_DFL);  // if it was inherited as ignored, no cause of death could be had
@@ -40,9 +40,8 @@ Dispatcher::Dispatcher(const Options& options)
   atexit(on_driver_exit);
 }
 
-Result Dispatcher::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
-  reporter_ = &reporter;
-  return options_.no_fork ? executor_.perform(task) : pool_.perform(task, reporter, keep_waiting);
+Result Dispatcher::perform(const Task& task, Hear hear, Callback<bool()> keep_waiting) {
+  return options_.no_fork ? executor_.perform(task, hear) : pool_.perform(task, hear, keep_waiting);
 }
 
 }  // namespace clmemtest

@@ -5,13 +5,13 @@
 
 namespace clmemtest {
 
-class Dispatcher final : Unique, Reporter {
+class Dispatcher : Unique {
  public:
   explicit Dispatcher(const Options& options);
 
   // The descriptor that still leads to the program's stdout.
   int out() const { return out_; }
-  Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
+  Result perform(const Task& task, Hear hear, Callback<bool()> keep_waiting);
   bool started() const { return options_.no_fork || pool_.current().started(); }
   // The next task gets a fresh process, where there can be one.
   void retire() { pool_.retire(); }
@@ -19,19 +19,15 @@ class Dispatcher final : Unique, Reporter {
   void stop() { pool_.stop(); }
 
   bool bloated() const { return pool_.current().bloated(); }
-  const DriverOutput& driver_output() const { return pool_.driver_output(); }
-  u32 permille() const { return pool_.current().permille(); }
-  u32 round() const { return options_.no_fork ? pulse_.round.load() : pool_.current().round(); }
+  DriverOutput& driver_output() { return pool_.driver_output(); }
+  const Shared& shared() const { return options_.no_fork ? shared_ : pool_.current().shared(); }
 
  private:
-  void remark(Remark kind, const char* text) override { reporter_->remark(kind, text); }
-
   const Options& options_;
   Span<const u8> kernel_binary_;
   int out_;
   WorkerPool pool_;
-  Reporter* reporter_ = nullptr;
-  Pulse pulse_ = {};
+  Shared shared_ = {};
   Executor executor_;
 };
 

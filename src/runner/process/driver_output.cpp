@@ -5,21 +5,21 @@
 namespace clmemtest {
 namespace {
 
-constexpr u64 most_lines_per_task = 20;
+constexpr u64 most_lines_per_test = 20;
 
 }  // namespace
 
-void DriverOutput::take(Span<const char> bytes, Reporter& reporter) {
+void DriverOutput::take(Span<const char> bytes, Hear hear) {
   for (const char byte : bytes) {
     if (byte == '\n' || byte == '\r') {
-      end_line(reporter);
+      end_line(hear);
     } else if (length_ < sizeof line_ - 1) {
       line_[length_++] = byte == '\0' || byte == '\t' ? ' ' : byte;
     }
   }
 }
 
-void DriverOutput::end_line(Reporter& reporter) {
+void DriverOutput::end_line(Hear hear) {
   if (length_ == 0) return;
   line_[length_] = '\0';
   length_ = 0;
@@ -30,8 +30,8 @@ void DriverOutput::end_line(Reporter& reporter) {
     last_repeat_ = &seen;
     return;
   }
-  if (++new_lines_ > most_lines_per_task) return;
-  reporter.remark(Remark::output, line_);
+  if (++new_lines_ > most_lines_per_test) return;
+  send_remark(hear, Remark::output, line_);
   // It takes the place of the oldest line that never came again. If there is none, it is shown each time.
   for (size_t tries = count_of(seen_); tries > 0; --tries) {
     Seen& seen = seen_[next_++ % count_of(seen_)];
@@ -42,19 +42,23 @@ void DriverOutput::end_line(Reporter& reporter) {
   }
 }
 
-void DriverOutput::end_task(Reporter& reporter, bool crashed) {
-  end_line(reporter);
-  if (new_lines_ > most_lines_per_task)
-    reporter.remark(Remark::output, Word("and %llu more lines", new_lines_ - most_lines_per_task).c_str());
-  if (crashed && last_repeat_ != nullptr) reporter.remark(Remark::output, last_repeat_->text);
+void DriverOutput::end_task(Hear hear, bool crashed) {
+  end_line(hear);
+  if (crashed && last_repeat_ != nullptr && ++new_lines_ <= most_lines_per_test)
+    send_remark(hear, Remark::output, last_repeat_->text);
   last_repeat_ = nullptr;
+}
+
+void DriverOutput::end_test(Hear hear) {
+  if (new_lines_ > most_lines_per_test)
+    send_remark(hear, Remark::output, Word("and %llu more lines", new_lines_ - most_lines_per_test).c_str());
   new_lines_ = 0;
 }
 
-void DriverOutput::end_run(Reporter& reporter) const {
+void DriverOutput::end_run(Hear hear) const {
   for (const Seen& seen : seen_) {
     if (seen.count > 1)
-      reporter.remark(Remark::output, Line("%llu times in all: %s", seen.count, seen.text).c_str());
+      send_remark(hear, Remark::output, Line("%llu times in all: %s", seen.count, seen.text).c_str());
   }
 }
 

@@ -1,21 +1,17 @@
 #include "runner/process/executor.hpp"
 
-#include <fcntl.h>
+#include <cstring>
 
 #include "base/system.hpp"
+#include "runner/plan.hpp"
+#include "runner/process/last_calls.hpp"
 #include "suites/common/suite.hpp"
 
 namespace clmemtest {
 namespace {
 
-constexpr Row probe_row{"probe", "", need::nothing,
-                        +[](const Case& c) { verify(c, buffer(c, 64), Route::transfer); }};
-
-class EveryCase final : public CaseWatcher {
- public:
-  bool selects(const char* /*name*/) override { return true; }
-  void concluded(const CaseReport& /*report*/, const char* /*reason*/) override {}
-};
+void move_64_bytes(const Case& c) { verify(c, buffer(c, 64), Route::transfer); }
+constexpr Row probe_row{"probe", "", need::nothing, move_64_bytes};
 
 // A graphics card is made to be shared, and other devices may not be. Each process costs some hundred
 // megabytes on the card and on the host, which the tests must not miss.
@@ -26,26 +22,69 @@ bool has_room_for_spares(const Facts& facts, const Settings& settings) {
 
 }  // namespace
 
-Executor::Executor(const Options& options, Span<const u8> kernel_binary, Reporter& reporter, Pulse& pulse)
+Executor::Executor(const Options& options, Span<const u8> kernel_binary, Shared& shared)
     : options_(options),
-      session_{options.settings, reporter, pulse},
-      startup_(options, kernel_binary, session_) {
-  record_calls_in(pulse.calls);
-  if (options.trace != nullptr)
-    trace_to(open(options.trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+      shared_(shared),
+      session_{options.settings, *this, shared.pulse},
+      startup_(options, kernel_binary, session_) {}
+
+void Executor::remark(Remark kind, const char* text) {
+  if (kind == Remark::header) trace("about %s", text);
+  CaseReport report = current_case(shared_.pulse);
+  report.outcome = Outcome::fail;
+  send_remark(*send_, kind, text, report);
 }
 
-Outcome Executor::run(const Row& row, u64 repeat, double seconds, Line& why) {
-  const double deadline = now() + seconds;
-  Outcome outcome = Outcome::pass;
-  u64 round = 0;
-  for (; outcome == Outcome::pass && (round < repeat || now() < deadline); ++round) {
-    session_.pulse.round = static_cast<u32>(round);
-    EveryCase watcher;
-    outcome = run_test(session_, watcher, row, data_rule_of(row), round, why);
+bool Executor::selects(const char* name) {
+  if (task_->row == nullptr) return true;
+  const char* test = task_->row->name;
+  if (halted_ || !selects_case(options_, test, name)) return false;
+  if (expected_of_case(test, name, Expected::pass) == Expected::skip) {
+    if (counting_)
+      concluded({"", Outcome::skip, Rule::none, CallId::none, Harm::none, false, 0}, listed_as_skip);
+    return false;
   }
-  if (round > 1)
-    session_.reporter.remark(Remark::measure, Phrase("%s rounds %llu count", row.name, round).c_str());
+  if (cases_seen_++ < task_->first_case || counting_) return false;
+  shared_.cases_begun = cases_seen_;
+  const u64 cases_to_go = max(shared_.cases, cases_seen_) - cases_seen_ + 1;
+  const double start = now();
+  session_.deadline = start + (task_->deadline - start) / static_cast<double>(cases_to_go);
+  session_.least_rounds = task_->least_rounds;
+  return true;
+}
+
+void Executor::concluded(const CaseReport& report, const char* reason) {
+  const bool failed = report.outcome == Outcome::fail;
+  halted_ = task_->kind != Task::run || (failed && (report.harm == Harm::later_cases || report.steps != 0));
+  if (report.outcome == Outcome::pass) {
+    ++shared_.cases_passed;
+    if (task_->row == nullptr || !is_failure(expected_of_case(task_->row->name, report.name, Expected::pass)))
+      return;
+  }
+  (*send_)({Message::case_ended, {}, report, {report.outcome, Line("%s", reason)}});
+}
+
+Outcome Executor::run(const Row& row, Line& why) {
+  const Task& task = *task_;
+  // The cases are counted first, so that those which a crash leaves can be. Later rounds print no notes.
+  counting_ = task.kind == Task::run && task.cases == 0;
+  shared_.cases = task.cases;
+  cases_seen_ = 0;
+  halted_ = false;
+  if (counting_) {
+    Line ignored;
+    if (run_test(session_, *this, row, data_rule_of(row), task.round + 1, ignored) == Outcome::fail)
+      return Outcome::fail;
+    shared_.cases = cases_seen_;
+  }
+  counting_ = false;
+  cases_seen_ = 0;
+  memcpy(session_.dropped_steps, task.dropped.bits, sizeof session_.dropped_steps);
+  const size_t usual_calls = session_.calls_to_show;
+  if (task.kind == Task::show_case) session_.calls_to_show = calls_of_a_short_sequence;
+  const Outcome outcome = run_test(session_, *this, row, data_rule_of(row), task.round, why);
+  session_.calls_to_show = usual_calls;
+  if (!halted_) shared_.cases = shared_.cases_begun.load();
   return outcome;
 }
 
@@ -65,20 +104,28 @@ void Executor::describe_device() {
              has_room_for_spares(facts, options_.settings)};
 }
 
-Outcome Executor::carry_out(const Task& task, Line& why) {
-  if (task.kind == Task::run) return run(*task.row, options_.repeat, task.seconds, why);
-  if (task.kind == Task::list_devices) return startup_.list_devices(why) ? Outcome::pass : Outcome::fail;
-  if (task.kind != Task::probe) {
-    if (!startup_.start(task.kind == Task::start, why)) return Outcome::fail;
+Outcome Executor::carry_out(Line& why) {
+  const Task::Kind kind = task_->kind;
+  if (task_->row != nullptr) return run(*task_->row, why);
+  if (kind == Task::list_devices) return startup_.list_devices(why) ? Outcome::pass : Outcome::fail;
+  if (kind != Task::probe) {
+    if (!startup_.start(kind == Task::start, why)) return Outcome::fail;
     describe_device();
   }
-  return task.kind == Task::probe || task.kind == Task::stand_by ? run(probe_row, 1, 0, why) : Outcome::pass;
+  return kind == Task::probe || kind == Task::stand_by ? run(probe_row, why) : Outcome::pass;
 }
 
-Result Executor::perform(const Task& task) {
+Result Executor::perform(const Task& task, Hear send) {
+  task_ = &task;
+  send_ = &send;
+  shared_.begin_task();
+  record_calls_in(shared_.pulse.calls);
+  trace_to(task.traced ? options_.trace_fd : -1);
+  if (task.kind == Task::start || task.kind == Task::restart) trace("worker");
   Result result;
-  result.outcome = carry_out(task, result.why);
+  result.outcome = carry_out(result.why);
   result.device = device_;
+  trace_to(options_.trace_fd);
   return result;
 }
 

@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "runner/process/last_calls.hpp"
 #include "runner/process/memory_watch.hpp"
 #include "runner/process/signals.hpp"
 
@@ -23,26 +24,9 @@ namespace {
 constexpr double slow_factor = 10;
 constexpr double seconds_to_die = 5;  // a process that is stuck in a driver may never
 
-struct Message {
-  bool is_result = false;
-  Remark kind = Remark::note;
-  Result content;  // of a remark, only the text counts
-};
 static_assert(sizeof(Message) <= PIPE_BUF, "so that a message arrives whole or not at all");
 
-class PipeReporter final : public Reporter {
- public:
-  explicit PipeReporter(int fd) : fd_(fd) {}
-  void remark(Remark kind, const char* text) override { send({false, kind, {{}, Line("%s", text)}}); }
-  void send(const Message& message) const {
-    while (write(fd_, &message, sizeof message) < 0) {
-      if (errno != EINTR) _exit(1);
-    }
-  }
-
- private:
-  int fd_;
-};
+Shared nothing_shared;  // for a worker that could not be started
 
 void close_all(std::initializer_list<int> fds) {
   for (const int fd : fds) {
@@ -90,25 +74,29 @@ void Worker::serve(int tasks, int messages, int output, pid_t supervisor) const 
   setvbuf(stdout, nullptr, _IONBF, 0);
   close_all({tasks_, messages_, output_});
 
-  PipeReporter reporter(messages);
-  Executor executor(*options_, kernel_binary_, reporter, *pulse_);
+  const auto send = [&](const Message& message) {
+    while (write(messages, &message, sizeof message) < 0) {
+      if (errno != EINTR) _exit(1);
+    }
+  };
+  Executor executor(*options_, kernel_binary_, *shared_);
   for (Task task;;) {
     const ssize_t size = read(tasks, &task, sizeof task);
     if (size < 0 && errno == EINTR) continue;
     if (size != sizeof task) _exit(0);
-    reporter.send({true, {}, executor.perform(task)});
+    send({Message::task_ended, {}, {}, executor.perform(task, send)});
   }
 }
 
 bool Worker::spawn(Line& why) {
   // A new page each time: the last worker may still be alive.
-  if (pulse_ != nullptr) munmap(pulse_, sizeof(Pulse));
-  void* page = mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  pulse_ = page != MAP_FAILED ? static_cast<Pulse*>(page) : nullptr;
+  if (shared_ != nullptr) munmap(shared_, sizeof(Shared));
+  void* page = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  shared_ = page != MAP_FAILED ? static_cast<Shared*>(page) : nullptr;
   int tasks[2] = {-1, -1};
   int messages[2] = {-1, -1};
   int output[2] = {-1, -1};
-  const bool prepared = pulse_ != nullptr && pipe2(tasks, O_CLOEXEC) == 0 &&
+  const bool prepared = shared_ != nullptr && pipe2(tasks, O_CLOEXEC) == 0 &&
                         pipe2(messages, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0;
   tasks_ = tasks[1];
   messages_ = messages[0];
@@ -147,29 +135,32 @@ void Worker::stop() {
   while (!gone()) sleep_for(500e-6);
 }
 
-void Worker::relay_output(Reporter& reporter) {
+void Worker::relay_output(Hear hear) {
   char bytes[64 * KiB];  // all that a pipe holds
   const ssize_t size = read(output_, bytes, sizeof bytes);
-  if (size > 0) driver_output_->take({bytes, static_cast<size_t>(size)}, reporter);
+  if (size > 0) driver_output_->take({bytes, static_cast<size_t>(size)}, hear);
 }
 
 // Passes on the remarks that have come. True once the result has.
-bool Worker::receive(Reporter& reporter, Result& result) const {
+bool Worker::receive(Hear hear, Result& result) const {
   for (Message message; read(messages_, &message, sizeof message) == sizeof message;) {
-    result = message.content;
-    if (message.is_result) return true;
-    reporter.remark(message.kind, result.why.c_str());
+    if (message.kind == Message::task_ended) {
+      result = message.content;
+      return true;
+    }
+    hear(message);
   }
   return false;
 }
 
-Result Worker::lost(Outcome outcome, Line cause) const {
-  pulse_->calls.show(1, true, [&](const char* call) { cause.add(", in or after %s", call); });
-  return {outcome, cause};
+Result Worker::lost(Outcome outcome, Rule rule, Line cause) const {
+  return {outcome, cause.add("%s", last_place(shared_->pulse).c_str()), {}, rule};
 }
 
-Result Worker::watch(Reporter& reporter, Callback<bool()> keep_waiting) {
-  u32 beats = pulse_->progress();
+const Shared& Worker::shared() const { return shared_ != nullptr ? *shared_ : nothing_shared; }
+
+Result Worker::watch(Hear hear, Callback<bool()> keep_waiting) {
+  u32 beats = shared_->pulse.progress();
   Stopwatch idle;
   MemoryWatch memory(pid_, memory_need_);
   for (Result result;;) {
@@ -180,24 +171,28 @@ Result Worker::watch(Reporter& reporter, Callback<bool()> keep_waiting) {
     siginfo_t death = {};
     waitid(P_PID, pid_, &death, WEXITED | WNOHANG | WNOWAIT);
     const double waited = idle.seconds();
-    relay_output(reporter);
-    if (receive(reporter, result)) return result;
-    if (death.si_pid != 0 && !stopped_with_us(death)) return lost(Outcome::crash, death_text(death));
+    relay_output(hear);
+    if (receive(hear, result)) return result;
+    if (death.si_code == CLD_EXITED && death.si_status == broken_exit_status)
+      return lost(Outcome::crash, Rule::test_can_run, Line("the worker met an internal error"));
+    if (death.si_pid != 0 && !stopped_with_us(death))
+      return lost(Outcome::crash, Rule::legal_call_survives, death_text(death));
     if (!keep_waiting()) return {Outcome::crash, {}};
-    if (Line why; memory.overrun(why)) return lost(Outcome::crash, why);
+    if (Line why; memory.overrun(why)) return lost(Outcome::crash, Rule::memory_stays_bounded, why);
 
-    const double limit = options_->timeout * (pulse_->slow != 0 ? slow_factor : 1);
-    if (pulse_->progress() != beats) {
-      beats = pulse_->progress();
+    const double limit = options_->timeout * (shared_->pulse.slow != 0 ? slow_factor : 1);
+    if (shared_->pulse.progress() != beats) {
+      beats = shared_->pulse.progress();
       idle = {};
     } else if (waited > limit) {
-      return lost(Outcome::timeout, Line("no progress for %g s", limit));
+      return lost(Outcome::timeout, Rule::legal_call_returns, Line("no progress for %g s", limit));
     }
   }
 }
 
 bool Worker::assign(const Task& task, Line& why) {
   if (!started() && !spawn(why)) return false;
+  shared_->begin_task();
   write_all(tasks_, &task, sizeof task);
   return true;
 }
@@ -213,10 +208,10 @@ bool Worker::answered() const {
   return poll(&fd, 1, 0) > 0;
 }
 
-Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
-  const Result result = watch(reporter, keep_waiting);
-  relay_output(reporter);
-  driver_output_->end_task(reporter, result.outcome == Outcome::crash);
+Result Worker::await(Hear hear, Callback<bool()> keep_waiting) {
+  const Result result = watch(hear, keep_waiting);
+  relay_output(hear);
+  driver_output_->end_task(hear, result.outcome == Outcome::crash);
   if (result.outcome == Outcome::pass && held_when_fresh_ == 0) {
     memory_need_ = result.device.memory_need;
     held_when_fresh_ = resident_memory(pid_);
@@ -225,9 +220,9 @@ Result Worker::await(Reporter& reporter, Callback<bool()> keep_waiting) {
   return result;
 }
 
-Result Worker::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+Result Worker::perform(const Task& task, Hear hear, Callback<bool()> keep_waiting) {
   Line why;
-  return assign(task, why) ? await(reporter, keep_waiting) : Result{Outcome::crash, why};
+  return assign(task, why) ? await(hear, keep_waiting) : Result{Outcome::crash, why};
 }
 
 }  // namespace clmemtest

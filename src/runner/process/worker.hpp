@@ -19,8 +19,8 @@ class Worker : Unique {
   bool answered() const;
   // The result of that task. `keep_waiting` is asked often; if it says no, the result is a crash. After a
   // crash or a time-out the process is stopped.
-  Result await(Reporter& reporter, Callback<bool()> keep_waiting);
-  Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
+  Result await(Hear hear, Callback<bool()> keep_waiting);
+  Result perform(const Task& task, Hear hear, Callback<bool()> keep_waiting);
 
   // A killed process may take a while to give the device back.
   void kill();
@@ -31,20 +31,20 @@ class Worker : Unique {
   // Whether it has piled up so much memory, over many tests, that a fresh one should take over.
   bool bloated() const;
   bool started() const { return tasks_ >= 0; }
-  u32 permille() const { return pulse_ != nullptr ? pulse_->permille.load() : 0; }
-  u32 round() const { return pulse_ != nullptr ? pulse_->round.load() : 0; }
+  // It stays readable until the next process starts.
+  const Shared& shared() const;
 
  private:
   bool spawn(Line& why);
   [[noreturn]] void serve(int tasks, int messages, int output, pid_t supervisor) const;
-  bool receive(Reporter& reporter, Result& result) const;
-  void relay_output(Reporter& reporter);
-  Result watch(Reporter& reporter, Callback<bool()> keep_waiting);
-  Result lost(Outcome outcome, Line cause) const;
+  bool receive(Hear hear, Result& result) const;
+  void relay_output(Hear hear);
+  Result watch(Hear hear, Callback<bool()> keep_waiting);
+  Result lost(Outcome outcome, Rule rule, Line cause) const;
 
   const Options* options_ = nullptr;
   Span<const u8> kernel_binary_;
-  Pulse* pulse_ = nullptr;
+  Shared* shared_ = nullptr;
   pid_t pid_ = -1;
   int tasks_ = -1;
   int messages_ = -1;

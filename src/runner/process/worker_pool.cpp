@@ -9,9 +9,9 @@ constexpr double seconds_for_spare = 5;  // then a plain restart takes over
 
 }  // namespace
 
-// --kmsg ties each message to a test, which takes one process at a time.
+// --kmsg ties each message to a test, and a trace is of one process at a time.
 WorkerPool::WorkerPool(const Options& options, Span<const u8> kernel_binary)
-    : spares_allowed_(!options.isolate && !options.kmsg) {
+    : spares_allowed_(!options.isolate && !options.kmsg && options.trace == nullptr) {
   for (size_t i = 0; i < most_workers; ++i) workers_[i].attach(options, kernel_binary, driver_output_, i);
 }
 
@@ -26,7 +26,7 @@ void WorkerPool::start_spares() {
 }
 
 // The failure may have reset the device under the spare, so it has to show that it still moves data.
-Result WorkerPool::promote_spare(Reporter& reporter, Callback<bool()> keep_waiting) {
+Result WorkerPool::promote_spare(Hear hear, Callback<bool()> keep_waiting) {
   current_ = (current_ + 1) % count_of(workers_);
   Worker& spare = workers_[current_];
   Line ignored;
@@ -34,10 +34,9 @@ Result WorkerPool::promote_spare(Reporter& reporter, Callback<bool()> keep_waiti
     spare.stop();
     if (!spare.assign({Task::stand_by}, ignored)) return {Outcome::fail, {}};
   }
-  const auto hear = [&](Remark kind, const char* text) {
-    if (kind == Remark::output) reporter.remark(kind, text);
+  const auto listener = [&](const Message& message) {
+    if (message.is(Remark::output)) hear(message);
   };
-  Listener listener(hear);
   const double deadline = now() + seconds_for_spare;
   const auto in_time = [&] { return now() < deadline && keep_waiting(); };
   Result result = spare.await(listener, in_time);
@@ -46,16 +45,16 @@ Result WorkerPool::promote_spare(Reporter& reporter, Callback<bool()> keep_waiti
   return result;
 }
 
-Result WorkerPool::perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting) {
+Result WorkerPool::perform(const Task& task, Hear hear, Callback<bool()> keep_waiting) {
   if (task.kind == Task::restart) {
     if (keeps_spares_) {
-      const Result promoted = promote_spare(reporter, keep_waiting);
+      const Result promoted = promote_spare(hear, keep_waiting);
       if (promoted.outcome == Outcome::pass) return promoted;
     }
     stop();
   }
   start_spares();
-  const Result result = workers_[current_].perform(task, reporter, [&] {
+  const Result result = workers_[current_].perform(task, hear, [&] {
     start_spares();
     return keep_waiting();
   });

@@ -14,18 +14,18 @@ class WorkerPool : Unique {
   WorkerPool(const Options& options, Span<const u8> kernel_binary);
   ~WorkerPool() { stop(); }
 
-  Result perform(const Task& task, Reporter& reporter, Callback<bool()> keep_waiting);
+  Result perform(const Task& task, Hear hear, Callback<bool()> keep_waiting);
   // Ends the current worker. The next task must be a restart.
   void retire();
   // Ends them all, and waits for that.
   void stop();
 
   const Worker& current() const { return workers_[current_]; }
-  const DriverOutput& driver_output() const { return driver_output_; }
+  DriverOutput& driver_output() { return driver_output_; }
 
  private:
   void start_spares();
-  Result promote_spare(Reporter& reporter, Callback<bool()> keep_waiting);
+  Result promote_spare(Hear hear, Callback<bool()> keep_waiting);
 
   Worker workers_[most_workers];  // they take turns
   DriverOutput driver_output_;

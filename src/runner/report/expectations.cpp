@@ -7,12 +7,14 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "harness/check/run.hpp"
 #include "suites/table.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr size_t most_bytes = MiB;  // of all files together
+constexpr size_t most_entries = most_bytes / (sizeof "*,Fail" - 1) + 1;
 
 // The first six are ours, in the order of Expected. The rest are what deqp-runner also writes.
 constexpr struct {
@@ -27,16 +29,56 @@ constexpr struct {
 
 struct Entry {
   const char* test;
+  const char* case_name;  // null for a whole test
+  u32 line;
   Expected status;
   u8 file;
+  bool has_matched;
 };
 
 // Pages of these cost memory only once they are used.
 char text[most_bytes + most_expect_files + 1];
-List<Entry, most_bytes / (sizeof "*,Fail" - 1)> entries;
+List<Entry, most_entries> entries;
 
+bool is_glob(const char* name) { return name != nullptr && strpbrk(name, "*?[") != nullptr; }
+bool is_glob(const Entry& entry) { return is_glob(entry.test) || is_glob(entry.case_name); }
 bool matches(const char* glob, const char* name) { return fnmatch(glob, name, FNM_CASEFOLD) == 0; }
-bool is_glob(const char* name) { return strpbrk(name, "*?[") != nullptr; }
+
+// A name counts for more than a glob, and a later line for more than an earlier one.
+bool outweighs(const Entry& later, const Entry* earlier) {
+  return earlier == nullptr || is_glob(*earlier) || !is_glob(later);
+}
+
+// Each case asks, so the lines of the latest test are kept at hand.
+Span<Entry* const> case_entries_of(const char* test) {
+  static List<Entry*, most_entries> found;
+  static const char* latest;
+  if (latest != test) {
+    latest = test;
+    found.truncate(0);
+    for (Entry& entry : entries) {
+      if (entry.case_name != nullptr && matches(entry.test, test)) found.add(&entry);
+    }
+  }
+  return {found.begin(), found.size()};
+}
+
+void warn_of_unknown_cases(const Options& options) {
+  for (const Row* row : all_tests()) {
+    const Span<Entry* const> own = case_entries_of(row->name);
+    if (own.size() == 0) continue;
+    const auto mark = [&](const char* name) {
+      for (Entry* entry : own) entry->has_matched = entry->has_matched || matches(entry->case_name, name);
+    };
+    mark("all");
+    list_cases(*row, mark);
+  }
+  for (const Entry& entry : entries) {
+    if (entry.case_name != nullptr && !entry.has_matched)
+      warn("warning: %s:%u: '%s/%s' matches no case", options.expect[entry.file], entry.line, entry.test,
+           entry.case_name);
+  }
+}
 
 // A spreadsheet may quote any field, and part them by semicolons or tabs.
 char* next_field(char*& rest, const char* separator) {
@@ -68,7 +110,7 @@ class Reader {
     for (const auto& known : statuses) {
       // deqp-runner's third field is the time.
       if (*name != '\0' && matches(known.name, status) &&
-          (line == nullptr || line[strspn(line, ",;\" \t0123456789.e-")] == '\0'))
+          (line == nullptr || line[strspn(line, ",;\" \t0123456789.eE+-")] == '\0'))
         return add(name, known.meaning);
       if (matches(known.name, status))
         refuse("%s:%u: '%s' is not of the form name,Status", path_, number_, typed.c_str());
@@ -85,14 +127,16 @@ class Reader {
 
  private:
   bool names_a_test(const char* name) const {
+    const Phrase test("%.*s", static_cast<int>(strcspn(name, "/")), name);
     bool matched = false;
-    for (const Row* row : table_) matched = matched || matches(name, row->name);
+    for (const Row* row : table_) matched = matched || matches(test.c_str(), row->name);
     return matched;
   }
 
-  void add(const char* name, Expected status) const {
+  void add(char* name, Expected status) const {
     if (!names_a_test(name)) return warn("warning: %s:%u: '%s' matches no test", path_, number_, name);
-    if (!entries.try_add({name, status, file_})) refuse("--expect: '%s' has too many lines", path_);
+    const char* test = strsep(&name, "/");
+    entries.add({test, name, number_, status, file_, false});
   }
 
   const char* path_;
@@ -126,17 +170,34 @@ void read_expectations(const Options& options) {
     }
     ++line;
   }
+  warn_of_unknown_cases(options);
 }
 
-// A test's own name counts for more than a glob, and a later line for more than an earlier one.
 Expected expected_of(const char* test, size_t first_file) {
   const Entry* best = nullptr;
   for (const Entry& entry : entries) {
-    if (entry.file >= first_file && matches(entry.test, test) &&
-        (best == nullptr || is_glob(best->test) || !is_glob(entry.test)))
+    if (entry.case_name == nullptr && entry.file >= first_file && matches(entry.test, test) &&
+        outweighs(entry, best))
       best = &entry;
   }
   return best != nullptr ? best->status : Expected::pass;
+}
+
+Expected expected_of_case(const char* test, const char* name, Expected otherwise) {
+  const Entry* best = nullptr;
+  for (const Entry* entry : case_entries_of(test)) {
+    if (matches(entry->case_name, name) && outweighs(*entry, best)) best = entry;
+  }
+  return best != nullptr ? best->status : otherwise;
+}
+
+u32 case_lines_of(const char* test) {
+  u32 checksum = 0;
+  for (const Entry* entry : case_entries_of(test)) {
+    const Phrase line("%s/%s,%s", entry->test, entry->case_name, status_name(entry->status));
+    checksum = crc32(line.c_str(), line.size(), checksum);
+  }
+  return checksum;
 }
 
 const char* status_name(Expected expected) { return statuses[static_cast<size_t>(expected)].name; }

@@ -41,16 +41,26 @@ class Reader {
     return found;
   }
 
-  bool is_new_failure(const char* comment) const {
-    if (is_any(comment, {"fail: unexpected pass", "fail: --require", "fail: the driver did not start",
-                         "fail: the device is"}))
-      return true;
-    const Expected seen = is_any(comment, {"fail: "})      ? Expected::fail
-                          : is_any(comment, {"crash: "})   ? Expected::crash
-                          : is_any(comment, {"timeout: "}) ? Expected::timeout
-                                                           : Expected::pass;
-    const Expected expected = plan_[earlier.totals.results].expected;
-    return seen != Expected::pass && seen != expected && expected != Expected::flake;
+  // A finding says whether it is known. Without one, only a line for the whole test can cover a message.
+  void read_failure(const char* comment) {
+    const Planned& test = plan_[earlier.totals.results];
+    const char* message = after_prefix(comment, "fail: ");
+    const Expected ending = message != nullptr               ? Expected::fail
+                            : is_any(comment, {"crash: "})   ? Expected::crash
+                            : is_any(comment, {"timeout: "}) ? Expected::timeout
+                                                             : Expected::pass;
+    if (ending != Expected::pass && (!covers(test.expected, ending) || case_lines_of(test.row->name) != 0))
+      message_is_new_ = true;
+    if (is_any(comment, {"cause: "})) cause_is_known_ = strstr(comment, " known") != nullptr;
+    if (is_any(comment, {"finding: "})) {
+      found_new_ = found_new_ || !cause_is_known_;
+      message_is_new_ = false;
+    }
+    if (is_any(comment, {"resumed: "})) found_new_ = earlier.failed;
+    if (is_any(comment, {"run: ", "cut: "})) cut_while_sound_ = *comment == 'c';
+    found_new_ = found_new_ || is_any(comment, {"bad: "}) || (message != nullptr && never_known(message));
+    message_is_new_ = message_is_new_ && !cut_while_sound_;
+    earlier.failed = found_new_ || message_is_new_;
   }
 
   void read_comment(const char* comment) {
@@ -73,10 +83,8 @@ class Reader {
       if (!same_options_ || earlier.totals.results == plan_.size()) damaged();
       earlier.began = true;
       earlier.running = *comment == 'r';
-      earlier.failed = earlier.failed || *comment == 'b';
     }
-    if (earlier.began && earlier.totals.results < plan_.size() && is_new_failure(comment))
-      earlier.failed = true;
+    if (earlier.began && earlier.totals.results < plan_.size()) read_failure(comment);
     if (after_prefix(comment, "interrupted: ") != nullptr) earlier.running = false;
     if (after_prefix(comment, "end: ") != nullptr) {
       if (earlier.totals.results != plan_.size() ||
@@ -102,7 +110,7 @@ class Reader {
                              : reason != nullptr ? Mark::skip
                                                  : Mark::pass);
     earlier.began = true;
-    earlier.running = earlier.failed = false;
+    earlier.running = earlier.failed = found_new_ = message_is_new_ = cut_while_sound_ = false;
   }
 
   const char* path_;
@@ -111,6 +119,10 @@ class Reader {
   u32 number_ = 0;
   bool same_options_ = false;
   bool known_ = false;
+  bool cause_is_known_ = false;
+  bool found_new_ = false;
+  bool message_is_new_ = false;
+  bool cut_while_sound_ = false;
 };
 
 void sync_folder_of(const char* path) {
@@ -150,18 +162,21 @@ Earlier Journal::read(const Options& options, Plan& plan) const {
 
   Line header = options_header(options, plan);
   const Word version("\n# clmemtest: 0.1.0\n# format: 1\n");
-  if (memmem(text, size, version.c_str(), version.size()) != nullptr &&
-      memmem(text, size, header.c_str(), header.size()) == nullptr) {
+  if (memmem(text, size, version.c_str(), version.size()) != nullptr) {
     plan = make_plan_of_0_1(options);
     header = options_header(options, plan);
   }
   Reader reader(path_, plan, header);
   size_t whole = 0;
+  size_t before_summary = 0;
   while (const auto* end = static_cast<const char*>(memchr(text + whole, '\n', size - whole))) {
     reader.read_line(
         Line("%.*s", static_cast<int>(min(end - text - whole, sizeof(Line))), text + whole).c_str());
+    if (before_summary == 0 && after_prefix(text + whole, "# summary: ") != nullptr) before_summary = whole;
     whole = end + 1 - text;
   }
+  // A summary that was cut off is written anew.
+  if (before_summary != 0 && !reader.earlier.ended) whole = before_summary;
   reader.earlier.text = {file.begin(), whole};
   return reader.earlier;
 }

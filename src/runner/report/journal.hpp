@@ -6,7 +6,7 @@
 
 namespace clmemtest {
 
-constexpr u32 result_format = 1;
+constexpr u32 result_format = 2;
 
 // The whole lines of an earlier run.
 struct Earlier {

@@ -4,13 +4,39 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/system.hpp"
 #include "runner/process/signals.hpp"
+#include "runner/report/summary.hpp"
 
 namespace clmemtest {
 namespace {
+
+Summary summary;
+
+// LAVA's console is a terminal too.
+bool wants_colour(const Options& options, int fd) {
+  const char* terminal = getenv("TERM");
+  const char* refusal = getenv("NO_COLOR");
+  return isatty(fd) != 0 && !options.lava && terminal != nullptr && strcmp(terminal, "dumb") != 0 &&
+         (refusal == nullptr || *refusal == '\0');
+}
+
+// Only the first word of a summary or verdict: nothing that a TAP parser looks at.
+Line coloured(const Line& line) {
+  const char* word = line.c_str() + strlen("# summary: ");
+  const int length = static_cast<int>(strcspn(word, " "));
+  const Word spaced(" %.*s ", length, word);
+  const int colour = strstr(" data crash hang refusal ", spaced.c_str()) != nullptr                   ? 31
+                     : strstr(" leak query validation broken unexpected ", spaced.c_str()) != nullptr ? 33
+                     : strcmp(" clean ", spaced.c_str()) == 0                                         ? 32
+                                                                                                      : 0;
+  if (colour == 0) return line;
+  return Line("%.*s\033[1;%dm%.*s\033[0m%s", static_cast<int>(word - line.c_str()), line.c_str(), colour,
+              length, word, word + length);
+}
 
 // "name key value unit" as a LAVA result with an id of its own.
 Line lava_measurement(const char* measure) {
@@ -28,15 +54,20 @@ Line lava_measurement(const char* measure) {
 
 Tap::Tap(const Options& options, int fd, Journal& journal) : options_(options), fd_(fd), journal_(journal) {}
 
+void Tap::cannot_write(const char* path, int error) {
+  trouble_ = Line("cannot write '%s': %s", path, strerror(error));
+}
+
 void Tap::write_out(const void* data, size_t size) {
   if (!write_unless_stopped(fd_, data, size)) trouble_ = Line("cannot write to stdout: %s", strerror(errno));
 }
 
 void Tap::print(Line line, bool durable) {
   if (bar_shown_) draw_bar({});
+  summary.take(line.c_str());
   line.add("\n");
-  if (!journal_.append(line, durable))
-    trouble_ = Line("cannot write '%s': %s", options_.output, strerror(errno));
+  if (!journal_.append(line, durable)) cannot_write(options_.output, errno);
+  if (colour_) line = coloured(line);
   write_out(line.c_str(), line.size());
 }
 
@@ -58,6 +89,7 @@ void Tap::repeat(const Earlier& earlier) {
   for (const u8& byte : earlier.text) {
     if (byte != '\n') continue;
     write_out(start, &byte + 1 - start);
+    summary.take(Line("%.*s", static_cast<int>(min(&byte - start, sizeof(Line))), start).c_str());
     start = &byte + 1;
   }
 }
@@ -68,7 +100,7 @@ void Tap::comment(const char* key, const char* text, bool durable) {
 
 void Tap::remark(Remark kind, const char* text) {
   constexpr const char* keys[] = {"", "note: ", "measure: ", "fail: ", "detail: ", "output: "};
-  comment(keys[static_cast<size_t>(kind)], text, kind == Remark::failure);
+  comment(keys[static_cast<size_t>(kind)], text);
   if (kind == Remark::measure && options_.lava) print(lava_measurement(text));
 }
 
@@ -108,7 +140,10 @@ void Tap::progress(const char* name, double seconds, u32 permille) {
   draw_bar(Line("[%-20.*s] %.56s", static_cast<int>(permille / 50), "====================", text.c_str()));
 }
 
-void Tap::end() {
+void Tap::end(const char* command) {
+  colour_ = wants_colour(options_, fd_);
+  summary.print(command, [&](const char* key, const char* text) { comment(key, text); });
+  colour_ = false;
   print(Line("# end: pass=%u fail=%u skip=%u known=%u checksum=%08x", totals_.count(Mark::pass),
              totals_.count(Mark::fail), totals_.count(Mark::skip), totals_.count(Mark::known),
              totals_.checksum),

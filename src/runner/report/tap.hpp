@@ -5,7 +5,7 @@
 
 namespace clmemtest {
 
-class Tap final : public Reporter {
+class Tap {
  public:
   Tap(const Options& options, int fd, Journal& journal);
 
@@ -15,7 +15,7 @@ class Tap final : public Reporter {
   // The same, and the journal goes on from its end.
   void resume(const Earlier& earlier);
 
-  void remark(Remark kind, const char* text) override;
+  void remark(Remark kind, const char* text);
   // A durable line is on the disk before it is on stdout.
   void comment(const char* key, const char* text, bool durable = false);
   // Once this returns, the journal names the test even if the power fails.
@@ -23,9 +23,12 @@ class Tap final : public Reporter {
   void result(const char* name, Mark mark, const char* reason);
   // Shows how far a long test has come.
   void progress(const char* name, double seconds, u32 permille);
-  void end();
+  // `command` repeats a case that is named after it.
+  void end(const char* command);
   // Leaves a journal that can be resumed.
   void bail_out(const char* text);
+
+  void cannot_write(const char* path, int error);
 
   const Totals& totals() const { return totals_; }
   // Why no more can be written, or null.
@@ -42,6 +45,7 @@ class Tap final : public Reporter {
   Journal& journal_;
   Totals totals_;
   Line trouble_;
+  bool colour_ = false;
   bool began_ = false;
   bool bar_shown_ = false;
   double last_progress_ = 0;

@@ -11,6 +11,18 @@ enum class Mark : u8 { pass, fail, skip, known };
 // How the reason of a known failure starts.
 constexpr const char* known_failure = "known failure";
 
+// How the message of an unexpected pass starts.
+constexpr const char* unexpected_pass = "unexpected pass: the --expect file lists ";
+
+// Whether a `fail` message is one that no expectation covers. A failure from 0.1.0 has no other sign of that.
+inline bool never_known(const char* message) {
+  for (const char* start : {unexpected_pass, "--require", "the driver did not start", "the device is dead",
+                            "the test compared nothing", "this test had failed"}) {
+    if (after_prefix(message, start) != nullptr) return true;
+  }
+  return false;
+}
+
 struct Totals {
   u32 marks[4] = {};
   u32 results = 0;
