@@ -98,14 +98,28 @@
 #define OPENCL_CALLS(X) OPENCL_CALLS_1_1(X) OPENCL_LATER_CALLS(X)
 
 // The calls of extensions have their type, from cl/extensions.hpp, in place of a version.
-#define EXTENSION_CALLS(X)                                            \
-  X(clCreateCommandBufferKHR, ext::CreateCommandBuffer, "r:nHL!")     \
-  X(clFinalizeCommandBufferKHR, ext::ChangeCommandBuffer, "s:h")      \
-  X(clReleaseCommandBufferKHR, ext::ChangeCommandBuffer, "s:-")       \
-  X(clGetCommandBufferInfoKHR, ext::GetCommandBufferInfo, ".s:hcuoo") \
-  X(clEnqueueCommandBufferKHR, ext::EnqueueCommandBuffer, "s:nHhnHe") \
-  X(clRemapCommandBufferKHR, ext::RemapCommandBuffer, "r:hbnHu_o!")   \
-  X(clCommandNDRangeKernelKHR, ext::RecordKernel, "s:hhLhnZZZnYyo")   \
+#define EXTENSION_CALLS(X)                                                        \
+  X(clCreateCommandBufferKHR, ext::CreateCommandBuffer, "r:nHL!")                 \
+  X(clFinalizeCommandBufferKHR, ext::ChangeCommandBuffer, "s:h")                  \
+  X(clReleaseCommandBufferKHR, ext::ChangeCommandBuffer, "s:-")                   \
+  X(clGetCommandBufferInfoKHR, ext::GetCommandBufferInfo, ".s:hcuoo")             \
+  X(clEnqueueCommandBufferKHR, ext::EnqueueCommandBuffer, "s:nHhnHe")             \
+  X(clRemapCommandBufferKHR, ext::RemapCommandBuffer, "r:hbnHu_o!")               \
+  X(clCommandNDRangeKernelKHR, ext::RecordKernel, "s:hhLhnZZZnYyo")               \
+  X(clHostMemAllocINTEL, ext::AllocateHostUsm, "p:hLuu!")                         \
+  X(clDeviceMemAllocINTEL, ext::AllocateUsm, "p:hhLuu!")                          \
+  X(clSharedMemAllocINTEL, ext::AllocateUsm, "p:hhLuu!")                          \
+  X(clMemFreeINTEL, ext::FreeUsm, "s:hp")                                         \
+  X(clMemBlockingFreeINTEL, ext::FreeUsm, "s:hp")                                 \
+  X(clGetMemAllocInfoINTEL, ext::GetUsmInfo, ".s:hpcuoo")                         \
+  X(clSetKernelArgMemPointerINTEL, decltype(::clSetKernelArgSVMPointer), "s:hup") \
+  X(clEnqueueMemcpyINTEL, decltype(::clEnqueueSVMMemcpy), "s:hbppunHe")           \
+  X(clEnqueueMemFillINTEL, decltype(::clEnqueueSVMMemFill), "s:hpwuunHe")         \
+  X(clEnqueueMigrateMemINTEL, ext::MigrateUsm, "s:hpuxnHe")                       \
+  X(clSetKernelArgDevicePointerEXT, ext::SetDevicePointer, "s:hup")               \
+  X(clEnqueueAcquireExternalMemObjectsKHR, ext::HandOverMemory, "s:hnHnHe")       \
+  X(clEnqueueReleaseExternalMemObjectsKHR, ext::HandOverMemory, "s:hnHnHe")       \
+  X(clImportMemoryARM, ext::ImportMemory, "m:hflpu!")                             \
   X(clEnqueueCopyBufferP2PAMD, decltype(::clEnqueueCopyBuffer), "s:hhhuuunHe")
 
 // Calls that put a command into a command buffer. The type has only the parameters that are the command's

@@ -148,6 +148,41 @@ u64 command_buffer_features(cl_device_id device, cl_version version) {
          when((capabilities & ext::capability_simultaneous_use) != 0, simultaneous_use | queued_replays);
 }
 
+u64 usm_features(cl_device_id device, cl_version version) {
+  const auto reaches = [&](cl_device_info what) {
+    return (device_value<cl_bitfield>(device, what) & ext::usm_access) != 0;
+  };
+  return when(reaches(ext::device_host_usm), usm_host) | when(reaches(ext::device_device_usm), usm_device) |
+         when(reaches(ext::device_shared_usm), usm_shared) |
+         when(reaches(ext::device_cross_device_usm), usm_shared | usm_cross_device) |
+         when(reaches(ext::device_system_usm), usm_system) |
+         when(version >= ext::usm_migration_to_device_since, usm_migration_to_device);
+}
+
+// Of the extensions that bring other kinds of memory.
+u64 memory_features(cl_device_id device, const Facts& facts, Span<u8> extensions, Span<u8> versions) {
+  constexpr struct {
+    const char* name;
+    u32 needs_version;
+    cl_version since;
+    u64 feature;
+  } offers[] = {{"cl_ext_buffer_device_address", 300, ext::address_by_value_since, device_addresses},
+                {"cl_ext_immutable_memory_objects", 120, 0, immutable_objects},
+                {"cl_khr_external_memory_dma_buf", 300, 0, dma_buf_import},
+                {"cl_arm_import_memory_host", 120, 0, arm_host_import},
+                {"cl_arm_import_memory_dma_buf", 120, 0, arm_dma_buf_import},
+                {"cl_arm_import_memory", 120, ext::arm_commands_since, arm_import_commands},
+                {"cl_khr_image2d_from_buffer", 120, 0, images_from_buffers}};
+  constexpr const char* usm = "cl_intel_unified_shared_memory";
+  u64 features = has_word(extensions, usm) ? usm_features(device, extension_version(versions, usm)) : 0;
+  for (const auto& [name, needs_version, since, feature] : offers) {
+    if (facts.version >= needs_version && has_word(extensions, name) &&
+        extension_version(versions, name) >= since)
+      features |= feature;
+  }
+  return features;
+}
+
 bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena, Facts& facts,
               Line& why) {
   Span<u8> extensions;
@@ -158,9 +193,12 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
   add_limits(device, facts);
   if (!query_list(device, CL_DEVICE_EXTENSIONS, arena, extensions, why)) return false;
   facts.features = core_features(device, facts, extensions);
-  if (facts.version < 120 || !has_word(extensions, "cl_khr_command_buffer")) return true;
+  if (facts.version < 120) return true;
 
   if (!query_list(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, arena, versions, why)) return false;
+  facts.features |= memory_features(device, facts, extensions, versions);
+  if (!has_word(extensions, "cl_khr_command_buffer")) return true;
+
   facts.command_buffer_version = extension_version(versions, "cl_khr_command_buffer");
   facts.recording_queue_properties = device_value<cl_bitfield>(device, ext::device_required_queue_properties);
   facts.features |= command_buffer_features(device, facts.command_buffer_version);
@@ -218,6 +256,19 @@ const char* lack_text(u64 features) {
     case image_array_writes: return "no cles_khr_2d_image_array_writes";
     case captured_arguments: return "cl_khr_command_buffer promises this from 0.9.1 on";
     case retained_operands: return "cl_khr_command_buffer promises this from 0.9.3 on";
+    case usm_host: return "no host USM";
+    case usm_device: return "no cl_intel_unified_shared_memory";
+    case usm_shared: return "no shared USM";
+    case usm_cross_device: return "no cross-device shared USM";
+    case usm_system: return "no shared system USM";
+    case usm_migration_to_device: return "cl_intel_unified_shared_memory allows this from 1.2.0 on";
+    case device_addresses: return "no cl_ext_buffer_device_address 1.0.2";
+    case immutable_objects: return "no cl_ext_immutable_memory_objects";
+    case dma_buf_import: return "no cl_khr_external_memory_dma_buf";
+    case arm_host_import: return "no cl_arm_import_memory_host";
+    case arm_dma_buf_import: return "no cl_arm_import_memory_dma_buf";
+    case arm_import_commands: return "cl_arm_import_memory allows this from 1.1.0 on";
+    case images_from_buffers: return "no cl_khr_image2d_from_buffer";
     case long_integers: return "no 64-bit types";
     case host_sized_pointers: return "the device's pointers are not the size of the host's";
   }

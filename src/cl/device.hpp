@@ -35,6 +35,19 @@ enum Feature : u64 {
   image_array_writes = 1ULL << 22,
   captured_arguments = 1ULL << 23,
   retained_operands = 1ULL << 24,
+  usm_host = 1ULL << 48,
+  usm_device = 1ULL << 49,
+  usm_shared = 1ULL << 50,
+  usm_cross_device = 1ULL << 51,
+  usm_system = 1ULL << 52,
+  usm_migration_to_device = 1ULL << 53,
+  device_addresses = 1ULL << 54,
+  immutable_objects = 1ULL << 55,
+  dma_buf_import = 1ULL << 56,
+  arm_host_import = 1ULL << 57,
+  arm_dma_buf_import = 1ULL << 58,
+  arm_import_commands = 1ULL << 59,  // more than kernels may use what was imported
+  images_from_buffers = 1ULL << 60,
 };
 
 // Names the first of `features`, as the reason for a skip.

@@ -74,4 +74,59 @@ using RemapCommandBuffer = CommandBuffer (*)(CommandBuffer, cl_bool, cl_uint, co
 constexpr cl_device_info device_peer_count = 0x4088;
 constexpr cl_device_info device_peers = 0x4089;
 
+// cl_intel_unified_shared_memory
+constexpr cl_version usm_migration_to_device_since = CL_MAKE_VERSION(1, 2, 0);
+constexpr cl_device_info device_host_usm = 0x4190;
+constexpr cl_device_info device_device_usm = 0x4191;
+constexpr cl_device_info device_shared_usm = 0x4192;
+constexpr cl_device_info device_cross_device_usm = 0x4193;
+constexpr cl_device_info device_system_usm = 0x4194;
+constexpr cl_bitfield usm_access = 1;
+constexpr cl_uint usm_flags = 0x4195;
+constexpr cl_bitfield usm_write_combined = 1;
+constexpr cl_bitfield usm_placed_on_device = 2;
+constexpr cl_bitfield usm_placed_on_host = 4;
+constexpr cl_uint usm_type_unknown = 0x4196;  // host, device and shared follow
+constexpr cl_uint usm_type = 0x419a;
+constexpr cl_uint usm_base = 0x419b;
+constexpr cl_uint usm_size = 0x419c;
+constexpr cl_uint usm_owner = 0x419d;
+constexpr cl_uint kernel_reaches_host_usm = 0x4200;  // device and shared follow
+constexpr cl_uint kernel_usm_pointers = 0x4203;
+
+using AllocateHostUsm = void* (*)(cl_context, const cl_ulong*, size_t, cl_uint, cl_int*);
+using AllocateUsm = void* (*)(cl_context, cl_device_id, const cl_ulong*, size_t, cl_uint, cl_int*);
+using FreeUsm = cl_int (*)(cl_context, void*);
+using GetUsmInfo = cl_int (*)(cl_context, const void*, cl_uint, size_t, void*, size_t*);
+using MigrateUsm = cl_int (*)(cl_command_queue, const void*, size_t, cl_mem_migration_flags, cl_uint,
+                              const cl_event*, cl_event*);
+
+// cl_ext_buffer_device_address
+constexpr cl_version address_by_value_since = CL_MAKE_VERSION(1, 0, 2);
+constexpr cl_ulong memory_has_address = 0x5000;
+constexpr cl_mem_info memory_addresses = 0x5001;
+constexpr cl_uint kernel_device_pointers = 0x5002;
+
+using SetDevicePointer = cl_int (*)(cl_kernel, cl_uint, cl_ulong);
+
+// cl_ext_immutable_memory_objects
+constexpr cl_mem_flags memory_immutable = 1 << 6;
+
+// cl_khr_external_memory and cl_khr_external_memory_dma_buf
+constexpr cl_ulong memory_devices = 0x2051;
+constexpr cl_device_info device_linear_image_handles = 0x2052;
+constexpr cl_uint handle_dma_buf = 0x2067;
+
+using HandOverMemory = cl_int (*)(cl_command_queue, cl_uint, const cl_mem*, cl_uint, const cl_event*,
+                                  cl_event*);  // acquire, release
+
+// cl_arm_import_memory
+constexpr cl_version arm_commands_since = CL_MAKE_VERSION(1, 1, 0);
+constexpr intptr_t arm_import_type = 0x40b2;
+constexpr intptr_t arm_type_host = 0x40b3;
+constexpr intptr_t arm_type_dma_buf = 0x40b4;
+constexpr intptr_t arm_keeps_host_consistent = 0x41e3;
+
+using ImportMemory = cl_mem (*)(cl_context, cl_mem_flags, const intptr_t*, void*, size_t, cl_int*);
+
 }  // namespace clmemtest::ext

@@ -35,4 +35,5 @@ harness_sources = files(
   'objects/results.cpp',
   'objects/scope.cpp',
   'objects/svm.cpp',
+  'objects/usm.cpp',
 )

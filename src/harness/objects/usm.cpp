@@ -1,0 +1,79 @@
+#include "harness/objects/usm.hpp"
+
+#include "harness/objects/host.hpp"
+
+namespace clmemtest {
+namespace {
+
+Mem scratch(const Case& c, u64 size) { return blank_usm(c, Usm::device, size); }
+
+cl_int release(const Object& object) {
+  return api.clMemFreeINTEL(object.queue->context->handle, object.data);
+}
+
+cl_int copy(const Command& command, const Mem& to, const Mem& from) {
+  return command.enqueue(api.clEnqueueMemcpyINTEL, command.blocks, to.pointer(), from.pointer(),
+                         narrow(from.size));
+}
+
+cl_int fill(const Command& command, const Mem& to, const void* pattern, size_t pattern_size) {
+  return command.enqueue(api.clEnqueueMemFillINTEL, to.pointer(), pattern, pattern_size, narrow(to.size));
+}
+
+cl_int migrate(const Command& command, Span<const Mem> list, cl_mem_migration_flags flags) {
+  if (list.size() != 1) stop_as_broken("USM migrates one allocation at a time");
+  return command.enqueue(api.clEnqueueMigrateMemINTEL, list[0].pointer(), narrow(list[0].size), flags);
+}
+
+cl_int bind(cl_kernel kernel, cl_uint index, const Mem& mem) {
+  return api.clSetKernelArgMemPointerINTEL(kernel, index, mem.pointer());
+}
+
+void* allocate(const Queue& queue, Usm type, size_t size, const UsmOptions& options, cl_int* error) {
+  const cl_ulong flags[] = {ext::usm_flags, options.flags, 0};
+  const cl_ulong* properties = options.flags != 0 ? flags : nullptr;
+  cl_context context = queue.context->handle;
+  cl_device_id owner = options.has_owner ? queue.device : nullptr;
+  if (type == Usm::host) return api.clHostMemAllocINTEL(context, properties, size, options.alignment, error);
+  if (type == Usm::device)
+    return api.clDeviceMemAllocINTEL(context, owner, properties, size, options.alignment, error);
+  return api.clSharedMemAllocINTEL(context, owner, properties, size, options.alignment, error);
+}
+
+}  // namespace
+
+constexpr Kind usm_kind{"usm",   scratch, [](const Case& c, const Mem& mem) { return scratch(c, mem.size); },
+                        release, copy,    fill,
+                        migrate, nullptr, nullptr,
+                        bind};
+
+Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
+  constexpr const char* names[] = {"host_usm", "device_usm", "shared_usm"};
+  const Mem mem = add_object(c, usm_kind, size, CL_MEM_READ_WRITE);
+  if (!may_call(c, options.refusal)) return mem;
+  Object& object = *mem.object;
+  cl_int error = CL_SUCCESS;
+  object.name.kind = names[static_cast<size_t>(type)];
+  name_next_result(object.name);
+  object.data = static_cast<u8*>(allocate(*c.queue, type, narrow(size), options, &error));
+  object.live = object.data != nullptr && error == CL_SUCCESS;
+  object.host_reaches = type != Usm::device;
+  if (check(c, error, options.refusal) && !object.live)
+    c.fail(Rule::call_returns_result, "%s succeeded but returned NULL", last_call().text);
+  if (object.live) name_memory(object.data, max(1, size), object.name);
+  return mem;
+}
+
+Mem blank_system_usm(const Case& c, u64 size) {
+  const Mem mem = blank_host(c, size);
+  mem.object->kind = &usm_kind;
+  return mem;
+}
+
+void free_when_unused(const Case& c, const Mem& mem) {
+  if (!c.ok()) return;
+  mem.object->live = false;
+  check(c, api.clMemBlockingFreeINTEL(c.queue->context->handle, mem.object->data));
+}
+
+}  // namespace clmemtest
