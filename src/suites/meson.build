@@ -17,9 +17,9 @@ suite_files = {
   # 'life': {'families': ['life']},
   # 'cmdbuf': {'families': ['cmdbuf']},
   # 'p2p': {'families': ['p2p']},
-  # 'speed': {'families': ['speed']},
-  # 'alloc': {'families': ['alloc']},
-  # 'ram': {'families': ['ram']},
+  'speed': {'families': ['speed']},
+  'alloc': {'families': ['alloc']},
+  'ram': {'families': ['ram']},
 }
 
 all_families = []
@@ -36,6 +36,7 @@ foreach family : families
 endforeach
 
 suites_sources = files(
+  'common/banks.cpp',
   'common/images.cpp',
   'common/samples.cpp',
   'common/sizes.cpp',

@@ -94,7 +94,8 @@ void upload(const Case& c, const Mem& to, bool blocks) {
   const Scope scope(c);
   // Over a bus, large pieces from pinned memory are fastest, but pinning takes as long as many transfers.
   // In shared memory, pieces that stay in the cache are fastest.
-  const bool over_bus = !c.device.shares_host_memory;
+  // A runtime with a copy on the host sends from there, so pinning would only use up a bank.
+  const bool over_bus = !c.device.shares_host_memory && !c.device.keeps_host_copy;
   const size_t count = clamp(processor_count(), 3, most_makers);
   const u64 block = min(over_bus ? 8 * MiB : MiB,
                         power_of_two_below(min(c.budget.arena() / (over_bus ? 1 : 2),
