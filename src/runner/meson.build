@@ -10,6 +10,7 @@ runner_sources = files(
   'process/kernel_file.cpp',
   'process/last_calls.cpp',
   'process/memory_watch.cpp',
+  'process/rounds.cpp',
   'process/shrink.cpp',
   'process/signals.cpp',
   'process/startup.cpp',

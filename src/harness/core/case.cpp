@@ -5,7 +5,6 @@
 namespace clmemtest {
 namespace {
 
-constexpr u32 most_explained_failures = 8;
 constexpr u64 most_explained_rounds = 3;
 
 CallId probable_cause(FindingClass kind, const Verdict& verdict) {
@@ -28,8 +27,7 @@ Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
 [[gnu::noinline]] Case Case::on(Queue* other) const { return {test, verdict, data, other}; }
 
 bool Case::tells() const {
-  return verdict.report != nullptr && test.failures < most_explained_failures &&
-         verdict.failed_rounds < most_explained_rounds;
+  return verdict.report != nullptr && test.session.explains && verdict.failed_rounds < most_explained_rounds;
 }
 
 void Case::fail_with(Rule rule, const Line& text) const {
@@ -49,9 +47,7 @@ void Case::fail_with(Rule rule, const Line& text) const {
   const Pulse& pulse = test.session.pulse;
   test.session.reporter.remark(Remark::failure, text.c_str());
   if (pulse.devices[0] != '\0') explain("on %s", pulse.devices);
-  // The first failure of a test gets most of the room.
-  pulse.calls.show(test.failures == 0 ? test.session.calls_to_show : 0, false,
-                   [&](const char* call) { explain("after: %s", call); });
+  pulse.calls.show(test.session.calls_to_show, false, [&](const char* call) { explain("after: %s", call); });
 }
 
 void Case::fail(Rule rule, const char* format, ...) const {

@@ -10,6 +10,8 @@
 namespace clmemtest {
 namespace {
 
+constexpr size_t calls_before_a_failure = 14;
+
 void move_64_bytes(const Case& c) { verify(c, buffer(c, 64), Route::transfer); }
 constexpr Row probe_row{"probe", "", need::nothing, move_64_bytes};
 
@@ -39,13 +41,16 @@ bool Executor::selects(const char* name) {
   if (task_->row == nullptr) return true;
   const char* test = task_->row->name;
   if (halted_ || !selects_case(options_, test, name)) return false;
-  if (expected_of_case(test, name, Expected::pass) == Expected::skip) {
+  const Expected expected = expected_of_case(test, name, Expected::pass);
+  if (expected == Expected::skip) {
     if (counting_)
       concluded({"", Outcome::skip, Rule::none, CallId::none, Harm::none, false, 0}, listed_as_skip);
     return false;
   }
   if (cases_seen_++ < task_->first_case || counting_) return false;
   shared_.cases_begun = cases_seen_;
+  listed_ = covers(expected, Expected::fail);
+  session_.explains = failures_[listed_ ? 1 : 0] < most_explained;
   const u64 cases_to_go = max(shared_.cases, cases_seen_) - cases_seen_ + 1;
   const double start = now();
   session_.deadline = start + (task_->deadline - start) / static_cast<double>(cases_to_go);
@@ -55,6 +60,7 @@ bool Executor::selects(const char* name) {
 
 void Executor::concluded(const CaseReport& report, const char* reason) {
   const bool failed = report.outcome == Outcome::fail;
+  failures_[listed_ ? 1 : 0] += failed ? 1 : 0;
   halted_ = task_->kind != Task::run || (failed && (report.harm == Harm::later_cases || report.steps != 0));
   if (report.outcome == Outcome::pass) {
     ++shared_.cases_passed;
@@ -66,24 +72,25 @@ void Executor::concluded(const CaseReport& report, const char* reason) {
 
 Outcome Executor::run(const Row& row, Line& why) {
   const Task& task = *task_;
+  session_.explains = true;
   // The cases are counted first, so that those which a crash leaves can be. Later rounds print no notes.
-  counting_ = task.kind == Task::run && task.cases == 0;
+  counting_ = task.row != nullptr && task.cases == 0;
   shared_.cases = task.cases;
   cases_seen_ = 0;
+  failures_[0] = failures_[1] = 0;
   halted_ = false;
   if (counting_) {
     Line ignored;
     if (run_test(session_, *this, row, data_rule_of(row), task.round + 1, ignored) == Outcome::fail)
       return Outcome::fail;
     shared_.cases = cases_seen_;
+    if (task.kind == Task::count) return Outcome::skip;
   }
   counting_ = false;
   cases_seen_ = 0;
   memcpy(session_.dropped_steps, task.dropped.bits, sizeof session_.dropped_steps);
-  const size_t usual_calls = session_.calls_to_show;
-  if (task.kind == Task::show_case) session_.calls_to_show = calls_of_a_short_sequence;
+  session_.calls_to_show = task.kind == Task::show_case ? calls_of_a_short_sequence : calls_before_a_failure;
   const Outcome outcome = run_test(session_, *this, row, data_rule_of(row), task.round, why);
-  session_.calls_to_show = usual_calls;
   if (!halted_) shared_.cases = shared_.cases_begun.load();
   return outcome;
 }

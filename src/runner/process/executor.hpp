@@ -31,6 +31,8 @@ class Executor final : Unique, Reporter, CaseWatcher {
   const Task* task_ = nullptr;
   const Hear* send_ = nullptr;
   u32 cases_seen_ = 0;
+  u32 failures_[2] = {};  // by listed_, so that known failures do not use up the explanations
+  bool listed_ = false;   // the case in hand, as one that fails
   bool counting_ = false;
   bool halted_ = false;
 };

@@ -49,4 +49,9 @@ Line last_place(const Pulse& pulse) {
                               : Line();
 }
 
+void trace_loss(const CaseReport& report, const Result& result) {
+  trace("%s %s %s %s", result.outcome == Outcome::crash ? "crashed" : "hung",
+        class_name(class_of(report.rule)), rule_id(report.rule).c_str(), result.why.c_str());
+}
+
 }  // namespace clmemtest

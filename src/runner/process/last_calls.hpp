@@ -11,5 +11,7 @@ CaseReport current_case(const Pulse& pulse);
 CallId suspect_call(const CallLog& calls);
 // Where the worker was, as ", in or after ...".
 Line last_place(const Pulse& pulse);
+// Ends the case in the trace, for a worker that could not.
+void trace_loss(const CaseReport& report, const Result& result);
 
 }  // namespace clmemtest

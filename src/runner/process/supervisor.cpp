@@ -41,9 +41,7 @@ class Supervisor : Unique {
     if (start.outcome != Outcome::pass) return give_up(start.why.c_str());
     if (earlier.running || earlier.failed) conclude_cut_off(earlier);
 
-    // A resumed run has spent the share of the tests that are done.
-    deadline_ = now() + options_.duration * (1 - static_cast<double>(tap_.totals().results) /
-                                                     static_cast<double>(plan_.size()));
+    if (options_.duration != 0 && !earlier.ended) plan_duration();
     while (tap_.totals().results < plan_.size()) {
       if (!runner_.going() || !take(plan_[tap_.totals().results])) return give_up("");
     }
@@ -114,6 +112,17 @@ class Supervisor : Unique {
     return start;
   }
 
+  // Only tests that run get a share of --duration. A resumed run has spent the shares of those that are done.
+  void plan_duration() {
+    const double start = now();
+    for (size_t i = plan_.size(); i-- > 0;) {
+      const bool runs = plan_[i].expected != Expected::skip && runner_.has_cases(*plan_[i].row);
+      shares_from_[i] = shares_from_[i + 1] + (runs ? 1 : 0);
+    }
+    deadline_ = start + options_.duration * shares_from_[tap_.totals().results] /
+                            static_cast<double>(max(1, shares_from_[0]));
+  }
+
   // A failure that the earlier run saw stands, though the test might pass now.
   void conclude_cut_off(const Earlier& earlier) {
     const Planned& test = plan_[earlier.totals.results];
@@ -152,7 +161,8 @@ class Supervisor : Unique {
       tap_.announce(name);
       kernel_log_.mark(name, "start");
       const double start = now();
-      const double share = (deadline_ - start) / static_cast<double>(plan_.size() - tap_.totals().results);
+      const double share =
+          (deadline_ - start) / static_cast<double>(max(1, shares_from_[tap_.totals().results]));
       const Result result = runner_.run(*test.row, share > 0 ? share : 0);
       if (!runner_.going() && !judge_.failed()) {
         tap_.comment("interrupted: ", name);
@@ -187,6 +197,7 @@ class Supervisor : Unique {
   Judge judge_;
   TestRunner runner_;
   double deadline_ = 0;
+  u32 shares_from_[most_tests + 1] = {};  // how many tests run, from this one on
 };
 
 }  // namespace

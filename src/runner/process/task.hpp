@@ -14,6 +14,7 @@ struct DroppedSteps {
 };
 
 constexpr size_t calls_of_a_short_sequence = 48;
+constexpr u32 most_explained = 8;  // failed cases of one test
 
 struct Task {
   enum Kind : u8 {
@@ -22,6 +23,7 @@ struct Task {
     restart,    // the same in silence
     stand_by,   // a restart and a probe, for a spare worker
     probe,      // whether the device still moves data at all
+    count,      // the selected cases of a test, and run none
     run,        // one round of a test
     try_case,   // one case of it, with some steps dropped
     show_case,  // the same with all its calls

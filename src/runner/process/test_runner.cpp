@@ -1,38 +1,24 @@
 #include "runner/process/test_runner.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "base/system.hpp"
 #include "runner/process/last_calls.hpp"
-#include "runner/process/shrink.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr u32 most_crashes = 4;
+constexpr u32 most_measures = 4000;  // of one test, however often it starts again
 constexpr const char* cut_off = "after the run was cut off";
 constexpr u32 timeouts_before_probe = 3;
 constexpr double seconds_to_come_back = 5;  // a device may be in the middle of a reset
-constexpr double seconds_to_shrink = 20;
 constexpr size_t calls_before_first_crash = 12;
 constexpr size_t calls_before_later_crashes = 4;
 
 bool is_lost(const Result& result) {
   return result.outcome == Outcome::crash || result.outcome == Outcome::timeout;
-}
-
-void trace_loss(const CaseReport& report, const Result& result) {
-  trace("%s %s %s %s", result.outcome == Outcome::crash ? "crashed" : "hung",
-        class_name(class_of(report.rule)), rule_id(report.rule).c_str(), result.why.c_str());
-}
-
-bool is_named_in_full(const Options& options, const char* test) {
-  bool named = false;
-  for (const char* glob : options.patterns) {
-    const char* rest = after_prefix(glob, test);
-    named = named || (rest != nullptr && (*rest == '\0' || *rest == '/'));
-  }
-  return named;
 }
 
 }  // namespace
@@ -46,15 +32,12 @@ bool TestRunner::going() const { return stop_signal() == 0 && tap_.trouble() == 
 Result TestRunner::perform(Task task, Hear hear) {
   task.traced = !shrinking_;
   const Result result = dispatcher_.perform(task, hear, [&] {
-    if (task.row != nullptr) {
+    if (task.row != nullptr && task.kind != Task::count) {
       const Shared& shared = dispatcher_.shared();
       const u64 begun = max(1, shared.cases_begun);
       const u64 of_round = (1000 * (begun - 1) + shared.pulse.permille) / max(begun, shared.cases);
-      const double seconds = now() - start_;
-      const u64 permille = seconds_ != 0 ? static_cast<u64>(1000 * seconds / seconds_)
-                                         : (1000 * task.round + of_round) / options_.repeat;
       kernel_log_.relay(tap_);
-      tap_.progress(task.row->name, seconds, static_cast<u32>(min(1000, permille)));
+      tap_.progress(task.row->name, rounds_.seconds(), rounds_.permille(of_round));
     }
     return going();
   });
@@ -96,74 +79,20 @@ void TestRunner::restart() {
   }
 }
 
-void TestRunner::probe() {
-  timeouts_in_a_row_ = 0;
+void TestRunner::probe(const char* occasion) {
   const Result result = perform({Task::probe}, [&](const Message& message) {
     if (message.is(Remark::output)) tap_.remark(Remark::output, message.text());
     if (message.is(Remark::failure)) tap_.comment("detail: probing the device: ", message.text());
   });
   if (result.outcome == Outcome::pass || !going()) return;
   dispatcher_.stop();
-  lost_ = Phrase("the device is dead: after %u time-outs in a row it failed a 64-byte write and read",
-                 timeouts_before_probe);
+  lost_ = Phrase("the device is dead: after %s it failed a 64-byte write and read", occasion);
   if (!result.why.empty()) tap_.comment("detail: probing the device: ", result.why.c_str());
-}
-
-// Whether the case fails in the same way.
-bool TestRunner::replay(const Task& task, const CaseReport& failure) {
-  if (harm_ == Harm::later_cases) dispatcher_.retire();
-  if (!has_worker()) return false;
-  const auto show = [&](const char* text) {
-    if (task.kind == Task::show_case) judge_.detail(Line("    %s", text).c_str());
-  };
-  CaseReport report = {};
-  const Result result = perform(task, [&](const Message& message) {
-    if (message.is(Remark::failure) || message.is(Remark::detail)) show(message.text());
-    if (message.kind == Message::case_ended) report = message.report;
-  });
-  if (report.harm > harm_) harm_ = report.harm;
-  if (result.rule != Rule::none) {
-    report = report_of_loss(result);
-    if (!shrinking_) trace_loss(report, result);
-    dispatcher_.shared().pulse.calls.show(calls_of_a_short_sequence, false, show);
-    dispatcher_.retire();
-  }
-  return report.outcome == failure.outcome && report.rule == failure.rule;
-}
-
-// Plays a random sequence again with ever fewer steps.
-void TestRunner::shorten(Task task, const CaseReport& failure) {
-  // Restarts are slow, so they are for a user who asks about this test.
-  const bool may_restart = tracing() || is_named_in_full(options_, task.row->name);
-  const auto can_try = [&] { return may_restart || (dispatcher_.started() && harm_ != Harm::later_cases); };
-  if (!can_try()) return judge_.detail("run it by its name to shrink it");
-  task.first_case = dispatcher_.shared().cases_begun - 1;
-  task.kind = Task::try_case;
-  const double deadline = now() + seconds_to_shrink;
-  shrinking_ = true;
-  task.dropped = shrink(failure.steps, [&](const DroppedSteps& trial) {
-    task.dropped = trial;
-    return now() < deadline && can_try() && replay(task, failure);
-  });
-  shrinking_ = false;
-
-  u32 kept = 0;
-  for (size_t step = 0; step < failure.steps; ++step) kept += task.dropped.has(step) ? 0 : 1;
-  judge_.detail(
-      Phrase("shrunk to %u operation%s, which fail with these calls:", kept, kept == 1 ? "" : "s").c_str());
-  // The trace has to show how the worker's programs were made.
-  if (tracing()) dispatcher_.retire();
-  task.kind = Task::show_case;
-  if (!replay(task, failure) && going())
-    judge_.detail("run again, they do not fail so: it depends on timing, or on what ran before");
 }
 
 void TestRunner::conclude_case(const Task& task, const CaseReport& report) {
   const bool first = !judge_.failed() && !judge_.is_known(report);
-  if (first_failure_ == 0) first_failure_ = now();
-  const RoundsDone& own = dispatcher_.shared().pulse.rounds;
-  if (const u64 rounds = task.round + max(1, own.ended + (report.outcome != Outcome::fail ? 1 : 0));
-      rounds > 1)
+  if (const u64 rounds = rounds_.note_failure(dispatcher_.shared().pulse.rounds, report.outcome); rounds > 1)
     judge_.set_rounds(Word(" --repeat %llu", rounds));
   if (first && first_in_worker_ != task.row) {
     judge_.detail(
@@ -175,18 +104,13 @@ void TestRunner::conclude_case(const Task& task, const CaseReport& report) {
   judge_.finding(report);
 }
 
-void TestRunner::count_own_rounds(const RoundsDone& done) {
-  own_rounds_.ended = max(own_rounds_.ended, done.ended);
-  own_rounds_.failed += done.failed;
-  if (done.failed != 0 && (first_failure_ == 0 || done.first_failure < first_failure_))
-    first_failure_ = done.first_failure;
-}
-
 void TestRunner::hear(const Task& task, const Message& message) {
   const CaseReport& report = message.report;
   if (message.is(Remark::failure)) return judge_.failure(report, message.text());
   if (message.is(Remark::detail)) return judge_.detail(message.text());
   if (message.is(Remark::note)) return judge_.note(message.text());
+  if (message.is(Remark::measure) && ++measures_ > most_measures)
+    return judge_.note("further measures are left out");
   if (message.kind == Message::remark) return tap_.remark(message.remark_kind, message.text());
   if (report.outcome == Outcome::pass) return judge_.passed(report.name);
   if (report.outcome == Outcome::skip) return task.round == 0 ? judge_.skipped(message.text()) : void();
@@ -218,21 +142,31 @@ void TestRunner::blame_lost_worker(const Task& task, const Result& result) {
     judge_.detail(Phrase("on %.*s", static_cast<int>(sizeof pulse.devices), pulse.devices).c_str());
   pulse.calls.show(crashes_ == 0 ? calls_before_first_crash : calls_before_later_crashes, true,
                    [&](const char* call) { judge_.detail(Line("after: %s", call).c_str()); });
-  timed_out_ = timed_out_ || result.outcome == Outcome::timeout;
+  if (result.outcome == Outcome::timeout) timed_out_ = wants_probe_ = true;
   crashes_ += result.outcome == Outcome::crash ? 1 : 0;
   dispatcher_.retire();
   conclude_case(task, report);
 }
 
-// False if no further round may follow.
-bool TestRunner::run_round(Task task, Result& of_round) {
-  cases_passed_ = 0;
+// Why the round's other cases are left, or null.
+const char* TestRunner::cause_to_leave(const Result& result, bool advanced) const {
+  if (!going()) return cut_off;
+  if (is_lost(result) && !advanced) return "after a crash or time-out between cases";
+  if (options_.settings.keep_going) return nullptr;
+  if (result.outcome == Outcome::timeout) return "after a time-out";
+  return crashes_ == most_crashes ? "after 4 crashes" : nullptr;
+}
+
+Result TestRunner::run_round(Task task) {
+  Result of_round;
+  cases_passed_ = crashes_ = 0;
   u32& cases = task.cases;
   for (u32 tried_again = ~0U;;) {
     if (harm_ == Harm::later_cases) dispatcher_.retire();
+    if (std::exchange(wants_probe_, false) && has_worker()) probe("a time-out");
     if (!has_worker()) {
       judge_.left(cases - task.first_case, lost_.empty() ? cut_off : "after the device was lost");
-      return false;
+      return of_round;
     }
     if (first_in_worker_ == nullptr) first_in_worker_ = task.row;
     const Result result = perform(task, [&](const Message& message) { hear(task, message); });
@@ -242,7 +176,7 @@ bool TestRunner::run_round(Task task, Result& of_round) {
     const bool advanced = shared.cases_begun > task.first_case;
     if (shared.cases != 0) cases = shared.cases;
     cases_passed_ += shared.cases_passed;
-    count_own_rounds(shared.pulse.rounds);
+    rounds_.add(shared.pulse.rounds);
     task.first_case = static_cast<u32>(min(max(shared.cases_begun, task.first_case), cases));
 
     // A failure stands even if the worker did not live to finish it.
@@ -258,62 +192,67 @@ bool TestRunner::run_round(Task task, Result& of_round) {
       blame_lost_worker(task, result);
     } else if (result.rule != Rule::none) {
       // Wrong data can mean that the driver has overrun its own heap, so a fresh worker has the say.
-      tap_.comment("detail: ", Line("an earlier failure may have caused this, so %s runs again: %s",
-                                    in_hand.name, result.why.c_str())
-                                   .c_str());
+      if (++second_tries_ <= most_crashes) {
+        tap_.comment("detail: ", Line("an earlier failure may have caused this, so %s runs again: %s",
+                                      in_hand.name, result.why.c_str())
+                                     .c_str());
+      }
       tried_again = shared.cases_begun;
       if (advanced) --task.first_case;
       dispatcher_.retire();
       continue;
     }
 
-    const char* cause = !going()                       ? cut_off
-                        : is_lost(result) && !advanced ? "after a crash or time-out between cases"
-                        : options_.settings.keep_going ? nullptr
-                        : timed_out_                   ? "after a time-out"
-                        : crashes_ == most_crashes     ? "after 4 crashes"
-                                                       : nullptr;
+    const char* cause = cause_to_leave(result, advanced);
     if (cause != nullptr) judge_.left(cases - task.first_case, cause);
-    if (cause != nullptr || !advanced || task.first_case == cases) return cause == nullptr;
-    if (result.outcome == Outcome::timeout && has_worker()) probe();
+    if (cause != nullptr || !advanced || task.first_case == cases) return of_round;
   }
 }
 
+bool TestRunner::has_cases(const Row& row) {
+  if (early_.row != nullptr || !has_worker()) return true;
+  const Result result = perform({Task::count, &row}, [&](const Message& message) {
+    if (message.is(Remark::failure)) early_.text = message.content.why;
+    if (message.kind == Message::case_ended) early_.report = message.report;
+  });
+  if (result.outcome == Outcome::skip) return dispatcher_.shared().cases != 0;
+  if (is_lost(result)) early_ = {&row, report_of_loss(result), result.why};
+  early_.row = &row;
+  dispatcher_.retire();
+  return true;
+}
+
 Result TestRunner::run(const Row& row, double seconds) {
-  start_ = now();
-  seconds_ = seconds;
-  crashes_ = 0;
-  timed_out_ = false;
-  if (has_worker() && timeouts_in_a_row_ == timeouts_before_probe) probe();
+  rounds_ = {row, options_.repeat, seconds};
+  measures_ = second_tries_ = 0;
+  timed_out_ = wants_probe_ = false;
+  if (has_worker() && timeouts_in_a_row_ == timeouts_before_probe) {
+    timeouts_in_a_row_ = 0;
+    probe("3 time-outs in a row");
+  }
 
   Result result;
-  u64 rounds = 0;
-  u64 failed_rounds = 0;
-  first_failure_ = 0;
   const bool keep_going = options_.settings.keep_going;
-  for (bool more = true; more;) {
-    Task task{Task::run, &row, rounds};
-    if (row.rounds == Rounds::by_itself) {
-      task.least_rounds = options_.repeat - min(options_.repeat, rounds);
-      task.deadline = start_ + seconds;
-    }
-    own_rounds_ = {};
-    more = run_round(task, result) && result.outcome != Outcome::skip;
-    // The round in which a worker was lost has not been counted by it.
-    const u64 lost = is_lost(result) && going() ? 1 : 0;
-    const u64 ran = max(1, own_rounds_.ended + lost);
-    rounds += ran;
-    failed_rounds += min(ran, max(own_rounds_.failed + lost, result.outcome == Outcome::fail ? 1 : 0));
+  for (bool first = true, more = true; more; first = false) {
+    const Result of_round = run_round(rounds_.next_task());
+    if (first) result = of_round;
+    if (result.outcome == Outcome::skip) break;
+    if (of_round.outcome == Outcome::skip)
+      judge_.note(Line("a later round was skipped: %s", of_round.why.c_str()).c_str());
+    // A round that was cut off has not failed.
+    rounds_.end_task(going() || of_round.rule != Rule::none || !is_lost(of_round) ? of_round.outcome
+                                                                                  : Outcome::pass);
     // A known failure must not cost the other cases their rounds.
-    more = more && (keep_going || (!judge_.failed() && cases_passed_ != 0)) &&
-           (rounds < options_.repeat || now() < start_ + seconds);
+    const bool worthwhile =
+        keep_going || (!judge_.failed() && (cases_passed_ != 0 || of_round.outcome == Outcome::skip));
+    more = going() && lost_.empty() && worthwhile && rounds_.wants_more();
   }
-  const auto measure = [&](const Phrase& text) {
-    tap_.remark(Remark::measure, Line("%s %s", row.name, text.c_str()).c_str());
-  };
-  if (rounds > 1) measure(Phrase("rounds %llu count", rounds));
-  if (rounds > 1 && keep_going) measure(Phrase("failed_rounds %llu count", failed_rounds));
-  if (rounds > 1 && first_failure_ != 0) measure(Phrase("first_failure %.3f s", first_failure_ - start_));
+  rounds_.print(tap_, keep_going);
+  if (early_.row == &row && !judge_.failed()) {
+    judge_.failure(early_.report, early_.text.c_str());
+    judge_.detail("that was before the first test, when the cases were counted for --duration");
+    judge_.finding(early_.report);
+  }
   dispatcher_.driver_output().end_test(
       [&](const Message& message) { tap_.remark(Remark::output, message.text()); });
   if (!lost_.empty()) judge_.broken(lost_.c_str());

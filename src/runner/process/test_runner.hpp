@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/process/dispatcher.hpp"
+#include "runner/process/rounds.hpp"
 #include "runner/report/judge.hpp"
 #include "runner/report/kmsg.hpp"
 
@@ -13,6 +14,8 @@ class TestRunner : Unique {
 
   // The first start of the driver.
   Result start(Hear hear);
+  // False if the test is going to skip, as far as that can be told without running a case.
+  bool has_cases(const Row& row);
   // Repeats the test for at least `seconds`. Its findings go to the judge.
   Result run(const Row& row, double seconds);
 
@@ -25,14 +28,16 @@ class TestRunner : Unique {
   Result perform(Task task, Hear hear);
   bool has_worker();
   void restart();
-  void probe();
+  void probe(const char* occasion);
 
-  bool run_round(Task task, Result& result);
-  void count_own_rounds(const RoundsDone& done);
+  Result run_round(Task task);
+  const char* cause_to_leave(const Result& result, bool advanced) const;
   void hear(const Task& task, const Message& message);
   void conclude_case(const Task& task, const CaseReport& report);
   CaseReport report_of_loss(const Result& result) const;
   void blame_lost_worker(const Task& task, const Result& result);
+
+  // In shrink.cpp.
   bool replay(const Task& task, const CaseReport& failure);
   void shorten(Task task, const CaseReport& failure);
 
@@ -44,15 +49,21 @@ class TestRunner : Unique {
   DeviceFound device_;
   Phrase lost_;
   u32 timeouts_in_a_row_ = 0;
+  // A failure that has_cases() has met. It waits for its test's turn.
+  struct {
+    const Row* row = nullptr;
+    CaseReport report = {};
+    Line text;
+  } early_;
   const Row* first_in_worker_ = nullptr;
 
   // Of the test in hand.
-  double start_ = 0;
-  double seconds_ = 0;
-  double first_failure_ = 0;
-  RoundsDone own_rounds_ = {};
-  u32 crashes_ = 0;
+  RoundCount rounds_;
+  u32 measures_ = 0;
+  u32 second_tries_ = 0;
+  u32 crashes_ = 0;       // in this round
   u32 cases_passed_ = 0;  // in this round
+  bool wants_probe_ = false;
   bool shrinking_ = false;
   bool timed_out_ = false;
   Harm harm_ = Harm::none;  // done to the current worker

@@ -5,8 +5,6 @@
 namespace clmemtest {
 namespace {
 
-constexpr u32 most_explained = 8;
-
 // The cases of this test that have failed, or have passed though they are listed as failing.
 struct CaseRecord {
   char name[longest_case_name];
@@ -52,10 +50,10 @@ void Judge::begin(const Planned& test) {
   rounds_ = {};
   cause_ = {};
   has_pending_ = explaining_ = failed_ = false;
-  explained_ = 0;
+  explained_[0] = explained_[1] = 0;
   known_ = Expected::pass;
   skipped_.truncate(0);
-  notes_.truncate(0);
+  said_.truncate(0);
   records.truncate(0);
 }
 
@@ -87,9 +85,14 @@ void Judge::hold(const CaseReport& report) {
 void Judge::failure(const CaseReport& report, const char* text) {
   // A case that has failed may still crash.
   if (!has_pending_) {
-    explaining_ = !is_repeat(report) && explained_ < most_explained;
-    explained_ += explaining_ ? 1 : 0;
+    // Known failures leave room for new ones.
+    const bool known = is_known(report);
+    explaining_ = !is_repeat(report) && explained_[0] + explained_[1] < most_explained &&
+                  (!known || explained_[known ? 1 : 0] < most_explained / 2);
+    explained_[known ? 1 : 0] += explaining_ ? 1 : 0;
+    shows_calls_ = explained_[known ? 1 : 0] == 1;
   }
+  shows_calls_ = shows_calls_ || report.outcome != Outcome::fail;
   hold(report);
   if (!explaining_) return;
   const char* key = report.outcome == Outcome::crash     ? "crash: "
@@ -99,7 +102,8 @@ void Judge::failure(const CaseReport& report, const char* text) {
 }
 
 void Judge::detail(const char* text) {
-  if (explaining_) tap_.comment("detail: ", text);
+  if (explaining_ && (shows_calls_ || after_prefix(text, "after: ") == nullptr))
+    tap_.comment("detail: ", text);
 }
 
 void Judge::print_rerun(const char* name) {
@@ -158,17 +162,21 @@ void Judge::skipped(const char* reason) {
   }
 }
 
-void Judge::note(const char* text) {
+bool Judge::is_news(const char* text) {
   const u32 checksum = crc32(text, strlen(text));
-  for (const u32 earlier : notes_) {
-    if (earlier == checksum) return;
+  for (const u32 earlier : said_) {
+    if (earlier == checksum) return false;
   }
-  if (!notes_.full()) notes_.add(checksum);
-  tap_.comment("note: ", text);
+  return said_.try_add(checksum);
+}
+
+void Judge::note(const char* text) {
+  if (is_news(text)) tap_.comment("note: ", text);
 }
 
 void Judge::left(u32 cases, const char* reason) {
-  if (cases != 0) tap_.comment("left: ", Line("%u cases %s", cases, reason).c_str());
+  if (cases != 0 && (said_.full() || is_news(reason)))
+    tap_.comment("left: ", Line("%u cases %s", cases, reason).c_str());
 }
 
 void Judge::find_unexpected_passes(const Result& result) {

@@ -52,6 +52,7 @@ class Judge : Unique {
 
   Expected expected_of(const CaseReport& report) const;
   bool is_repeat(const CaseReport& report) const;
+  bool is_news(const char* text);
   void print_rerun(const char* name);
   void find_unexpected_passes(const Result& result);
 
@@ -65,11 +66,12 @@ class Judge : Unique {
   CaseReport pending_ = {};
   bool has_pending_ = false;
   bool explaining_ = false;
-  u32 explained_ = 0;
+  bool shows_calls_ = false;  // only the first failure gets the room, and crashes
+  u32 explained_[2] = {};     // new failures, and known ones
   bool failed_ = false;
   Expected known_ = Expected::pass;  // the status that covered the first known failure
   List<SkippedCases, 4> skipped_;
-  List<u32, 64> notes_;  // their checksums: a fresh worker would repeat them
+  List<u32, 256> said_;  // checksums of what a fresh worker or a later round would say again
 };
 
 }  // namespace clmemtest

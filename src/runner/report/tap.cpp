@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -132,7 +133,9 @@ void Tap::draw_bar(const Line& bar) {
 
 void Tap::progress(const char* name, double seconds, u32 permille) {
   const bool terminal = isatty(STDERR_FILENO) != 0;
-  if (seconds < last_progress_ + (terminal ? 1 : 10)) return;
+  // Comments grow rarer, so that a week's run has about a thousand.
+  const double interval = terminal ? 1 : std::max({10.0, seconds / 16, options_.duration / 1000});
+  if (seconds < last_progress_ + interval) return;
   last_progress_ = seconds;
   Line text("%s %.0f s", name, seconds);
   if (permille != 0) text.add(" %u%%", permille / 10);
