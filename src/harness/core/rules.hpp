@@ -23,6 +23,12 @@
   X(data, svm_keeps_data)                     \
   X(data, svm_is_aligned)                     \
   X(data, svm_free_copies_list)               \
+  X(data, usm_keeps_data)                     \
+  X(data, usm_is_aligned)                     \
+  X(data, address_is_buffer)                  \
+  X(data, immutable_keeps_data)               \
+  X(data, import_shares_memory)               \
+  X(data, import_spares_descriptors)          \
   X(data, migration_keeps_data)               \
   X(data, commands_keep_order)                \
   X(data, blocking_call_waits)                \
@@ -44,6 +50,7 @@
   X(refusal, memory_can_be_used)              \
   X(leak, released_object_is_destroyed)       \
   X(leak, freed_memory_returns)               \
+  X(leak, import_lets_go)                     \
   X(leak, memory_stays_bounded)               \
   X(query, query_tells_creation)              \
   X(query, limits_agree)                      \
@@ -58,6 +65,7 @@
   X(validation, alignment_is_checked)         \
   X(validation, flags_are_checked)            \
   X(validation, host_access_is_enforced)      \
+  X(validation, immutable_is_enforced)        \
   X(validation, size_limit_is_checked)
 
 namespace clmemtest {

@@ -53,7 +53,8 @@ Mem create_buffer(const Case& c, u64 size, cl_mem_flags flags, const Mem& pointe
       creation.bank != nullptr || context.banks.empty() ? creation.bank : context.banks.begin();
   const bool created = create_memory_object(c, mem, creation.refusal, [&](cl_int* error) {
     return creation.call == Creation::with_properties
-               ? api.clCreateBufferWithProperties(context.handle, nullptr, flags, narrow(size), data, error)
+               ? api.clCreateBufferWithProperties(context.handle, creation.properties, flags, narrow(size),
+                                                  data, error)
                : create_buffer_in(context, creation.bank, flags, narrow(size), data, error);
   });
   if (!created) return mem;

@@ -41,14 +41,15 @@ cl_image_desc description_of(const Shape& shape, const Window& source) {
 }
 
 cl_mem call_create(const Case& c, const Object& image, cl_mem_flags flags, const Window& source,
-                   Creation::Call call, cl_int* error) {
+                   const Creation& creation, cl_int* error) {
   const cl_image_format* format = &image.format.id;
   const cl_image_desc desc = description_of(image.shape, source);
   void* pointer = source.mem.object != nullptr ? source.mem.pointer() : nullptr;
   cl_context context = c.queue->context->handle;
-  if (call == Creation::with_properties)
-    return api.clCreateImageWithProperties(context, nullptr, flags, format, &desc, pointer, error);
-  if (call == Creation::usual && c.device.version >= 120)
+  if (creation.call == Creation::with_properties)
+    return api.clCreateImageWithProperties(context, creation.properties, flags, format, &desc, pointer,
+                                           error);
+  if (creation.call == Creation::usual && c.device.version >= 120)
     return api.clCreateImage(context, flags, format, &desc, pointer, error);
   if (desc.image_type == CL_MEM_OBJECT_IMAGE2D) {
     return api.clCreateImage2D(context, flags, format, desc.image_width, desc.image_height,
@@ -111,7 +112,7 @@ Mem create_image(const Case& c, const Format& format, const Shape& shape, cl_mem
   mem.object->format = format;
   mem.object->shape = shape;
   const bool created = create_memory_object(c, mem, creation.refusal, [&](cl_int* error) {
-    return call_create(c, *mem.object, flags, source, creation.call, error);
+    return call_create(c, *mem.object, flags, source, creation, error);
   });
   if (!created || view) return mem;
   if (given) {

@@ -70,6 +70,7 @@ struct Object {
   cl_mem_flags flags = 0;  // with those that it inherits
   cl_mem handle = nullptr;
   u8* data = nullptr;
+  int descriptor = -1;     // of a dma-buf
   Queue* queue = nullptr;  // the one that it was made on
   const Bank* bank = nullptr;
   bool live = false;          // not yet released, freed or unmapped

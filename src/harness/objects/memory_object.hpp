@@ -15,6 +15,7 @@ struct Creation {
   enum Call : u8 { usual, with_properties, legacy } call = usual;
   bool untouched = false;  // for a test about first use: the object is not made resident
   const Bank* bank = nullptr;
+  const cl_mem_properties* properties = nullptr;  // of the call with_properties
 };
 constexpr Creation untouched{{}, Creation::usual, true};
 
