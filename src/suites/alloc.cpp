@@ -76,6 +76,7 @@ u64 hold(const Case& c, const Place& place, Sort sort, bool blocks, u64 size, u6
   }
   u64 steps = 0;
   for (const Mem& mem : objects) {
+    if (!c.ok()) break;
     c.progress(++steps, 2 * parts + 1);
     if (c.test.settings.no_fill) {
       // One use, since allocation may be lazy.
@@ -86,6 +87,7 @@ u64 hold(const Case& c, const Place& place, Sort sort, bool blocks, u64 size, u6
     sort == written_image ? sweep_fill(c, mem, {c.fresh()}, blocks) : upload(c, mem, blocks);
   }
   for (const Mem& mem : objects) {
+    if (!c.ok()) break;
     c.progress(++steps, 2 * parts + 1);
     if (c.test.settings.no_fill) {
       verify(c, mem.from(mem.size - pixel), Route::transfer);
