@@ -105,6 +105,7 @@
   X(clGetCommandBufferInfoKHR, ext::GetCommandBufferInfo, ".s:hcuoo")             \
   X(clEnqueueCommandBufferKHR, ext::EnqueueCommandBuffer, "s:nHhnHe")             \
   X(clRemapCommandBufferKHR, ext::RemapCommandBuffer, "r:hbnHu_o!")               \
+  X(clUpdateMutableCommandsKHR, ext::UpdateCommands, "s:hu__")                    \
   X(clCommandNDRangeKernelKHR, ext::RecordKernel, "s:hhLhnZZZnYyo")               \
   X(clHostMemAllocINTEL, ext::AllocateHostUsm, "p:hLuu!")                         \
   X(clDeviceMemAllocINTEL, ext::AllocateUsm, "p:hhLuu!")                          \

@@ -111,6 +111,17 @@ u64 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) 
          when(facts.version >= 120 && has_word(extensions, "cl_amd_copy_buffer_p2p"), peer_copies);
 }
 
+u64 language_features(cl_device_id device, const Facts& facts, Span<u8> extensions) {
+  const u64 features = when(has_word(extensions, "cl_khr_3d_image_writes"), image_3d_writes) |
+                       when(has_word(extensions, "cl_khr_int64_base_atomics"), long_atomics);
+  if (facts.version < 200) return features;
+  return features |
+         when(
+             facts.claimed_version < 300 || device_value<cl_bool>(device, CL_DEVICE_PIPE_SUPPORT) != CL_FALSE,
+             pipes) |
+         when(device_value<size_t>(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) != 0, program_variables);
+}
+
 cl_device_id root_of(cl_device_id device) {
   for (int depth = 0; depth < 8; ++depth) {
     auto* parent = device_value<cl_device_id>(device, CL_DEVICE_PARENT_DEVICE);
@@ -192,7 +203,7 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
   facts.vendor = vendor_of(platform);
   add_limits(device, facts);
   if (!query_list(device, CL_DEVICE_EXTENSIONS, arena, extensions, why)) return false;
-  facts.features = core_features(device, facts, extensions);
+  facts.features = core_features(device, facts, extensions) | language_features(device, facts, extensions);
   if (facts.version < 120) return true;
 
   if (!query_list(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, arena, versions, why)) return false;
@@ -202,6 +213,8 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
   facts.command_buffer_version = extension_version(versions, "cl_khr_command_buffer");
   facts.recording_queue_properties = device_value<cl_bitfield>(device, ext::device_required_queue_properties);
   facts.features |= command_buffer_features(device, facts.command_buffer_version);
+  if (extension_version(versions, "cl_khr_command_buffer_mutable_dispatch") >= ext::update_arrays_since)
+    facts.features |= mutable_dispatch;
   if (has_word(extensions, "cl_khr_command_buffer_multi_device"))
     facts.features |= multi_device_features(platform, device, all);
   return true;
@@ -269,6 +282,11 @@ const char* lack_text(u64 features) {
     case arm_dma_buf_import: return "no cl_arm_import_memory_dma_buf";
     case arm_import_commands: return "cl_arm_import_memory allows this from 1.1.0 on";
     case images_from_buffers: return "no cl_khr_image2d_from_buffer";
+    case image_3d_writes: return "no cl_khr_3d_image_writes";
+    case pipes: return "no pipes";
+    case program_variables: return "no program-scope global variables";
+    case long_atomics: return "no cl_khr_int64_base_atomics";
+    case mutable_dispatch: return "no cl_khr_command_buffer_mutable_dispatch 0.9.2 or later";
     case long_integers: return "no 64-bit types";
     case host_sized_pointers: return "the device's pointers are not the size of the host's";
   }

@@ -35,6 +35,11 @@ enum Feature : u64 {
   image_array_writes = 1ULL << 22,
   captured_arguments = 1ULL << 23,
   retained_operands = 1ULL << 24,
+  image_3d_writes = 1ULL << 40,
+  pipes = 1ULL << 41,
+  program_variables = 1ULL << 42,
+  long_atomics = 1ULL << 43,
+  mutable_dispatch = 1ULL << 44,  // in a version whose structures are known
   usm_host = 1ULL << 48,
   usm_device = 1ULL << 49,
   usm_shared = 1ULL << 50,

@@ -70,6 +70,39 @@ constexpr cl_bitfield capability_multiple_queue = 16;
 using RemapCommandBuffer = CommandBuffer (*)(CommandBuffer, cl_bool, cl_uint, const cl_command_queue*,
                                              cl_uint, const void*, void*, cl_int*);
 
+// cl_khr_command_buffer_mutable_dispatch. Earlier versions take their updates as a linked list.
+constexpr cl_version update_arrays_since = CL_MAKE_VERSION(0, 9, 2);
+constexpr cl_device_info device_mutable_fields = 0x12b0;
+constexpr cl_ulong updatable_fields = 0x12b1;
+constexpr cl_ulong flag_mutable = 2;
+constexpr cl_bitfield field_offset = 1;
+constexpr cl_bitfield field_global_size = 2;
+constexpr cl_bitfield field_local_size = 4;
+constexpr cl_bitfield field_arguments = 8;
+constexpr cl_uint update_of_dispatch = 0;
+
+struct ArgumentUpdate {
+  cl_uint index;
+  size_t size;
+  const void* value;
+};
+
+struct DispatchUpdate {
+  void* command = nullptr;
+  cl_uint argument_count = 0;
+  cl_uint svm_count = 0;
+  cl_uint exec_info_count = 0;
+  cl_uint dimensions = 0;
+  const ArgumentUpdate* arguments = nullptr;
+  const ArgumentUpdate* svm_arguments = nullptr;
+  const void* exec_infos = nullptr;
+  Sizes offset = nullptr;
+  Sizes global = nullptr;
+  Sizes local = nullptr;
+};
+
+using UpdateCommands = cl_int (*)(CommandBuffer, cl_uint, const cl_uint*, const DispatchUpdate* const*);
+
 // cl_amd_copy_buffer_p2p
 constexpr cl_device_info device_peer_count = 0x4088;
 constexpr cl_device_info device_peers = 0x4089;

@@ -75,9 +75,11 @@ bool Programs::must_build(const KernelId& id) const {
   return !known;
 }
 
-cl_program Programs::program_with(const KernelId& id, Line& why) {
+cl_program Programs::program_with(const KernelId& id, Line& why, const char* options) {
   const char* const sources[] = {embedded::pattern, id.file->source};
-  if (must_build(id)) return built_.add({id.file, compile(sources, id.file->options, why)}).program;
+  if (must_build(id))
+    return built_.add({id.file, compile(sources, Phrase("%s%s", id.file->options, options).c_str(), why)})
+        .program;
   for (const Built& built : built_) {
     if (built.file != id.file) continue;
     if (built.program == nullptr) why.add("the file with %s has failed to build before", id.name);

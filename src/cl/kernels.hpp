@@ -45,8 +45,9 @@ class Programs {
   bool offers(KernelList list, Line& why) const;
   // Whether program_with() will have to run the compiler.
   bool must_build(const KernelId& id) const;
-  // Null, with the build log in `why`, if the build fails. It is tried only once.
-  cl_program program_with(const KernelId& id, Line& why);
+  // Null, with the build log in `why`, if the build fails. It is tried only once. `options` are added to
+  // the file's own, and must be the same for all of its kernels.
+  cl_program program_with(const KernelId& id, Line& why, const char* options = "");
   // True the first time for each kernel: some drivers compile it only when it runs.
   bool is_first_launch(const KernelId& id);
 
@@ -70,7 +71,7 @@ class Programs {
   const Facts* facts_ = nullptr;
   bool from_binary_ = false;
   cl_program whole_ = nullptr;  // the binary, or what was built to be saved as one
-  List<Built, 24> built_;
+  List<Built, 48> built_;
   mutable List<Met, 160> met_;
 };
 

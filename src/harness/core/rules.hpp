@@ -20,6 +20,14 @@
   X(data, image_shares_buffer)                \
   X(data, kernel_converts_pixels)             \
   X(data, kernel_runs_in_full)                \
+  X(data, launch_captures_arguments)          \
+  X(data, argument_arrives_whole)             \
+  X(data, clone_copies_arguments)             \
+  X(data, update_changes_dispatch)            \
+  X(data, address_space_holds_data)           \
+  X(data, access_has_its_width)               \
+  X(data, atomic_is_indivisible)              \
+  X(data, pipe_keeps_packets)                 \
   X(data, svm_keeps_data)                     \
   X(data, svm_is_aligned)                     \
   X(data, svm_free_copies_list)               \

@@ -8,14 +8,16 @@ namespace {
 
 constexpr u64 largest_usual_group = 256;
 
-cl_program program_with(const Case& c, const KernelId& id, Line& why) {
+cl_program program_with(const Case& c, const KernelId& id, Line& why, const char* options = "") {
   Programs& programs = c.queue->context->programs;
   std::atomic<u32>& slow = c.test.session.pulse.slow;
   const u32 was_slow = slow.fetch_or(programs.must_build(id) ? 1 : 0);
-  cl_program program = programs.program_with(id, why);
+  cl_program program = programs.program_with(id, why, options);
   slow = was_slow;
   return program;
 }
+
+cl_int release_kernel(void* handle) { return api.clReleaseKernel(static_cast<cl_kernel>(handle)); }
 
 }  // namespace
 
@@ -32,10 +34,10 @@ bool can_run(const Case& c, const KernelId& id) {
   return can_run(c, list);
 }
 
-Kernel::Kernel(const Case& c, const KernelId& id) : c_(c), id_(id) {
+Kernel::Kernel(const Case& c, const KernelId& id, const char* options) : c_(c), id_(id) {
   if (!c.ok()) return;
   Line why;
-  cl_program program = program_with(c, id, why);
+  cl_program program = program_with(c, id, why, options);
   if (program == nullptr) {
     // A custom device's compiler need not take OpenCL C.
     c.device.custom ? c.skip("the device does not build OpenCL C")
@@ -48,10 +50,19 @@ Kernel::Kernel(const Case& c, const KernelId& id) : c_(c), id_(id) {
   handle_ = api.clCreateKernel(program, id.name, &error);
   c.test.session.pulse.slow = was_slow;
   if (!check(c, error)) return;
-  own(c, handle_, [](void* handle) { return api.clReleaseKernel(static_cast<cl_kernel>(handle)); });
+  own(c, handle_, release_kernel);
   // On a CPU one work-item walks a stretch by itself, which is what the caches like.
   if (!c.queue->context->facts.cpu)
     group_size_ = power_of_two_below(min(largest_group(), largest_usual_group));
+}
+
+Kernel Kernel::clone() const {
+  Kernel copy = *this;
+  if (!c_.ok()) return copy;
+  cl_int error = CL_SUCCESS;
+  copy.handle_ = api.clCloneKernel(handle_, &error);
+  if (check(c_, error)) own(c_, copy.handle_, release_kernel);
+  return copy;
 }
 
 Kernel& Kernel::at(cl_uint index) {
@@ -104,6 +115,15 @@ u64 Kernel::largest_group() {
   return max(1, min(allowed, c_.queue->context->facts.max_group));
 }
 
+u64 Kernel::local_memory() {
+  cl_ulong used = 0;
+  if (c_.ok()) {
+    check(c_, api.clGetKernelWorkGroupInfo(handle_, c_.queue->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used,
+                                           &used, nullptr));
+  }
+  return used;
+}
+
 Kernel& Kernel::in_groups_of(u64 size) {
   group_size_ = size;
   return *this;
@@ -141,5 +161,9 @@ bool Kernel::launch(const Case& c, const Dispatch& dispatch, const EnqueueOption
 }
 
 void Kernel::release() { release_owned(c_, handle_); }
+
+const char* later_language(const Case& c) {
+  return c.device.claimed_version >= 300 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
+}
 
 }  // namespace clmemtest

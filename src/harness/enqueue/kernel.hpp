@@ -10,6 +10,9 @@ namespace clmemtest {
 bool can_run(const Case& c, KernelList list);
 bool can_run(const Case& c, const KernelId& id);
 
+// The build option for the features of OpenCL C 2.0.
+const char* later_language(const Case& c);
+
 // The work-items of a dispatch. A group size of 0 leaves the choice to the driver.
 struct Dispatch {
   cl_uint dimensions = 1;
@@ -21,7 +24,10 @@ struct Dispatch {
 // A kernel object of the current scope. Its arguments are given in order, and can be given anew.
 class Kernel {
  public:
-  Kernel(const Case& c, const KernelId& id);
+  // `options` are for the build of its file, where they depend on the device. They start with a space.
+  Kernel(const Case& c, const KernelId& id, const char* options = "");
+  // Another kernel object with the same arguments. Needs OpenCL 2.1.
+  Kernel clone() const;
 
   // The next argument is that of this index.
   Kernel& at(cl_uint index);
@@ -38,6 +44,8 @@ class Kernel {
 
   // The most work-items that a group of this kernel can have.
   u64 largest_group();
+  // The bytes of local memory that a group takes with the current arguments.
+  u64 local_memory();
   // Until this is called, a group has one work-item on a CPU, and elsewhere a power of two up to 256.
   Kernel& in_groups_of(u64 size);
   // For a kernel without a range: a multiple of the group size.

@@ -30,13 +30,13 @@ void expect_info(const Case& c, const Recording& recording, cl_uint what, const 
 
 }  // namespace
 
-Recording start_recording(const Case& c, const Queues& queues) {
+Recording start_recording(const Case& c, const Queues& queues, cl_ulong flags) {
   if (!c.ok()) return {nullptr, queues};
-  const cl_ulong simultaneous[] = {ext::command_buffer_flags, ext::flag_simultaneous_use, 0};
+  if (c.device.has(simultaneous_use)) flags |= ext::flag_simultaneous_use;
+  const cl_ulong properties[] = {ext::command_buffer_flags, flags, 0};
   cl_int error = CL_SUCCESS;
-  ext::CommandBuffer handle =
-      api.clCreateCommandBufferKHR(queues.size(), handles_of(queues).begin(),
-                                   c.device.has(simultaneous_use) ? simultaneous : nullptr, &error);
+  ext::CommandBuffer handle = api.clCreateCommandBufferKHR(queues.size(), handles_of(queues).begin(),
+                                                           flags != 0 ? properties : nullptr, &error);
   return adopt(c, handle, error, queues);
 }
 

@@ -6,7 +6,7 @@
 namespace clmemtest {
 
 // Asks for simultaneous use where every device offers it.
-Recording start_recording(const Case& c, const Queues& queues);
+Recording start_recording(const Case& c, const Queues& queues, cl_ulong flags = 0);
 // Checks the state before and after.
 void finalize(const Case& c, const Recording& recording);
 // `substitute` takes the place of the one queue of the recording. The caller predicts the effects.
