@@ -193,7 +193,7 @@ std::map<cl_kernel, cl_mem> subjects;
 void hook_kernels(cl_icd_dispatch& table) {
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     if (index != 0 || size != sizeof(cl_mem)) return real.clSetKernelArg(kernel, index, size, value);
-    cl_mem mem = *static_cast<const cl_mem*>(value);
+    cl_mem mem = value != nullptr ? *static_cast<const cl_mem*>(value) : nullptr;
     auto* parent = mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT);
     if (on("argument:parent_for_sub") && parent != nullptr) mem = parent;
     const Guard guard(lock);
@@ -206,17 +206,24 @@ void hook_kernels(cl_icd_dispatch& table) {
     return real.clSetKernelArgSVMPointer(
         kernel, index, on("argument:svm_offset_dropped") ? in_svm(pointer).pointer : pointer);
   };
-  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint, const size_t*,
-                                    const size_t* global, const size_t* local, WAITS) {
+  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                    const size_t* offset, const size_t* global, const size_t* local, WAITS) {
     char name[64] = {};
     real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
-    // A mistake may name one kernel, such as fold_records_v1. The region counts work-groups.
-    return enqueue(
-        {mistake_of(name).empty() ? "kernel" : name, queue, {subjects[kernel]}, {}, {*global / *local, 1, 1}},
-        queue, count, waits, event, [=](Command& c) {
-          const size_t items = c.region[0] * *local;
-          return real.clEnqueueNDRangeKernel(c.queue, kernel, 1, nullptr, &items, local, PASS_WAITS);
-        });
+    const size_t group = local != nullptr ? *local : 1;
+    // A mistake may name one kernel, such as fold_records_v1. The region counts work-groups along x.
+    Command command{mistake_of(name).empty() ? "kernel" : name, queue, {}, {}, {*global / group, 1, 1}};
+    {
+      const Guard guard(lock);
+      command.to.mem = subjects[kernel];
+    }
+    return enqueue(command, queue, count, waits, event, [=](Command& c) {
+      Triple items = {};
+      std::copy_n(global, dimensions, items.begin());
+      items[0] = c.region[0] * group + *global % group;
+      return real.clEnqueueNDRangeKernel(c.queue, kernel, dimensions, offset, items.data(), local,
+                                         PASS_WAITS);
+    });
   };
 }
 
