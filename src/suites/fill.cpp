@@ -1,104 +1,113 @@
-// clEnqueueFillBuffer. The harness spoils each pattern as soon as the call returns.
-#include "suites/cases.hpp"
+// clEnqueueFillBuffer.
+#include "suites/common/samples.hpp"
+#include "suites/common/sizes.hpp"
 
 namespace clmemtest {
 namespace {
 
-u32 largest_pattern(const Test& t) { return t.device.has(long_integers) ? 128 : 64; }
-
-void sweep(Test& t, u32 pattern_size) {
-  for_each_cut(t, [&](const Cut& cut) {
+void sweep(Test& test, u32 pattern_size) {
+  for_each_cut(test, [&](const Case& c, const Cut& cut) {
     // A small cut counts patterns, a large one bytes.
     const auto whole = [&](u64 amount) {
       return amount <= 257 ? amount * pattern_size : round_up(amount, pattern_size);
     };
-    const Mem mem = buffer(t, whole(cut.to) + whole(cut.size) + cut.tail, placement_of(cut.number));
-    fill(t, mem.part(whole(cut.to), whole(cut.size)), t.fresh(), pattern_size);
-    verify(t, mem, host_route(cut.number));
+    const Mem mem = buffer(c, whole(cut.to) + whole(cut.size) + cut.tail, placement_in_turn(cut.turn));
+    fill(c, mem.part(whole(cut.to), whole(cut.size)), c.fresh(), pattern_size);
+    verify(c, mem, host_route(cut.turn));
   });
 }
 
 // A driver may take a short cut where a pattern looks uniform, and look at too little of it.
-void nearly_uniform(Test& t) {
-  const Mem mem = buffer(t, 2 * KiB);
-  for (u32 size = 1; size <= largest_pattern(t); size *= 2) {
-    const auto check = [&](const Pattern& pattern) {
-      store(t, mem);
-      fill(t, mem.part(size, KiB), pattern, size);
-      verify(t, mem);
+void nearly_uniform(Test& test) {
+  for (u32 size = 1; size <= largest_type(test.device); size *= 2) {
+    const auto run = [&](const CaseName& name, const Pattern& pattern) {
+      run_case(test, name, [&](const Case& c) {
+        const Mem mem = buffer(c, 2 * KiB);
+        fill(c, mem.part(size, KiB), pattern, size);
+        verify(c, mem);
+      });
     };
     for (const u32 word : {0U, ~0U, 0x5a5a5a5aU, 0x12341234U, 0x80000000U, 0x00000100U})
-      check(t.fresh(solid(word)));
+      run({"pattern_%u.all_%08x", size, word}, {Pattern::random, 0, 0, solid(word)});
     for (u32 odd_word = 0; odd_word < size / 4; ++odd_word)
-      check({Pattern::walking, 31 - odd_word, 0, {1U << 31, 0}});
+      run({"pattern_%u.odd_word_%u", size, odd_word}, {Pattern::walking, 31 - odd_word, 0, {1U << 31, 0}});
   }
 }
 
-void patterns_are_copied(Test& t) {
-  const Mem mem = buffer(t, 200 * 256);
-  Gate& gate = add_gate(t, 0.25);
+void patterns_are_copied(const Case& c) {
+  const Mem mem = buffer(c, 200 * 256);
+  Gate gate(c, rehearse(c, Op::fill));
+  gate.arm();
   for (u32 i = 0; i < 200; ++i) {
-    fill(t, mem.part(i * 256, 128), t.fresh(), largest_pattern(t) >> i % 7,
-         non_blocking().after(i == 0 ? gate.event : nullptr));
+    fill(c, mem.part(i * 256, 128), c.fresh(), largest_type(c.device) >> i % 7,
+         non_blocking().after(i == 0 ? gate.event() : nullptr).reusing_arguments());
   }
-  open(t, gate);
-  verify(t, mem);
+  gate.open();
+  verify(c, mem);
 }
 
-void one_call(Test& t, u64 size, u32 pattern_size) {
-  const Mem mem = buffer(t, size);
-  fill(t, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), t.fresh(), pattern_size);
+void one_call(const Case& c, u64 size, u32 pattern_size) {
+  const Mem mem = buffer(c, size);
+  fill(c, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), c.fresh(), pattern_size);
   // Across a bus, a map would have to pin as much host memory.
-  verify(t, mem, t.device.shares_host_memory ? Route::map : Route::transfer);
+  verify(c, mem, c.device.shares_host_memory ? Route::map : Route::transfer);
 }
 
-void large(Test& t) {
-  for (u32 pattern_size = 1; pattern_size <= largest_pattern(t); pattern_size *= 2) {
-    large_case(t, [&] { one_call(t, min(t.share(1), 4 * MiB + 3000), pattern_size); });
+void large(Test& test) {
+  for (u32 pattern_size = 1; pattern_size <= largest_type(test.device); pattern_size *= 2) {
+    run_case(test, {"pattern_%u", pattern_size}, [&](const Case& c) {
+      if_memory_allows(c, [&] { one_call(c, min(c.budget.share(1), 4 * MiB + 3000), pattern_size); });
+    });
   }
-  for_each_large_size(t, min(t.share(1), GiB),
-                      [&](u64 size) { one_call(t, size, largest_pattern(t) >> t.random.below(4)); });
-}
-
-void huge(Test& t, u64 boundary) {
-  around(t, boundary, 1, [&](u64 size) { one_call(t, size, size < boundary ? 64 : 4); });
-}
-
-void far_offsets(Test& t) {
-  for_each_far_range(t, [&](const Mem& range) {
-    fill(t, range.part(64, range.size - 128), t.fresh(), 1U << t.random.below(7));
-    for (u32 size = 1; size <= largest_pattern(t); size *= 2)
-      fill(t, range.part(range.size - 8 * size, 3 * size), t.fresh(), size);
+  for_each_large_size(test, min(test.budget.share(1), GiB), [](const Case& c, u64 size) {
+    one_call(c, size, largest_type(c.device) >> c.random.below(4));
   });
 }
 
-void refuses(Test& t, u64 offset, u64 size, u32 pattern_size) {
-  t.separately([&] {
-    const Mem mem = buffer(t, 1536);
-    fill(t, mem.part(offset, size), t.fresh(), pattern_size, refused(CL_INVALID_VALUE));
-    verify(t, mem);
+void huge(Test& test, u64 boundary) {
+  around(test, boundary, 1, [&](const Case& c, u64 size) { one_call(c, size, size < boundary ? 64 : 4); });
+}
+
+void far_offsets(const Case& c) {
+  for_each_far_range(c, [&](const Mem& range) {
+    const u32 any_size = 1U << c.random.below(7);
+    fill(c, range.part(64, range.size - 128), c.fresh(), any_size);
+    for (u32 size = 1; size <= largest_type(c.device); size *= 2)
+      fill(c, range.part(range.size - 8 * size, 3 * size), c.fresh(), size);
   });
 }
 
-void range_errors(Test& t) {
-  refuses(t, 0, 1540, 4);
-  refuses(t, 4, 1536, 4);
-  refuses(t, 1536, 4, 4);
+// In a buffer of 1536 bytes.
+void refuses(Test& test, const BadRange& range, u32 pattern_size) {
+  run_case(test, {"%s", range.name}, [&](const Case& c) {
+    const Mem mem = buffer(c, 1536);
+    fill(c, mem.part(range.offset, range.size), c.fresh(), pattern_size, refused(CL_INVALID_VALUE));
+    verify(c, mem);
+  });
 }
 
-void alignment_errors(Test& t) {
-  refuses(t, 2, 64, 4);
-  refuses(t, 0, 62, 4);
-  refuses(t, 32, 128, 64);
+void range_errors(Test& test) {
+  refuses(test, {"too_long", 0, 1540}, 4);
+  refuses(test, {"ends_late", 4, 1536}, 4);
+  refuses(test, {"at_end", 1536, 4}, 4);
 }
 
-void pattern_errors(Test& t) {
-  for (const u32 pattern_size : {3, 24, 256, 0}) refuses(t, 0, 768, pattern_size);
+void alignment_errors(Test& test) {
+  refuses(test, {"offset_2.pattern_4", 2, 64}, 4);
+  refuses(test, {"size_62.pattern_4", 0, 62}, 4);
+  refuses(test, {"offset_32.pattern_64", 32, 128}, 64);
 }
+
+void pattern_errors(Test& test) {
+  for (const u32 size : {3, 24, 256, 0}) refuses(test, {Word("pattern_%u", size).c_str(), 0, 768}, size);
+}
+
+void wrap_errors(Test& test) { refuses(test, {"all", wrapping_offset, 16}, 8); }
 
 // clang-format off
 #define SIZE_ROW(size, needs) \
-  {"fill_pattern_" #size, "this pattern size at awkward offsets and lengths", needs, with<sweep, size>}
+  {"fill_pattern_" #size, "fills with " #size "-byte patterns at awkward offsets and lengths", needs, \
+   with<sweep, size>}
 // clang-format on
 
 constexpr Row rows[] = {
@@ -110,23 +119,26 @@ constexpr Row rows[] = {
     SIZE_ROW(32, need::v1_2),
     SIZE_ROW(64, need::v1_2),
     SIZE_ROW(128, need::v1_2 | need::feature(long_integers)),
-    {"fill_nearly_uniform", "patterns of zeros, of one byte, and with one odd word", need::v1_2,
+    {"fill_nearly_uniform", "fills with zeros, with one byte, and with one odd word", need::v1_2,
      nearly_uniform},
-    {"fill_pattern_reuse", "the pattern may be reused before the fill has run", need::v1_2,
-     patterns_are_copied},
+    {"fill_pattern_reuse", "a fill's pattern may be reused before the fill has run", need::v1_2,
+     patterns_are_copied, Rule::fill_copies_pattern},
     {"fill_large", "single fills up to the budget, or 1 GiB", need::v1_2, large},
     {"fill_far_offsets", "fills around each power of two, up to 4 GiB with --full", need::v1_2, far_offsets},
     {"fill_2gib", "single fills just below and above 2 GiB", need::v1_2, with<huge, 2 * GiB>},
     {"fill_4gib", "single fills just below and above 4 GiB", need::v1_2, with<huge, 4 * GiB>},
-    {"fill_range_errors", "a fill out of range is refused and changes nothing", need::v1_2, range_errors},
-    {"fill_alignment_errors", "so is an offset or size that the pattern does not divide", need::v1_2,
-     alignment_errors},
-    {"fill_pattern_errors", "so is a pattern size that no type has", need::v1_2, pattern_errors},
-    {"fill_wrap_errors", wrap_purpose, need::v1_2, with<refuses, wrapping_offset, 16, 8>},
+    {"fill_range_errors", "a fill out of range is refused and changes nothing", need::v1_2, range_errors,
+     Rule::range_is_checked},
+    {"fill_alignment_errors", "a fill whose pattern does not divide its offset or size is refused",
+     need::v1_2, alignment_errors, Rule::alignment_is_checked},
+    {"fill_pattern_errors", "a fill with a pattern size that no type has is refused", need::v1_2,
+     pattern_errors},
+    {"fill_wrap_errors", "a fill whose end wraps around size_t is refused", need::v1_2, wrap_errors,
+     Rule::range_is_checked},
 };
 
 }  // namespace
 
-constexpr Family fill_tests = rows;
+extern constexpr Suite fill_tests{rows, Rule::fill_repeats_pattern};
 
 }  // namespace clmemtest

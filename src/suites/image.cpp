@@ -1,261 +1,299 @@
 // Images: what depends on the type and size, but not on the format.
-#include "suites/image_cases.hpp"
+#include "suites/common/images.hpp"
+#include "suites/common/samples.hpp"
 
 namespace clmemtest {
 namespace {
 
-constexpr Type types[] = {plane, volume, plane_array, line, line_array, line_buffer};
-
 Format plain_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT32); }
 Format byte_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT8); }
 
-bool supports(const Test& t, Type type) {
-  return type == plane || (type == volume ? t.device.has(images_3d) : t.device.version >= 120);
+bool supports(const Test& test, Type type) {
+  return type == plane || (type == volume ? test.device.has(images_3d) : test.device.version >= 120);
 }
 
-void between_types(Test& t) {
-  for (const Type to_type : types) {
-    for (const Type from_type : types) {
-      if (to_type == from_type || !supports(t, to_type) || !supports(t, from_type)) continue;
-      t.separately([&] {
-        const Mem to = image(t, byte_format(), shape_of(to_type, {21, 7, 5}));
-        const Mem from = image(t, byte_format(), shape_of(from_type, {17, 9, 4}));
-        const Vec3 a = to.object->shape.extent;
-        const Vec3 b = from.object->shape.extent;
-        // The layers of a 1D array are not rows to any other type.
-        const Vec3 region{11, to_type == line_array || from_type == line_array ? 1 : min(3, min(a.y, b.y)),
-                          min(2, min(a.z, b.z))};
-        copy_pixels(t, {to, origin_for(t, a, region)}, {from, origin_for(t, b, region)}, region);
-        verify(t, to);
+void copy_across(const Case& c, Type to_type, Type from_type) {
+  const Mem to = image(c, byte_format(), shape_of(to_type, {21, 7, 5}));
+  const Mem from = image(c, byte_format(), shape_of(from_type, {17, 9, 4}));
+  const Vec3 a = to.object->shape.extent;
+  const Vec3 b = from.object->shape.extent;
+  if (!c.ok()) return;
+  // The layers of a 1D array are not rows to any other type.
+  const Vec3 region{11, to_type == line_array || from_type == line_array ? 1 : min(3, min(a.y, b.y)),
+                    min(2, min(a.z, b.z))};
+  const Window target{to, origin_for(c, a, region)};
+  copy_pixels(c, target, {from, origin_for(c, b, region)}, region);
+  verify(c, to);
+}
+
+void between_types(Test& test) {
+  for (const NamedType& to : image_types) {
+    for (const NamedType& from : image_types) {
+      if (&to == &from || !supports(test, to.type) || !supports(test, from.type)) continue;
+      run_case(test, {"src_%s.dst_%s", from.name, to.name},
+               [&](const Case& c) { copy_across(c, to.type, from.type); });
+    }
+  }
+}
+
+void for_each_type(Test& test, Callback<void(const Case&, const Mem&)> body) {
+  for (const NamedType& type : image_types) {
+    if (!supports(test, type.type)) continue;
+    run_case(test, {"%s", type.name}, [&](const Case& c) {
+      body(c, image(c, byte_format(), shape_of(type.type, {16, 6, 4})));
+    });
+  }
+}
+
+// From one half to the other along each axis, which is no overlap.
+void within_one_image(Test& test) {
+  for_each_type(test, [](const Case& c, const Mem& mem) {
+    for (const auto axis : {&Vec3::x, &Vec3::y, &Vec3::z}) {
+      Box half{{}, mem.object->shape.extent};
+      half.origin.*axis = half.region.*axis /= 2;
+      if (half.region.*axis == 0) continue;
+      copy_pixels(c, {mem, half.origin}, {mem}, half.region);
+      verify(c, mem);
+      store(c, mem);
+      copy_pixels(c, {mem}, {mem, half.origin}, half.region);
+      verify(c, mem);
+    }
+  });
+}
+
+void queries(Test& test) {
+  for_each_type(test, [](const Case& c, const Mem& mem) { verify_queries(c, mem); });
+}
+
+void arguments_are_copied(Test& test) { for_each_op_case(test, Operands::images, &reuse_arguments); }
+
+// In host memory the layers of a 1D array are a slice pitch apart. This one is the row pitch times the
+// number of layers, which no reading of the specification forbids.
+void layer_pitch(Test& test) {
+  for (const Direction* direction : {&writing, &reading}) {
+    run_case(test, {"%s", direction->name}, [&](const Case& c) {
+      const Window layers{image(c, byte_format(), {line_array, {12, 5, 1}}), {1, 1}};
+      const Window block{host(c, 1000), {}, 48, 240};
+      const Window& to = direction->to_host ? block : layers;
+      copy_pixels(c, to, direction->to_host ? layers : block, {10, 4, 1});
+      verify(c, to.mem);
+    });
+  }
+}
+
+void shares_buffer(Test& test, Type type) {
+  for (const Route route : {Route::transfer, Route::map, Route::copy}) {
+    run_case(test, {"by_%s", route_name(route)}, [&](const Case& c) {
+      const u64 pitch_pixels =
+          type == plane ? device_value<cl_uint>(c.queue->device, CL_DEVICE_IMAGE_PITCH_ALIGNMENT) : 100;
+      if (pitch_pixels == 0) return c.skip("no 2D images from buffers");
+      const Shape shape = shape_of(type, {round_up(50, pitch_pixels), 5, 1});
+      const Mem linear = buffer(c, shape.extent.volume() * 4 + 64);
+      const Mem mem = create_image(c, byte_format(), shape, 0, {linear});
+      verify(c, mem, route);
+      store(c, mem, route);
+      verify(c, linear, route);
+      store(c, linear, route);
+      verify(c, mem, route);
+    });
+  }
+}
+
+// The far end of each axis, where coordinates outgrow their fields.
+void longest_sides(Test& test) {
+  const Facts& limits = test.device;
+  const u64 most_pixels = min(test.budget.share(2), 16 * MiB) / 4;
+  const struct {
+    const char* name;
+    Shape shape;
+  } sides[] = {{"2d.width", {plane, {limits.max_2d[0], 2, 1}}},
+               {"2d.height", {plane, {2, limits.max_2d[1], 1}}},
+               {"3d.width", {volume, {limits.max_3d[0], 2, 2}}},
+               {"3d.height", {volume, {2, limits.max_3d[1], 2}}},
+               {"3d.depth", {volume, {2, 2, limits.max_3d[2]}}},
+               {"1d.width", {line, {limits.max_2d[0], 1, 1}}},
+               {"1d_array.layers", {line_array, {2, limits.max_array, 1}}},
+               {"2d_array.layers", {plane_array, {2, 2, limits.max_array}}},
+               {"1d_buffer.width", {line_buffer, {min(limits.max_image_buffer, most_pixels), 1, 1}}}};
+  for (const auto& side : sides) {
+    if (!supports(test, side.shape.type)) continue;
+    run_case(test, {"%s", side.name}, [&](const Case& c) {
+      const Vec3& extent = side.shape.extent;
+      if (!can_hold(c, 2, extent.volume() * 4)) return;
+      if_memory_allows(c, [&] {
+        const Mem mem = image(c, byte_format(), side.shape);
+        copy_pixels(c, {mem, {extent.x - 1, extent.y - 1, extent.z - 1}}, {host(c, 4)}, {1, 1, 1});
+        verify(c, mem.from(mem.size - 4));
+        verify(c, mem);
+      });
+    });
+  }
+}
+
+void chain_of_calls(const Case& c, u64 size) {
+  const u64 width = min(c.device.max_2d[0], min(2039, size / 32));
+  const Shape shape{plane, {width, clamp(size / 16 / width, 2, c.device.max_2d[1]), 1}};
+  const Vec3 region{width - 2, shape.extent.y - 1, 1};
+  const Mem first = image(c, plain_format(), shape);
+  const Mem second = image(c, plain_format(), shape);
+  const Mem linear = buffer(c, first.size);
+  const Mem block = host(c, first.size);
+
+  copy(c, first, block);
+  copy_pixels(c, {second, {1, 1}}, {first, {2, 0}}, region);
+  copy_pixels(c, {linear}, {second, {1, 1}}, region);
+  verify(c, linear, Route::map);
+  store(c, linear);
+  copy(c, first, linear);
+  copy(c, block, first);
+  verify(c, block);
+  verify(c, second, Route::map);
+}
+
+void large_images(const Case& c) {
+  with_most_memory(c, min(min(c.budget.share(4), c.budget.largest_host()), 24 * MiB), 1,
+                   [&](u64 size) { chain_of_calls(c, size); });
+}
+
+void other_creation_calls(Test& test, Creation::Call call) {
+  for (const NamedType& type : Span(image_types, supports(test, volume) ? 2 : 1)) {
+    for (const bool copies : {false, true}) {
+      run_case(test, {"%s%s", type.name, copies ? ".copy_host_ptr" : ""}, [&](const Case& c) {
+        const Shape shape = shape_of(type.type, {19, 7, 3});
+        const Window source =
+            copies ? host_window(c, byte_format(), type.type, shape.extent, {true, true, true}, true)
+                   : Window{};
+        const Mem mem = create_image(c, byte_format(), shape, CL_MEM_READ_ONLY | (copies ? copy_host : 0),
+                                     source, {CL_SUCCESS, call});
+        if (!copies) store(c, mem);
+        verify_queries(c, mem);
+        verify(c, mem);
       });
     }
   }
 }
 
-void for_each_type(Test& t, Callback<void(const Mem&)> body) {
-  for (const Type type : types) {
-    if (supports(t, type)) t.separately([&] { body(image(t, byte_format(), shape_of(type, {16, 6, 4}))); });
-  }
-}
+Mem small_image(const Case& c) { return image(c, byte_format(), {plane, {8, 6, 1}}); }
 
-// From one half to the other along each axis, which is no overlap.
-void within_one_image(Test& t) {
-  for_each_type(t, [&](const Mem& mem) {
-    for (const auto axis : {&Vec3::x, &Vec3::y, &Vec3::z}) {
-      Box half{{}, mem.object->shape.extent};
-      half.origin.*axis = half.region.*axis /= 2;
-      if (half.region.*axis == 0) continue;
-      copy_pixels(t, {mem, half.origin}, {mem}, half.region);
-      verify(t, mem);
-      store(t, mem);
-      copy_pixels(t, {mem}, {mem, half.origin}, half.region);
-      verify(t, mem);
-    }
-  });
-}
-
-void queries(Test& t) {
-  for_each_type(t, [&](const Mem& mem) { verify_queries(t, mem); });
-}
-
-// In host memory the layers of a 1D array are a slice pitch apart, whatever the row pitch.
-void layer_pitch(Test& t) {
-  const Vec3 region{10, 4, 1};
-  const Mem mem = image(t, byte_format(), {line_array, {12, 5, 1}});
-  t.separately([&] {
-    copy_pixels(t, {mem, {1, 1}}, {host(t, 400), {}, 48, 96}, region);
-    verify(t, mem);
-  });
-  t.separately([&] {
-    const Mem block = host(t, 400);
-    store(t, mem);
-    copy_pixels(t, {block, {}, 48, 96}, {mem, {1, 1}}, region);
-    verify(t, block);
-  });
-}
-
-void shares_buffer(Test& t, Type type) {
-  const u64 pitch_pixels =
-      type == plane ? device_value<cl_uint>(t.queue->device, CL_DEVICE_IMAGE_PITCH_ALIGNMENT) : 100;
-  if (pitch_pixels == 0) return t.skip("no 2D images from buffers");
-  const Shape shape = shape_of(type, {round_up(50, pitch_pixels), 5, 1});
-  const Mem linear = buffer(t, shape.extent.volume() * 4 + 64);
-  const Mem mem = create_image(t, byte_format(), shape, 0, {linear});
-  for (const Route route : {Route::transfer, Route::map, Route::copy}) {
-    verify(t, mem, route);
-    store(t, mem, route);
-    verify(t, linear, route);
-    store(t, linear, route);
-  }
-  release(t, linear);
-  verify(t, mem);
-}
-
-// The far end of each axis, where coordinates outgrow their fields.
-void longest_sides(Test& t) {
-  const Facts& d = t.device;
-  for (const Shape& largest :
-       {Shape{plane, {d.max_2d[0], 2, 1}},
-        {plane, {2, d.max_2d[1], 1}},
-        {volume, {d.max_3d[0], 2, 2}},
-        {volume, {2, d.max_3d[1], 2}},
-        {volume, {2, 2, d.max_3d[2]}},
-        {line, {d.max_2d[0], 1, 1}},
-        {line_array, {2, d.max_array, 1}},
-        {plane_array, {2, 2, d.max_array}},
-        {line_buffer, {min(d.max_image_buffer, min(t.share(2), 16 * MiB) / 4), 1, 1}}}) {
-    if (!supports(t, largest.type) || largest.extent.volume() * 4 > t.share(2)) continue;
-    t.step("%s", largest.name().c_str());
-    large_case(t, [&] {
-      const Mem mem = image(t, byte_format(), largest);
-      const Vec3 last{largest.extent.x - 1, largest.extent.y - 1, largest.extent.z - 1};
-      copy_pixels(t, {mem, last}, {host(t, 4)}, {1, 1, 1});
-      verify(t, mem.from(mem.size - 4));
-      verify(t, mem);
-    });
-  }
-}
-
-void chain_of_calls(Test& t, u64 size) {
-  const u64 width = min(t.device.max_2d[0], 2039);
-
-  const Shape shape{plane, {width, clamp(size / 16 / width, 2, t.device.max_2d[1]), 1}};
-  const Vec3 region{width - 2, shape.extent.y - 1, 1};
-  const Mem first = image(t, plain_format(), shape);
-  const Mem second = image(t, plain_format(), shape);
-  const Mem linear = buffer(t, first.size);
-  const Mem block = host(t, first.size);
-
-  copy(t, first, block);
-  copy_pixels(t, {second, {1, 1}}, {first, {2, 0}}, region);
-  copy_pixels(t, {linear}, {second, {1, 1}}, region);
-  verify(t, linear, Route::map);
-  store(t, linear);
-  copy(t, first, linear);
-  copy(t, block, first);
-  verify(t, block);
-  verify(t, second, Route::map);
-}
-
-void large_images(Test& t) {
-  with_most_memory(t, min(min(t.share(4), largest_host(t)), 24 * MiB), 1,
-                   [&](u64 size) { chain_of_calls(t, size); });
-}
-
-void other_creation_calls(Test& t, Creation::Call call) {
-  for (const Type type : {plane, volume}) {
-    for (const cl_mem_flags placement : {cl_mem_flags{0}, copy_host}) {
-      if (!supports(t, type)) continue;
-      const Shape shape = shape_of(type, {19, 7, 3});
-      const Window source =
-          placement == 0 ? Window{} : host_window(t, byte_format(), type, shape.extent, 2, true);
-      const Mem mem =
-          create_image(t, byte_format(), shape, CL_MEM_READ_ONLY | placement, source, {CL_SUCCESS, call});
-      if (placement == 0) store(t, mem);
-      verify_queries(t, mem);
-      verify(t, mem);
-    }
-  }
-}
-
-// Each command gets the box in turn, as its source and as its destination.
-void refuses_box(Test& t, const Box& box) {
-  const How invalid = refused(CL_INVALID_VALUE);
-  for (int command = 0; command < (t.device.version >= 120 ? 8 : 7); ++command) {
-    t.separately([&] {
-      const Mem mem = image(t, byte_format(), {plane, {8, 6, 1}});
-      const Mem other = command < 2   ? host(t, KiB)
-                        : command < 4 ? buffer(t, KiB)
-                                      : image(t, byte_format(), {plane, {16, 16, 1}});
-      const Window sides[] = {{mem, box.origin}, {other}};
-      if (command < 6) copy_pixels(t, sides[command % 2], sides[1 - command % 2], box.region, invalid);
-      if (command == 6) map_pixels(t, mem, box, CL_MAP_WRITE, invalid);
-      if (command == 7) fill_pixels(t, mem, box, t.fresh(), invalid);
-      verify(t, mem);
-      verify(t, other);
-    });
-  }
-}
-
-void range_errors(Test& t) {
-  for (const Vec3 origin : {Vec3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}) refuses_box(t, {origin, {8, 6, 1}});
-  refuses_box(t, {{}, {8, 6, 2}});
-}
-
-void empty_errors(Test& t) { refuses_box(t, {{}, {0, 6, 1}}); }
-
-void copy_errors(Test& t) {
-  const auto refuses = [&](cl_int error, Callback<Window(const Mem&)> other, bool to_image) {
-    t.separately([&] {
-      const Mem mem = image(t, byte_format(), {plane, {8, 6, 1}});
-      const Window window = other(mem);
-      copy_pixels(t, to_image ? Window{mem} : window, to_image ? window : Window{mem}, {4, 4, 1},
-                  refused(error));
-      verify(t, mem);
-      verify(t, window.mem.whole());
+// Each command gets this box of a small image.
+void refuses_box(Test& test, const char* fault, const Box& box) {
+  const EnqueueOptions invalid = refused(CL_INVALID_VALUE);
+  const auto run = [&](const char* command, Callback<void(const Case&, const Mem&)> call) {
+    run_case(test, {"%s.%s", command, fault}, [&](const Case& c) {
+      const Mem mem = small_image(c);
+      call(c, mem);
+      verify(c, mem);
     });
   };
-  refuses(
-      CL_MEM_COPY_OVERLAP,
-      [](const Mem& mem) {
-        return Window{mem, {3, 2}};
-      },
-      true);
-  refuses(
-      CL_IMAGE_FORMAT_MISMATCH,
-      [&](const Mem&) {
-        return Window{image(t, format_of(CL_RGBA, CL_UNORM_INT8), {plane, {8, 6, 1}})};
-      },
-      true);
-  for (const bool to_image : {false, true})
-    refuses(
-        CL_INVALID_VALUE, [&](const Mem&) { return Window{buffer(t, 64).from(4)}; }, to_image);
+  constexpr struct {
+    const char* into_box;
+    const char* out_of_box;
+    Mem (*make)(const Case&);
+  } partners[] = {{"write", "read", [](const Case& c) { return host(c, KiB); }},
+                  {"from_buffer", "to_buffer", [](const Case& c) { return buffer(c, KiB); }},
+                  {"copy_dst", "copy_src", [](const Case& c) {
+                     return image(c, byte_format(), {plane, {16, 16, 1}});
+                   }}};
+  for (const auto& partner : partners) {
+    run(partner.into_box, [&](const Case& c, const Mem& mem) {
+      copy_pixels(c, {mem, box.origin}, {partner.make(c)}, box.region, invalid);
+    });
+    run(partner.out_of_box, [&](const Case& c, const Mem& mem) {
+      const Mem other = partner.make(c);
+      copy_pixels(c, {other}, {mem, box.origin}, box.region, invalid);
+      verify(c, other);
+    });
+  }
+  run("map", [&](const Case& c, const Mem& mem) { map_pixels(c, mem, box, CL_MAP_WRITE, invalid); });
+  if (test.device.version >= 120)
+    run("fill", [&](const Case& c, const Mem& mem) { fill_pixels(c, mem, box, c.fresh(), invalid); });
 }
 
-void host_access_errors(Test& t) {
-  const Mem block = host(t, 64);
+void range_errors(Test& test) {
+  refuses_box(test, "x", {{1, 0, 0}, {8, 6, 1}});
+  refuses_box(test, "y", {{0, 1, 0}, {8, 6, 1}});
+  refuses_box(test, "z", {{0, 0, 1}, {8, 6, 1}});
+  refuses_box(test, "too_deep", {{}, {8, 6, 2}});
+}
+
+void empty_errors(Test& test) { refuses_box(test, "x", {{}, {0, 6, 1}}); }
+
+void refuses_copy(const Case& c, const Window& to, const Window& from, cl_int error) {
+  copy_pixels(c, to, from, {4, 4, 1}, refused(error));
+  verify(c, to.mem.whole());
+  verify(c, from.mem.whole());
+}
+
+void copy_errors(Test& test) {
+  const auto run = [&](const char* name, void (*call)(const Case&, const Mem&)) {
+    run_case(test, {"%s", name}, [&](const Case& c) { call(c, small_image(c)); });
+  };
+  run("overlap", [](const Case& c, const Mem& mem) {
+    refuses_copy(c, {mem}, {mem, {3, 2}}, CL_MEM_COPY_OVERLAP);
+  });
+  run("formats_differ", [](const Case& c, const Mem& mem) {
+    const Mem other = image(c, format_of(CL_RGBA, CL_UNORM_INT8), mem.object->shape);
+    refuses_copy(c, {mem}, {other}, CL_IMAGE_FORMAT_MISMATCH);
+  });
+  run("to_short_buffer", [](const Case& c, const Mem& mem) {
+    refuses_copy(c, {buffer(c, 64).from(4)}, {mem}, CL_INVALID_VALUE);
+  });
+  run("from_short_buffer", [](const Case& c, const Mem& mem) {
+    refuses_copy(c, {mem}, {buffer(c, 64).from(4)}, CL_INVALID_VALUE);
+  });
+}
+
+void host_access_errors(Test& test) {
+  const EnqueueOptions forbidden = refused(CL_INVALID_OPERATION);
   for (const bool writes : {false, true}) {
-    t.separately([&] {
-      const Mem mem = blank_image(t, byte_format(), {plane, {4, 4, 1}},
-                                  writes ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY);
-      store(t, mem);
-      copy(t, writes ? mem : block, writes ? block : mem, refused(CL_INVALID_OPERATION));
-      map(t, mem, writes ? CL_MAP_WRITE : CL_MAP_READ, refused(CL_INVALID_OPERATION));
-      verify(t, mem);
-      verify(t, block);
-    });
+    for (const bool maps : {false, true}) {
+      run_case(test, {"%s%s", maps ? "map_" : "", writes ? "write" : "read"}, [&](const Case& c) {
+        const Mem block = host(c, 64);
+        const Mem mem = filled(c, blank_image(c, byte_format(), {plane, {4, 4, 1}},
+                                              writes ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY));
+        if (maps) map(c, mem, writes ? CL_MAP_WRITE : CL_MAP_READ, forbidden);
+        if (!maps) copy(c, writes ? mem : block, writes ? block : mem, forbidden);
+        verify(c, mem);
+        verify(c, block);
+      });
+    }
   }
 }
 
 constexpr Row rows[] = {
     {"image_1d_array_slice_pitch", "the layers of a 1D array lie a slice pitch apart on the host",
-     needs_of(line_array), layer_pitch},
+     needs_of(line_array), layer_pitch, Rule::image_takes_host_pitches},
     {"image_1d_buffer_shared", "a buffer image and its buffer are one memory", needs_of(line_buffer),
-     with<shares_buffer, line_buffer>},
-    {"image_2d_buffer_shared", "so are a 2D image and the buffer that it was made from",
-     need::images | need::version(200), with<shares_buffer, plane>},
+     with<shares_buffer, line_buffer>, Rule::image_shares_buffer},
+    {"image_2d_buffer_shared", "a 2D image and the buffer that it was made from are one memory",
+     need::images | need::version(200), with<shares_buffer, plane>, Rule::image_shares_buffer},
     {"image_copy_between_types", "copies from each image type to each other",
      need::feature(images | images_3d), between_types},
     {"image_copy_within", "copies between the halves of one image of each type", need::images,
      within_one_image},
+    {"image_arguments_reuse", "origins, regions and colours may be reused before an image command has run",
+     need::images, arguments_are_copied, Rule::call_copies_regions},
     {"image_queries", "an image of each type reports its format and size", need::images, queries},
-    {"image_longest_sides", "each type at its largest width, height, depth or layer count", need::images,
-     longest_sides},
-    {"image_large", "single writes, copies, reads and maps of many megabytes", need::images, large_images},
-    {"image_create_2d_3d", "clCreateImage2D and clCreateImage3D make the same images", need::images,
+    {"image_longest_sides", "each image type at its largest width, height, depth or layer count",
+     need::images, longest_sides},
+    {"image_large", "single image writes, copies, reads and maps of many megabytes", need::images,
+     large_images},
+    {"image_create_2d_3d", "images from clCreateImage2D and clCreateImage3D work", need::images,
      with<other_creation_calls, Creation::legacy>},
-    {"image_with_properties", "so does clCreateImageWithProperties", need::images | need::version(300),
-     with<other_creation_calls, Creation::with_properties>},
-    {"image_range_errors", "regions out of range are refused and change nothing", need::images, range_errors},
-    {"image_empty_errors", "so are regions with a zero in them", need::images | need::v1_2, empty_errors},
-    {"image_host_access_errors", "HOST_READ_ONLY and HOST_WRITE_ONLY bind images too",
-     need::images | need::v1_2, host_access_errors},
-    {"image_copy_errors", "overlap, unequal formats and short buffers are refused", need::images,
-     copy_errors},
+    {"image_with_properties", "images from clCreateImageWithProperties work",
+     need::images | need::version(300), with<other_creation_calls, Creation::with_properties>},
+    {"image_range_errors", "image regions out of range are refused and change nothing", need::images,
+     range_errors, Rule::range_is_checked},
+    {"image_empty_errors", "image regions with a zero in them are refused", need::images | need::rules(120),
+     empty_errors, Rule::empty_is_refused},
+    {"image_host_access_errors", "HOST_READ_ONLY and HOST_WRITE_ONLY are enforced for images",
+     need::images | need::v1_2, host_access_errors, Rule::host_access_is_enforced},
+    {"image_copy_errors", "image copies with overlap, unequal formats or short buffers are refused",
+     need::images, copy_errors},
 };
 
 }  // namespace
 
-constexpr Family image_tests = rows;
+extern constexpr Suite image_tests{rows, Rule::image_keeps_pixels};
 
 }  // namespace clmemtest

@@ -1,186 +1,225 @@
 // Images of each type, in each format that the device lists.
-#include "suites/image_cases.hpp"
+#include <cctype>
+
+#include "embedded.hpp"
+#include "suites/common/images.hpp"
 
 namespace clmemtest {
 namespace {
 
-using Check = void (*)(Test&, const Format&, const Shape&);
-
 // The whole image, an inner part, a part at the far corner, and one pixel.
-void for_each_box(Test& t, const Shape& shape, Callback<void(const Box&, size_t)> body) {
+void for_each_box(const Case& c, const Shape& shape, Callback<void(const Box&, size_t)> body) {
   const Vec3 extent = shape.extent;
   const Vec3 inner{divide_up(extent.x, 2), divide_up(extent.y, 2), divide_up(extent.z, 2)};
   const Box boxes[] = {{{}, extent},
-                       {origin_for(t, extent, inner), inner},
+                       {origin_for(c, extent, inner), inner},
                        {{extent.x - inner.x, extent.y - inner.y, extent.z - inner.z}, inner},
-                       {origin_for(t, extent, {1, 1, 1}), {1, 1, 1}}};
-  const size_t first = t.random.below(12);
-  for (size_t i = 0; i < count_of(boxes); ++i) {
-    const Scope scope(t);
-    body(boxes[i], first + i);
+                       {origin_for(c, extent, {1, 1, 1}), {1, 1, 1}}};
+  size_t turn = c.random.below(12);
+  for (const Box& box : boxes) {
+    const Scope scope(c);
+    body(box, turn++);
   }
 }
 
-void write_and_read(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    const Window in = host_window(t, format, shape.type, box.region, turn);
-    complete(t, turn % 2 == 0, [&](const How& how) {
-      copy_pixels(t, {mem, box.origin}, in, box.region, how);
+void write_and_read(const Case& c, const Format& format, const Shape& shape) {
+  const Mem mem = image(c, format, shape);
+  for_each_box(c, shape, [&](const Box& box, size_t turn) {
+    const Window in = host_window(c, format, shape.type, box.region, pitches_in_turn(turn));
+    complete(c, turn % 2 == 0, [&](const EnqueueOptions& options) {
+      copy_pixels(c, {mem, box.origin}, in, box.region, options);
     });
-    store(t, in.mem);
-    verify(t, mem);
-    const Window out = host_window(t, format, shape.type, box.region, turn + 5);
-    complete(t, turn % 2 != 0, [&](const How& how) {
-      copy_pixels(t, out, {mem, box.origin}, box.region, how);
+    store(c, in.mem);
+    verify(c, mem);
+    const Window out = host_window(c, format, shape.type, box.region, pitches_in_turn(turn + 5));
+    complete(c, turn % 2 != 0, [&](const EnqueueOptions& options) {
+      copy_pixels(c, out, {mem, box.origin}, box.region, options);
     });
-    verify(t, out.mem);
+    verify(c, out.mem);
   });
 }
 
-void copy_images(Test& t, const Format& format, const Shape& shape) {
-  const Mem from = image(t, format, shape);
+void copy_images(const Case& c, const Format& format, const Shape& shape) {
+  const Mem from = image(c, format, shape);
   const Mem to =
-      image(t, format, shape_of(shape.type, {shape.extent.x + 5, shape.extent.y + 2, shape.extent.z + 1}));
-  for_each_box(t, shape, [&](const Box& box, size_t) {
-    store(t, from);
-    copy_pixels(t, {to, origin_for(t, to.object->shape.extent, box.region)}, {from, box.origin}, box.region);
-    verify(t, to);
+      image(c, format, shape_of(shape.type, {shape.extent.x + 5, shape.extent.y + 2, shape.extent.z + 1}));
+  for_each_box(c, shape, [&](const Box& box, size_t) {
+    store(c, from);
+    copy_pixels(c, {to, origin_for(c, to.object->shape.extent, box.region)}, {from, box.origin}, box.region);
+    verify(c, to);
   });
-  verify(t, from);
+  verify(c, from);
 }
 
-void fill_image(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    fill_pixels(t, mem, box, t.fresh(format.converted_mask(turn)));
-    verify(t, mem);
-    store(t, mem);
+void fill_image(const Case& c, const Format& format, const Shape& shape) {
+  const Mem mem = image(c, format, shape);
+  for_each_box(c, shape, [&](const Box& box, size_t turn) {
+    fill_pixels(c, mem, box, c.fresh(format.converted_mask(turn)));
+    verify(c, mem);
+    store(c, mem);
   });
 }
 
-void map_image(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape, CL_MEM_READ_WRITE | t.random.pick(placements));
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
-    const cl_map_flags flags = map_flags_of(t, turn);
-    store(t, mem);
+void map_image(const Case& c, const Format& format, const Shape& shape) {
+  const Mem mem = image(c, format, shape, CL_MEM_READ_WRITE | c.random.pick(placements).flags);
+  for_each_box(c, shape, [&](const Box& box, size_t turn) {
+    store(c, mem);
     Mem mapping;
-    complete(t, turn % 3 != 0, [&](const How& how) { mapping = map_pixels(t, mem, box, flags, how); });
-    if (flags != CL_MAP_WRITE_INVALIDATE_REGION) verify(t, mapping);
-    if (flags != CL_MAP_READ) store(t, mapping);
-    unmap(t, mapping);
-    verify(t, mem, Route::transfer);
+    complete(c, turn % 3 != 0, [&](const EnqueueOptions& options) {
+      mapping = map_pixels(c, mem, box, map_flags_in_turn(c, turn), options);
+    });
+    use_mapping(c, mapping, mapping);
+    unmap(c, mapping);
+    verify(c, mem, Route::transfer);
   });
 }
 
-void to_and_from_buffers(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape);
-  for_each_box(t, shape, [&](const Box& box, size_t turn) {
+void to_and_from_buffers(const Case& c, const Format& format, const Shape& shape) {
+  const Mem mem = image(c, format, shape);
+  for_each_box(c, shape, [&](const Box& box, size_t turn) {
     const u64 offset = turn % 3 * 7 * format.pixel_bytes;
-    const Mem linear = blank_buffer(t, offset + box.region.volume() * format.pixel_bytes + turn % 2 * 64);
-    store(t, linear, Route::transfer, {t.fresh(format.mask())});
-    copy_pixels(t, {mem, box.origin}, {linear.from(offset)}, box.region);
-    verify(t, mem, Route::transfer);
-    store(t, linear);
-    copy_pixels(t, {linear.from(offset)}, {mem, box.origin}, box.region);
-    verify(t, linear, Route::transfer);
+    const Mem linear = blank_buffer(c, offset + box.region.volume() * format.pixel_bytes + turn % 2 * 64);
+    store(c, linear, Route::transfer, {c.fresh(format.mask())});
+    copy_pixels(c, {mem, box.origin}, {linear.from(offset)}, box.region);
+    verify(c, mem, Route::transfer);
+    store(c, linear);
+    copy_pixels(c, {linear.from(offset)}, {mem, box.origin}, box.region);
+    verify(c, linear, Route::transfer);
   });
 }
 
-void from_host_pointer(Test& t, const Format& format, const Shape& shape) {
+void from_host_pointer(const Case& c, const Format& format, const Shape& shape) {
   for (const cl_mem_flags placement : {use_host, copy_host, alloc_host | copy_host}) {
-    const Scope scope(t);
-    const Mem mem =
-        shape.type == line_buffer
-            ? image(t, format, shape, placement)
-            : create_image(t, format, shape, placement,
-                           host_window(t, format, shape.type, shape.extent, t.random.below(12), true));
-    verify(t, mem);
-    store(t, mem);
-    verify(t, mem, placement == use_host ? Route::map : Route::transfer);
+    const Scope scope(c);
+    const HostPitches& pitches = c.random.pick(host_pitches);
+    const Mem mem = shape.type == line_buffer
+                        ? image(c, format, shape, placement)
+                        : create_image(c, format, shape, placement,
+                                       host_window(c, format, shape.type, shape.extent, pitches, true));
+    verify(c, mem);
+    store(c, mem);
+    verify(c, mem, placement == use_host ? Route::map : Route::transfer);
   }
 }
 
-void kernel_reads(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = blank_image(t, format, shape, CL_MEM_READ_ONLY);
-  const Mem pixels = buffer(t, mem.size);
+// Between an image and a buffer, in the image's own encoding.
+void copy_pixels_by_kernel(const Case& c, const KernelId& id, const Mem& to, const Mem& from) {
+  if (!c.ok()) return;
+  const bool writes = to.is(image_kind);
+  const Object& image = *(writes ? to : from).object;
+  const Format& format = image.format;
+  const u64 size = min(to.size, from.size);
+  Kernel kernel(c, id);
+  kernel.arg(writes ? to : from).arg(writes ? from : to).range(size / format.pixel_bytes);
+  kernel.arg(format.encoding, format.channel_bytes, format.channels, format.lanes);
+  kernel.arg(static_cast<u32>(image.shape.extent.x), static_cast<u32>(image.shape.extent.y), 0, 0).launch();
+  track_copy(c, to, from.part(0, size));
+  mark_written(c, to, Route::kernel);
+}
+
+void kernel_reads(const Case& c, const KernelId& id, const Format& format, const Shape& shape) {
+  const Mem mem = blank_image(c, format, shape, CL_MEM_READ_ONLY);
+  const Mem pixels = buffer(c, mem.size);
   // A second round shows a texture cache that keeps old pixels.
   for (int round = 0; round < 2; ++round) {
-    store(t, mem, Route::transfer, {t.fresh(format.converted_mask(t.random.next()))});
-    copy_pixels_by_kernel(t, pixels, mem);
-    verify(t, pixels);
+    store(c, mem, Route::transfer, {c.fresh(format.converted_mask(c.random.next()))});
+    copy_pixels_by_kernel(c, id, pixels, mem);
+    verify(c, pixels);
   }
 }
 
-void kernel_writes(Test& t, const Format& format, const Shape& shape) {
-  const Mem mem = image(t, format, shape, CL_MEM_WRITE_ONLY);
-  const Mem pixels = blank_buffer(t, mem.size);
-  store(t, pixels, Route::transfer, {t.fresh(format.mask())});
-  copy_pixels_by_kernel(t, mem, pixels);
-  verify(t, mem);
+void kernel_writes(const Case& c, const KernelId& id, const Format& format, const Shape& shape) {
+  const Mem mem = image(c, format, shape, CL_MEM_WRITE_ONLY);
+  const Mem pixels = blank_buffer(c, mem.size);
+  store(c, pixels, Route::transfer, {c.fresh(format.mask())});
+  copy_pixels_by_kernel(c, id, mem, pixels);
+  verify(c, mem);
   // What a kernel does not write must stay.
-  store(t, mem);
-  copy_pixels_by_kernel(t, mem, pixels.part(0, 3 * format.pixel_bytes));
-  verify(t, mem);
+  store(c, mem);
+  copy_pixels_by_kernel(c, id, mem, pixels.part(0, 3 * format.pixel_bytes));
+  verify(c, mem);
 }
 
-// Kernels leave out what needs an extension or another image type, and what cannot be converted exactly.
-bool suits(const Format& format, Check check) {
-  if (check != kernel_reads && check != kernel_writes) return true;
-  const cl_channel_order order = format.id.image_channel_order;
-  return format.encoding != Format::packed && order != CL_DEPTH && (check == kernel_reads || !format.srgb());
+// "rgba.unorm_int8".
+CaseName case_name(const Format& format) {
+  const Word upper("%s.%s", channel_name(format.id.image_channel_order),
+                   channel_name(format.id.image_channel_data_type));
+  CaseName name("%s", "");
+  for (const char letter : Span(upper.c_str(), upper.size())) name.add("%c", tolower(letter));
+  return name;
 }
 
-void each_format(Test& t, Type type, Check check) {
-  const cl_mem_flags access = check == kernel_reads    ? CL_MEM_READ_ONLY
-                              : check == kernel_writes ? CL_MEM_WRITE_ONLY
-                                                       : CL_MEM_READ_WRITE;
-  const Formats formats = image_formats(t, type, access);
-  if (formats.empty()) t.skip("the device lists no format for this image type");
-  const u64 widest = access == CL_MEM_READ_WRITE ? 70 : 9;
-  for (const Format& format : formats) {
-    const Shape shape = shape_of(
-        type, {t.random.between(5, widest), t.random.between(3, widest / 8 + 3), t.random.between(3, 4)});
-    t.step("%s, %s", format.name().c_str(), shape.name().c_str());
-    if (suits(format, check)) t.separately([&] { check(t, format, shape); });
-  }
+Shape any_shape(const Case& c, Type type, u64 widest) {
+  return shape_of(type,
+                  {c.random.between(5, widest), c.random.between(3, widest / 8 + 3), c.random.between(3, 4)});
 }
 
-constexpr Needs kernel_needs(Type type, bool writes) {
-  return needs_of(type) | need::kernel(pixel_kernel(type, writes));
+void each_format(Test& test, Type type, void (*check)(const Case&, const Format&, const Shape&)) {
+  for_each_image_format(test, type, CL_MEM_READ_WRITE, [&](const Format& format) {
+    run_case(test, case_name(format), [&](const Case& c) { check(c, format, any_shape(c, type, 70)); });
+  });
 }
+
+// Leaves out what needs an extension or another image type, and what cannot be converted exactly.
+void each_kernel_format(Test& test, Type type, const KernelId* id, bool writes) {
+  for_each_image_format(test, type, writes ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY, [&](const Format& format) {
+    if (format.encoding == Format::packed || format.id.image_channel_order == CL_DEPTH) return;
+    if (writes && format.srgb()) return;
+    run_case(test, case_name(format), [&](const Case& c) {
+      (writes ? kernel_writes : kernel_reads)(c, *id, format, any_shape(c, type, 9));
+    });
+  });
+}
+
+constexpr KernelFile pixel_file{embedded::pixels};
+constexpr KernelId read_1d{&pixel_file, "read_1d_v1"};
+constexpr KernelId write_1d{&pixel_file, "write_1d_v1"};
+constexpr KernelId read_1d_buffer{&pixel_file, "read_1d_buffer_v1"};
+constexpr KernelId write_1d_buffer{&pixel_file, "write_1d_buffer_v1"};
+constexpr KernelId read_1d_array{&pixel_file, "read_1d_array_v1"};
+constexpr KernelId write_1d_array{&pixel_file, "write_1d_array_v1"};
+constexpr KernelId read_2d{&pixel_file, "read_2d_v1"};
+constexpr KernelId write_2d{&pixel_file, "write_2d_v1"};
+constexpr KernelId read_2d_array{&pixel_file, "read_2d_array_v1"};
+constexpr KernelId write_2d_array{&pixel_file, "write_2d_array_v1"};
+constexpr KernelId read_3d{&pixel_file, "read_3d_v1"};
 
 // clang-format off
-#define FORMAT_ROW(name, purpose, needs, type, check) \
-  {"image_" name, purpose ", in each format", needs, with<each_format, type, check>}
+#define FORMAT_ROW(name, suffix, purpose, needs, type, check) \
+  {"image_" #name suffix, #name " " purpose ", in each format", needs_of(type) | (needs), \
+   with<each_format, type, check>}
 #define TYPE_ROWS(name, type) \
-  FORMAT_ROW(name "_transfer", "writes and reads of regions, with pitches", needs_of(type), type, write_and_read), \
-  FORMAT_ROW(name "_copy", "copies of regions between images", needs_of(type), type, copy_images), \
-  FORMAT_ROW(name "_fill", "fills of regions", needs_of(type) | need::v1_2, type, fill_image), \
-  FORMAT_ROW(name "_map", "maps of regions with each flag", needs_of(type), type, map_image), \
-  FORMAT_ROW(name "_buffers", "copies to and from buffers", needs_of(type), type, to_and_from_buffers), \
-  FORMAT_ROW(name "_host_ptr", "creation from host memory with pitches", needs_of(type), type, from_host_pointer), \
-  FORMAT_ROW(name "_kernel_read", "a kernel reads each pixel", kernel_needs(type, false), type, kernel_reads)
-#define WRITE_ROW(name, type) \
-  FORMAT_ROW(name "_kernel_write", "a kernel writes each pixel", kernel_needs(type, true), type, kernel_writes)
+  FORMAT_ROW(name, "_transfer", "writes and reads with pitches", need::nothing, type, write_and_read), \
+  FORMAT_ROW(name, "_copy", "copies between images", need::nothing, type, copy_images), \
+  FORMAT_ROW(name, "_fill", "image fills", need::v1_2, type, fill_image), \
+  FORMAT_ROW(name, "_map", "image maps with each flag", need::nothing, type, map_image), \
+  FORMAT_ROW(name, "_buffers", "copies to and from buffers", need::nothing, type, to_and_from_buffers), \
+  FORMAT_ROW(name, "_host_ptr", "images from pitched host memory", need::nothing, type, from_host_pointer), \
+  {"image_" #name "_kernel_read", "a kernel reads " #name " pixels, in each format", \
+   needs_of(type) | need::kernel(read_##name), with<each_kernel_format, type, &read_##name, false>, \
+   Rule::kernel_converts_pixels}
+#define WRITE_ROW(name, type, needs) \
+  {"image_" #name "_kernel_write", "a kernel writes " #name " pixels, in each format", \
+   needs_of(type) | (needs) | need::kernel(write_##name), with<each_kernel_format, type, &write_##name, true>, \
+   Rule::kernel_converts_pixels}
 // clang-format on
 
 constexpr Row rows[] = {
-    TYPE_ROWS("1d", line),
-    WRITE_ROW("1d", line),
-    TYPE_ROWS("1d_buffer", line_buffer),
-    WRITE_ROW("1d_buffer", line_buffer),
-    TYPE_ROWS("1d_array", line_array),
-    WRITE_ROW("1d_array", line_array),
-    TYPE_ROWS("2d", plane),
-    WRITE_ROW("2d", plane),
-    TYPE_ROWS("2d_array", plane_array),
-    WRITE_ROW("2d_array", plane_array),
-    TYPE_ROWS("3d", volume),
+    TYPE_ROWS(1d, line),
+    WRITE_ROW(1d, line, need::nothing),
+    TYPE_ROWS(1d_buffer, line_buffer),
+    WRITE_ROW(1d_buffer, line_buffer, need::nothing),
+    TYPE_ROWS(1d_array, line_array),
+    WRITE_ROW(1d_array, line_array, need::nothing),
+    TYPE_ROWS(2d, plane),
+    WRITE_ROW(2d, plane, need::nothing),
+    TYPE_ROWS(2d_array, plane_array),
+    WRITE_ROW(2d_array, plane_array, need::feature(image_array_writes)),
+    TYPE_ROWS(3d, volume),
 };
 
 }  // namespace
 
-constexpr Family image_format_tests = rows;
+extern constexpr Suite image_formats_tests{rows, Rule::image_keeps_pixels};
 
 }  // namespace clmemtest

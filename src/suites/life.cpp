@@ -1,11 +1,15 @@
 // Objects live as long as they are needed, and no longer.
 #include "base/system.hpp"
-#include "suites/jobs.hpp"
+#include "suites/common/samples.hpp"
 
 namespace clmemtest {
 namespace {
 
-// Each callback appends its number as a decimal digit. Static, since one may come after the test has ended.
+void skip_without_callbacks(const Case& c) {
+  c.skip("the driver refuses destructor callbacks; see life_destructor_callbacks");
+}
+
+// Each callback appends its number as a decimal digit. Static, since one may come after its case has ended.
 std::atomic<u32> callback_digits;
 std::atomic<u32> callbacks;
 u32 numbers[] = {1, 2, 3};
@@ -15,179 +19,213 @@ void CL_CALLBACK append_number(cl_mem /*object*/, void* number) {
   ++callbacks;
 }
 
-void destructor_callbacks(Test& t) {
-  for (const cl_mem_flags placement : placements) {
-    const Scope scope(t);
-    const Mem mem = buffer(t, 1000, placement);
+void destructor_callbacks(Test& test) {
+  for_each(test, placements, [](const Case& c, cl_mem_flags placement) {
+    const Mem mem = buffer(c, 1000, placement);
     callback_digits = callbacks = 0;
     for (u32& number : numbers) {
-      if (t.call("clSetMemObjectDestructorCallback(%s)", mem.name().c_str()))
-        t.check(api.clSetMemObjectDestructorCallback(mem.handle(), append_number, &number));
+      if (c.ok()) check(c, api.clSetMemObjectDestructorCallback(mem.handle(), append_number, &number));
     }
-    if (t.call("clRetainMemObject and clReleaseMemObject(%s)", mem.name().c_str()) &&
-        t.check(api.clRetainMemObject(mem.handle()))) {
-      t.check(api.clReleaseMemObject(mem.handle()));
-    }
-    t.expect(callbacks == 0, "a destructor callback came while a reference was left");
-    verify(t, mem);
-    release(t, mem);
-    if (t.ok())
-      t.expect(await_callbacks(t, callbacks, count_of(numbers)), "only %u of 3 destructor callbacks came",
-               callbacks.load());
-    t.expect(callback_digits == 321, "the destructor callbacks came in the order %u, not 321",
-             callback_digits.load());
-  }
+    if (c.ok() && check(c, api.clRetainMemObject(mem.handle())))
+      check(c, api.clReleaseMemObject(mem.handle()));
+    if (callbacks == 0) verify(c, mem);
+    if (c.ok()) trace("alive %s", mem.name().c_str());
+    c.expect(callbacks == 0, Rule::object_lives_while_used,
+             "a destructor callback came while a reference was left");
+    release(c, mem);
+    if (!c.ok()) return;
+    trace("destroyed %s", mem.name().c_str());
+    const bool all_came = await_callbacks(c, callbacks, count_of(numbers));
+    c.expect(all_came, Rule::released_object_is_destroyed, "only %u of 3 destructor callbacks came",
+             callbacks.load());
+    c.expect(callback_digits == 321, Rule::callbacks_come_once_in_order,
+             "the destructor callbacks came in the order %u, not 321", callback_digits.load());
+  });
 }
 
-void release_while_in_use(Test& t, Object::Kind kind) {
-  for_each_op(t, kind, [&](Op op) {
-    Job job(t, op, 64 * KiB);
+// Copies that keep the queue busy. A user event cannot: nothing may be released until that is set.
+struct Ballast {
+  u32 copies;
+  bool gated;  // until all is enqueued, for a device that is faster than the calls
+};
+
+// False if the ballast was over before the release, so that nothing has been shown.
+bool release_behind(const Case& c, Op op, const Ballast& ballast) {
+  const Scope scope(c);
+  Sample sample(c, op, 64 * KiB);
+  const Mem doomed = sample.operands()[0];
+  expect_destroyed(c, doomed);
+  const Mem weight = buffer(c, min(c.budget.share(2), 4 * MiB));
+  const Case busy = c.on(add_queue(c));
+  cl_event ballast_done = nullptr;
+  {
+    Gate gate(c, 0);
+    gate.arm();
+    for (u32 i = 0; i < ballast.copies; ++i) {
+      EnqueueOptions options = non_blocking().after(ballast.gated && i == 0 ? gate.event() : nullptr);
+      if (i + 1 == ballast.copies) options.signal(ballast_done);
+      copy(busy, weight, weight.part(weight.size / 2, weight.size / 2), options);
+    }
+    sample.run(busy, non_blocking());
+  }
+  release(c, doomed);
+  expect_alive(c, doomed, Word("the %s", op_name(op)).c_str(), ballast_done);
+  const bool was_pending = !is_complete(c, ballast_done);
+  // This would get the memory if it had been freed.
+  const Mem successor = twin(c, doomed);
+  expect_alive(c, doomed, Word("the %s", op_name(op)).c_str(), ballast_done);
+  finish(busy);
+  verify(c, successor);
+  if (sample.to.object != doomed.object) sample.conclude(c);
+  return was_pending;
+}
+
+void release_while_in_use(Test& test, Operands kind) {
+  for_each_op(test, kind, [&](Op op) {
     // A mapped object must be unmapped first, and that needs its handle.
-    if (job.to.object == nullptr || job.operands().empty()) return;
-    const Mem doomed = job.operands()[0];
-    expect_destroyed(t, doomed);
-    Queue* other_queue = t.queue;
-    t.queue = add_queue(t);
-    Gate& gate = add_gate(t, 0.025);
-    job.run(non_blocking().after(gate.event));
-    release(t, doomed);
-    sleep_for(0.001);
-    if (t.ok())
-      t.expect(*doomed.object->destroyed == 0 || gate.opening,
-               "%s was destroyed while the %s still needed it", doomed.description().c_str(), op_name(op));
-    // This would get the memory if it had been freed.
-    Queue* held_queue = t.queue;
-    t.queue = other_queue;
-    const Mem successor = twin(t, doomed);
-    t.queue = held_queue;
-    open(t, gate);
-    finish(t);
-    verify(t, successor);
-    if (job.to.object != doomed.object) job.conclude();
+    if (op == Op::map || op == Op::unmap || op == Op::map_image) return;
+    run_case(test, {"%s", op_name(op)}, [&](const Case& c) {
+      for (const Ballast& ballast : {Ballast{8, true}, {64, false}, {512, true}, {2048, false}}) {
+        if (release_behind(c, op, ballast) || !c.ok()) return;
+      }
+      c.skip("the driver is done with each command before an operand can be released");
+    });
   });
 }
 
 // Once the callback has come, the memory is the application's again.
-void host_pointer_returns(Test& t) {
+void host_pointer_returns(Test& test) {
   for (const Route route : all_routes) {
-    const Scope scope(t);
-    const Mem block = host(t, 20000);
-    for (int life = 0; life < 3; ++life) {
-      const Mem mem = create_buffer(t, block.size - life * 4000 % 8000, use_host, block);
-      verify(t, mem, route);
-      store(t, mem, route);
-      release(t, mem);
-      if (t.ok())
-        t.expect(await_callbacks(t, *mem.object->destroyed, 1), "the destructor callback of %s never came",
-                 mem.description().c_str());
-      store(t, block);
-      verify(t, buffer(t, 100));
-      verify(t, block);
-    }
+    run_case(test, {"by_%s", route_name(route)}, [&](const Case& c) {
+      const Mem block = host(c, 20000);
+      for (const u64 size : {20000, 16000, 20000}) {
+        const Mem mem = create_buffer(c, size, use_host, block);
+        if (!expect_destroyed(c, mem)) return skip_without_callbacks(c);
+        verify(c, mem, route);
+        store(c, mem, route);
+        release(c, mem);
+        await_destruction(c, mem);
+        store(c, block);
+        verify(c, buffer(c, 100));
+        verify(c, block);
+      }
+    });
   }
 }
 
 // Returns the size of the operands.
-u64 use_once(Test& t, Op op, u64 size, cl_mem_flags placement) {
-  t.queue = add_queue(t);
-  Job job(t, op, size, [&](u64 bytes) { return buffer(t, bytes, placement); });
-  for (const Mem& mem : {job.to, job.from}) {
-    if (mem.object != nullptr && mem.handle() != nullptr) expect_destroyed(t, mem);
+u64 use_once(const Case& outer, Op op, u64 size, cl_mem_flags placement) {
+  const Case c = outer.on(add_queue(outer));
+  Sample sample(c, op, size, [&](u64 bytes) { return buffer(c, bytes, placement); });
+  for (const Mem& mem : {sample.to, sample.from}) {
+    if (mem.object != nullptr && mem.handle() != nullptr) expect_destroyed(c, mem);
   }
   cl_event done = nullptr;
-  job.run(t.random.one_in(2) ? plainly : non_blocking().signal(done));
-  finish(t);
-  job.conclude();
-  return max(job.to.size, job.from.size);
+  sample.run(c, c.random.one_in(2) ? default_options : non_blocking().signal(done));
+  finish(c);
+  sample.conclude(c);
+  return max(sample.to.size, sample.from.size);
 }
 
-void no_leak_when_small(Test& t, Object::Kind kind) {
-  for_each_op(t, kind, [&](Op op) {
+void no_leak_when_small(Test& test, Operands kind) {
+  for_each_op_case(test, kind, [](const Case& c, Op op) {
     u64 resident = 0;
-    for (size_t round = 0; round < 40 && t.ok(); ++round) {
+    for (size_t round = 0; round < 40 && c.ok(); ++round) {
       if (round == 10) resident = resident_memory();
-      const Scope scope(t);
-      use_once(t, op, 4 * KiB, placements[round % count_of(placements)]);
+      const Scope scope(c);
+      use_once(c, op, 4 * KiB, placement_in_turn(round));
+      if (c.test.session.refuses_callbacks) return skip_without_callbacks(c);
     }
     const u64 after = resident_memory();
-    if (after > resident + 4 * MiB)
-      t.note("the process grew by %s over 30 rounds of %s", size_text(after - resident).c_str(), op_name(op));
+    if (resident != 0 && after > resident + 4 * MiB) {
+      c.test.note("the process grew by %s over 30 rounds of %s", size_text(after - resident).c_str(),
+                  op_name(op));
+    }
   });
 }
 
 // What leaks with no handle shows only once more than the device's memory has gone through the loop.
-void no_leak_when_large(Test& t, Object::Kind kind) {
-  const u64 global = t.device.global_memory;
-  const u64 size = min(t.share(4), t.settings.full          ? min(global / 16, GiB)
-                                   : kind == Object::buffer ? 34 * MiB
-                                                            : 9 * MiB);
-  const double seconds_per_command = t.settings.full ? 3 : global <= GiB ? 2 : 0;
-  // From here on, running out of memory is no matter of size.
-  if_memory_allows(t, [&] {
-    for (int i = 0; i < 3; ++i) buffer(t, size);
-  });
+void no_leak_when_large(Test& test, Operands kind) {
+  const u64 global = test.device.global_memory;
+  const u64 usual_size = kind == Operands::buffers ? 34 * MiB : 9 * MiB;
+  const u64 size = min(test.budget.share(4), test.settings.full ? min(global / 16, GiB) : usual_size);
+  const double seconds_per_command = test.settings.full ? 3 : global <= GiB ? 2 : 0;
+  bool has_fitted = false;
   u64 least_through = global;
-  for_each_op(t, kind, [&](Op op) {
+  for_each_op_case(test, kind, [&](const Case& c, Op op) {
+    // After this, running out of memory is no matter of size. It may be an earlier case that leaked.
+    if (!has_fitted) {
+      if_memory_allows(c, [&] {
+        for (int i = 0; i < 3; ++i) buffer(c, size);
+      });
+    }
+    has_fitted = has_fitted || c.ok();
     const double deadline = now() + seconds_per_command;
     u64 through = 0;
-    for (u64 round = 0; t.ok() && through < 4 * global && (round == 0 || now() < deadline); ++round) {
-      if (t.attempt([&] { through += use_once(t, op, size, 0); })) continue;
-
-      t.fail("memory leaks: round %llu ran out, though it holds less than fitted at first: %s", round + 1,
-             t.why_exhausted());
+    for (u64 round = 0; c.ok() && through < 4 * global && (round == 0 || now() < deadline); ++round) {
+      if (fits_in_memory(c, [&] { through += use_once(c, op, size, 0); })) continue;
+      c.fail(Rule::freed_memory_returns,
+             "memory leaks: round %llu ran out, though it holds less than fitted at first: %s", round + 1,
+             c.verdict.reason.c_str());
     }
-    least_through = min(least_through, through);
+    if (c.ok()) least_through = min(least_through, through);
   });
   if (least_through == global) return;
-  t.note("as little as %s of %s went through a loop, so only callbacks may show a leak",
-         size_text(least_through).c_str(), size_text(global).c_str());
+  test.note("as little as %s of %s went through a loop, so only callbacks may show a leak",
+            size_text(least_through).c_str(), size_text(global).c_str());
 }
 
-void views_do_not_leak(Test& t, Object::Kind kind) {
-  for (const cl_mem_flags placement : {cl_mem_flags{0}, alloc_host, copy_host}) {
-    const Scope scope(t);
-    t.queue = add_queue(t);
-    const Mem parent = buffer(t, t.device.alignment + KiB, placement);
-    const Mem view = kind == Object::buffer
-                         ? sub_buffer(t, parent.from(t.device.alignment))
-                         : create_image(t, format_of(CL_RGBA, CL_UNSIGNED_INT8),
-                                        {CL_MEM_OBJECT_IMAGE1D_BUFFER, {64, 1, 1}}, 0, {parent});
-    expect_destroyed(t, parent);
-    expect_destroyed(t, view);
-    store(t, view, Route::map);
-    verify(t, view);
-  }
+void view_does_not_leak(const Case& outer, Operands kind, cl_mem_flags placement, bool parent_first) {
+  const Case c = outer.on(add_queue(outer));
+  const Mem parent = buffer(c, c.device.alignment + KiB, placement);
+  const Mem view = kind == Operands::buffers
+                       ? sub_buffer(c, parent.from(c.device.alignment))
+                       : create_image(c, format_of(CL_RGBA, CL_UNSIGNED_INT8),
+                                      {CL_MEM_OBJECT_IMAGE1D_BUFFER, {64, 1, 1}}, 0, {parent});
+  if (!expect_destroyed(c, parent) || !expect_destroyed(c, view)) return skip_without_callbacks(c);
+  if (parent_first) release(c, parent);
+  store(c, view, Route::map);
+  verify(c, view);
 }
 
-constexpr Needs svm_needs = need::feature(svm_coarse);
+void views_do_not_leak(Test& test, Operands kind) {
+  constexpr NamedFlags variants[] = {
+      {"plain", 0}, {"alloc_host_ptr", alloc_host}, {"copy_host_ptr", copy_host}};
+  for_each(test, variants,
+           [&](const Case& c, cl_mem_flags placement) { view_does_not_leak(c, kind, placement, false); });
+  // Only a sub-buffer is promised to keep its parent.
+  if (kind == Operands::buffers)
+    run_case(test, "parent_first", [&](const Case& c) { view_does_not_leak(c, kind, 0, true); });
+}
 
 constexpr Row rows[] = {
-    {"life_destructor_callbacks", "callbacks come after the last release, once each, the newest first",
-     need::nothing, destructor_callbacks},
+    {"life_destructor_callbacks",
+     "destructor callbacks come after the last release, once each, the newest first", need::nothing,
+     destructor_callbacks},
     {"life_release_in_use_buffers", "a buffer released under a pending command lives until that is done",
-     need::nothing, with<release_while_in_use, Object::buffer>},
-    {"life_release_in_use_images", "so does an image", need::images,
-     with<release_while_in_use, Object::image>},
+     need::nothing, with<release_while_in_use, Operands::buffers>},
+    {"life_release_in_use_images", "an image released under a pending command lives until that is done",
+     need::images, with<release_while_in_use, Operands::images>},
     {"life_host_ptr_reuse", "a host pointer can serve a new buffer once the old one is gone", need::nothing,
      host_pointer_returns},
-    {"life_leak_sub_buffers", "a sub-buffer is destroyed, and then its parent", need::nothing,
-     with<views_do_not_leak, Object::buffer>},
-    {"life_leak_buffer_images", "so are a buffer image and its buffer", need::images | need::v1_2,
-     with<views_do_not_leak, Object::image>},
-    {"life_leak_small_buffers", "no command keeps its operands alive", need::nothing,
-     with<no_leak_when_small, Object::buffer>},
-    {"life_leak_small_images", "no command keeps its operands alive", need::images,
-     with<no_leak_when_small, Object::image>},
-    {"life_leak_large_buffers", "no large command leaks, and allocation keeps working", need::nothing,
-     with<no_leak_when_large, Object::buffer>},
-    {"life_leak_large_images", "no large command leaks, and allocation keeps working", need::images,
-     with<no_leak_when_large, Object::image>},
-    {"life_leak_large_svm", "no large command leaks, and allocation keeps working", svm_needs,
-     with<no_leak_when_large, Object::svm>},
+    {"life_leak_sub_buffers", "a released sub-buffer and its parent are destroyed", need::nothing,
+     with<views_do_not_leak, Operands::buffers>},
+    {"life_leak_buffer_images", "a released buffer image and its buffer are destroyed",
+     need::images | need::v1_2, with<views_do_not_leak, Operands::images>},
+    {"life_leak_small_buffers", "no buffer command keeps its operands alive", need::nothing,
+     with<no_leak_when_small, Operands::buffers>},
+    {"life_leak_small_images", "no image command keeps its operands alive", need::images,
+     with<no_leak_when_small, Operands::images>},
+    {"life_leak_large_buffers", "no large buffer command leaks, and allocation keeps working", need::nothing,
+     with<no_leak_when_large, Operands::buffers>},
+    {"life_leak_large_images", "no large image command leaks, and allocation keeps working", need::images,
+     with<no_leak_when_large, Operands::images>},
+    {"life_leak_large_svm", "no large SVM command leaks, and allocation keeps working",
+     need::feature(svm_coarse), with<no_leak_when_large, Operands::svm>},
 };
 
 }  // namespace
 
-constexpr Family life_tests = rows;
+extern constexpr Suite life_tests{rows, Rule::object_lives_while_used};
 
 }  // namespace clmemtest

@@ -1,6 +1,5 @@
 // Mapping buffers. The harness checks the pointer rule of USE_HOST_PTR at every map.
-
-#include "suites/cases.hpp"
+#include "suites/common/sizes.hpp"
 
 namespace clmemtest {
 namespace {
@@ -11,189 +10,201 @@ constexpr cl_map_flags for_both = CL_MAP_READ | CL_MAP_WRITE;
 constexpr cl_map_flags invalidating = CL_MAP_WRITE_INVALIDATE_REGION;
 
 // A write map must keep the bytes that the host leaves alone.
-void visit(Test& t, const Mem& range, cl_map_flags flags, bool blocks) {
+void visit(const Case& c, const Mem& range, cl_map_flags flags, bool blocks) {
   Mem mapping;
-  complete(t, blocks, [&](const How& how) { mapping = map(t, range, flags, how); });
-  if (flags != invalidating) verify(t, mapping);
-  const u64 kept = flags == invalidating ? 0 : range.size / 4;
-  if (flags != for_reading)
-    store(t, t.random.one_in(2) ? mapping : mapping.part(kept, range.size - 2 * kept));
-  unmap(t, mapping);
+  complete(c, blocks, [&](const EnqueueOptions& options) { mapping = map(c, range, flags, options); });
+  const u64 kept = c.random.one_in(2) ? 0 : range.size / 4;
+  use_mapping(c, mapping, mapping.part(kept, range.size - 2 * kept));
+  unmap(c, mapping);
 }
 
-void sweep(Test& t, cl_map_flags flags) {
-  for_each_placed_cut(t, [&](const Cut& cut, cl_mem_flags placement) {
-    const Mem mem = buffer(t, cut.to_size(), placement);
+void sweep(Test& test, cl_map_flags flags) {
+  for_each_placed_cut(test, [&](const Case& c, const Cut& cut, cl_mem_flags placement) {
+    const Mem mem = buffer(c, cut.to_size(), placement);
     // The device has the newer data, where a driver keeps two copies.
-    store(t, mem, Route::copy);
-    visit(t, mem.part(cut.to, cut.size), flags, cut.number % 2 == 0);
-    verify(t, mem, cut.number % 3 == 0 ? Route::transfer : Route::copy);
+    store(c, mem, Route::copy);
+    visit(c, mem.part(cut.to, cut.size), flags, cut.turn % 2 == 0);
+    verify(c, mem, cut.turn % 3 == 0 ? Route::transfer : Route::copy);
   });
 }
 
-void several_at_once(Test& t) {
-  for (const cl_mem_flags placement : placements) {
-    const Scope scope(t);
-    const Mem mem = buffer(t, 20000, placement);
+void several_at_once(Test& test) {
+  for_each(test, placements, [](const Case& c, cl_mem_flags placement) {
+    const Mem mem = buffer(c, 20000, placement);
     // They touch, so that they share cache lines and pages, and are unmapped in another order.
     List<Mem, 20> mappings;
     for (u64 offset = 0; !mappings.full(); offset += mappings.last().size) {
-      mappings.add(map(t, mem.part(offset, t.random.size_up_to(1000)),
+      mappings.add(map(c, mem.part(offset, c.random.size_up_to(1000)),
                        mappings.size() % 3 == 2 ? for_reading : for_both));
-      verify(t, mappings.last());
-      if (mappings.size() % 3 != 0) store(t, mappings.last());
+      use_mapping(c, mappings.last(), mappings.last());
     }
     while (!mappings.empty()) {
-      const size_t next = t.random.below(mappings.size());
-      unmap(t, mappings[next]);
-      finish(t);
+      const size_t next = c.random.below(mappings.size());
+      unmap(c, mappings[next]);
+      finish(c);
       mappings.remove(next);
-      for (const Mem& mapping : mappings) verify(t, mapping);
+      for (const Mem& mapping : mappings) verify(c, mapping);
     }
-    verify(t, mem, Route::copy);
-  }
-}
-
-void overlapping_reads(Test& t) {
-  for (const cl_mem_flags placement : placements) {
-    const Scope scope(t);
-    const Mem mem = buffer(t, 9000, placement);
-    store(t, mem, Route::kernel);
-    const Mem mappings[] = {map(t, mem.part(100, 50), for_reading), map(t, mem.part(100, 5000), for_reading),
-                            map(t, mem, for_reading), map(t, mem, for_reading),
-                            map(t, mem.from(4000), for_reading)};
-    // The device may read what is mapped for reading.
-    for (const Route route : {Route::kernel, Route::copy, Route::transfer}) verify(t, mem, route);
-    for (size_t ended = 0; ended < count_of(mappings); ++ended) {
-      for (size_t i = ended; i < count_of(mappings); ++i) verify(t, mappings[i]);
-      unmap(t, mappings[ended]);
-      finish(t);
-    }
-    store(t, mem, Route::copy);
-    verify(t, mem, Route::map);
-  }
-}
-
-// Kernels take such a buffer byte by byte, as its alignment demands.
-void misaligned_host_pointer(Test& t) {
-  for (const u64 skew : {1, 2, 3, 4, 8, 16, 32, 64, 128, 4095}) {
-    for (const u64 size : {1, 61, 4096, 5001}) {
-      const Scope scope(t);
-      t.step("%llu bytes at %llu past a page boundary", size, skew);
-      const Mem mem = create_buffer(t, size, use_host, host(t, size, skew));
-      visit(t, mem, for_both, true);
-      verify(t, mem, size < 100 ? Route::kernel : Route::copy);
-      store(t, mem.from(size / 2), size < 100 ? Route::kernel : Route::copy);
-      visit(t, mem.from(size / 3), for_writing, false);
-      verify(t, mem, Route::transfer);
-    }
-  }
-}
-
-void again_and_again(Test& t) {
-  for (const cl_mem_flags placement : {cl_mem_flags{0}, use_host, alloc_host}) {
-    const Scope scope(t);
-    const Mem mem = buffer(t, 8 * KiB, placement);
-    const Mem other = buffer(t, mem.size);
-    for (int round = 0; round < 400 && t.ok(); ++round) {
-      const Scope inner(t);
-      // Often the very same range, which a driver may have cached.
-      const Mem range = round % 4 != 0 ? mem.part(1000, 4000)
-                                       : mem.part(t.random.below(4 * KiB), t.random.size_up_to(4 * KiB));
-      copy(t, range, other.part(t.random.below(4 * KiB), range.size));
-      visit(t, range, round % 3 == 0 ? for_reading : for_both, true);
-      verify(t, mem, Route::transfer);
-    }
-  }
-}
-
-void on_two_queues(Test& t) {
-  const Queues queues = add_queues(t);
-  Queue* last = add_queue(t, queues.size() - 1);
-  for (const cl_mem_flags placement : placements) {
-    const Scope scope(t);
-    const Mem mem = buffer(t, 6000, placement);
-    for (Queue* first : queues) {
-      t.queue = first;
-      store(t, mem, Route::kernel);
-      t.queue = last;
-      visit(t, mem.part(77, 5000), for_both, true);
-      finish(t);
-      t.queue = first;
-      verify(t, mem, Route::kernel);
-    }
-  }
-}
-
-void one_call(Test& t, u64 size, cl_mem_flags placement) {
-  const Mem mem = buffer(t, size, placement);
-  visit(t, mem.part(16, size - 32), for_both, true);
-  verify(t, mem);
-}
-
-void large(Test& t) {
-  for_each_large_size(t, min(t.share(1), GiB), [&](u64 size) { one_call(t, size, 0); });
-  for (const cl_mem_flags placement : {use_host, alloc_host}) {
-    large_case(t, [&] { one_call(t, min(t.share(1), largest_host(t)), placement); });
-  }
-}
-
-void huge(Test& t, u64 boundary) {
-  around(t, boundary, 2, [&](u64 size) { one_call(t, size, 0); });
-}
-
-void far_offsets(Test& t) {
-  for_each_far_range(t, [&](const Mem& range) { visit(t, range.part(3, range.size - 5), for_both, true); });
-}
-
-void refuses(Test& t, u64 offset, u64 size, cl_map_flags flags) {
-  t.separately([&] {
-    const Mem mem = buffer(t, 1000);
-    map(t, mem.part(offset, size), flags, refused(CL_INVALID_VALUE));
-    verify(t, mem);
+    verify(c, mem, Route::copy);
   });
 }
 
-void range_errors(Test& t) {
-  refuses(t, 0, 1001, for_reading);
-  refuses(t, 1, 1000, for_writing);
-  refuses(t, 1000, 1, for_writing);
+// No two start at one byte: which of them an unmap would end is not specified (OpenCL-Docs issue 165).
+void overlapping_reads(Test& test) {
+  for_each(test, placements, [](const Case& c, cl_mem_flags placement) {
+    const Mem mem = buffer(c, 9000, placement);
+    store(c, mem, Route::kernel);
+    const Mem mappings[] = {map(c, mem.part(120, 50), for_reading), map(c, mem.part(100, 5000), for_reading),
+                            map(c, mem, for_reading), map(c, mem.from(1), for_reading),
+                            map(c, mem.from(4000), for_reading)};
+    // The device may read what is mapped for reading.
+    for (const Route route : {Route::kernel, Route::copy, Route::transfer}) verify(c, mem, route);
+    for (size_t ended = 0; ended < count_of(mappings); ++ended) {
+      for (size_t i = ended; i < count_of(mappings); ++i) verify(c, mappings[i]);
+      unmap(c, mappings[ended]);
+      finish(c);
+    }
+    store(c, mem, Route::copy);
+    verify(c, mem, Route::map);
+  });
 }
 
-void flag_errors(Test& t) {
-  for (const cl_map_flags flags : {for_reading, for_writing}) refuses(t, 0, 16, flags | invalidating);
+// Kernels take such a buffer byte by byte, as its alignment demands.
+void misaligned_host_pointer(Test& test) {
+  for (const u64 skew : {1, 2, 3, 4, 8, 16, 32, 64, 128, 4095}) {
+    for (const u64 size : {1, 61, 4096, 5001}) {
+      run_case(test, {"skew_%llu.size_%llu", skew, size}, [&](const Case& c) {
+        const Route on_device = size < 100 ? Route::kernel : Route::copy;
+        const Mem mem = create_buffer(c, size, use_host, host(c, size, skew));
+        visit(c, mem, for_both, true);
+        verify(c, mem, on_device);
+        store(c, mem.from(size / 2), on_device);
+        visit(c, mem.from(size / 3), for_writing, false);
+        verify(c, mem, Route::transfer);
+      });
+    }
+  }
 }
 
-void unmap_errors(Test& t) {
-  const Mem mem = buffer(t, 1000);
-  const Mem mapping = map(t, mem, for_writing);
-  store(t, mapping);
-  unmap(t, mapping.from(16), refused(CL_INVALID_VALUE));
-  unmap(t, mapping);
-  verify(t, mem);
+void again_and_again(Test& test) {
+  for_each(test, lasting_placements, [](const Case& c, cl_mem_flags placement) {
+    const Mem mem = buffer(c, 8 * KiB, placement);
+    const Mem other = buffer(c, mem.size);
+    for (int round = 0; round < 400 && c.ok(); ++round) {
+      const Scope scope(c);
+      const u64 any_offset = c.random.below(4 * KiB);
+      // Often the very same range, which a driver may have cached.
+      const Mem range =
+          round % 4 != 0 ? mem.part(1000, 4000) : mem.part(any_offset, c.random.size_up_to(4 * KiB));
+      copy(c, range, other.part(c.random.below(4 * KiB), range.size));
+      visit(c, range, round % 3 == 0 ? for_reading : for_both, true);
+      verify(c, mem, Route::transfer);
+    }
+  });
 }
 
-void overlap_errors(Test& t) {
+// The map is on the last device. Each device writes before it and reads after it, and may end it.
+void across_queues(const Case& c, cl_mem_flags placement, bool unmaps_elsewhere) {
+  const Queues queues = add_queues(c);
+  const Case mapper = c.on(add_queue(c, queues.size() - 1));
+  const Mem mem = buffer(c, 6000, placement);
+  for (Queue* queue : queues) {
+    const Case user = c.on(queue);
+    store(user, mem, Route::kernel);
+    const Mem mapping = map(mapper, mem.part(77, 5000), for_both);
+    use_mapping(mapper, mapping, mapping.part(1000, 3000));
+    unmap(unmaps_elsewhere ? user : mapper, mapping);
+    finish(mapper);
+    verify(user, mem, Route::kernel);
+  }
+}
+
+void on_two_queues(Test& test) {
+  for (const NamedFlags& placement : placements) {
+    for (const bool elsewhere : {false, true}) {
+      run_case(test, {"%s%s", placement.name, elsewhere ? ".unmap_elsewhere" : ""},
+               [&](const Case& c) { across_queues(c, placement.flags, elsewhere); });
+    }
+  }
+}
+
+void one_call(const Case& c, u64 size, cl_mem_flags placement) {
+  const Mem mem = buffer(c, size, placement);
+  visit(c, mem.part(16, size - 32), for_both, true);
+  verify(c, mem);
+}
+
+void large(Test& test) {
+  for_each_large_size(test, min(test.budget.share(1), GiB),
+                      [](const Case& c, u64 size) { one_call(c, size, 0); });
+  for_each(test, {placements + 1, 2}, [](const Case& c, cl_mem_flags placement) {
+    if_memory_allows(c, [&] { one_call(c, min(c.budget.share(1), c.budget.largest_host()), placement); });
+  });
+}
+
+void huge(Test& test, u64 boundary) {
+  around(test, boundary, 2, [](const Case& c, u64 size) { one_call(c, size, 0); });
+}
+
+void far_offsets(const Case& c) {
+  for_each_far_range(c, [&](const Mem& range) { visit(c, range.part(3, range.size - 5), for_both, true); });
+}
+
+// Of a buffer of 1000 bytes.
+void refuses(Test& test, const BadRange& range, cl_map_flags flags) {
+  run_case(test, {"%s", range.name}, [&](const Case& c) {
+    const Mem mem = buffer(c, 1000);
+    map(c, mem.part(range.offset, range.size), flags, refused(CL_INVALID_VALUE));
+    verify(c, mem);
+  });
+}
+
+void range_errors(Test& test) {
+  refuses(test, {"too_long", 0, 1001}, for_reading);
+  refuses(test, {"ends_late", 1, 1000}, for_writing);
+  refuses(test, {"at_end", 1000, 1}, for_writing);
+}
+
+void empty_errors(Test& test) { refuses(test, {"all", 0, 0}, for_writing); }
+
+void wrap_errors(Test& test) { refuses(test, {"all", wrapping_offset, 16}, for_reading); }
+
+void flag_errors(Test& test) {
+  refuses(test, {"with_read", 0, 16}, for_reading | invalidating);
+  refuses(test, {"with_write", 0, 16}, for_writing | invalidating);
+}
+
+void unmap_errors(const Case& c) {
+  const Mem mem = buffer(c, 1000);
+  const Mem mapping = map(c, mem, for_writing);
+  store(c, mapping);
+  unmap(c, mapping.from(16), refused(CL_INVALID_VALUE));
+  unmap(c, mapping);
+  verify(c, mem);
+}
+
+void overlap_errors(Test& test) {
   for (const u64 offset : {100, 199, 1}) {
-    t.separately([&] {
-      const Mem mem = buffer(t, 1000);
-      const Mem mapping = map(t, mem.part(100, 100), for_writing);
-      store(t, mapping);
-      map(t, mem.part(offset, 100), for_writing, refused(CL_INVALID_OPERATION));
-      unmap(t, mapping);
-      verify(t, mem);
+    run_case(test, {"at_100.at_%llu", offset}, [&](const Case& c) {
+      const Mem mem = buffer(c, 1000);
+      const Mem mapping = map(c, mem.part(100, 100), for_writing);
+      store(c, mapping);
+      map(c, mem.part(offset, 100), for_writing, refused(CL_INVALID_OPERATION));
+      unmap(c, mapping);
+      verify(c, mem);
     });
   }
 }
 
 constexpr Row rows[] = {
-    {"map_read", "READ shows the current data, in parts of each kind of buffer", need::nothing,
+    {"map_read", "a READ map shows the current data, in parts of each kind of buffer", need::nothing,
      with<sweep, for_reading>},
-    {"map_write", "WRITE shows the current data, takes new, and keeps the rest", need::nothing,
+    {"map_write", "a WRITE map shows the current data, takes new, and keeps the rest", need::nothing,
      with<sweep, for_writing>},
-    {"map_read_write", "so does READ|WRITE", need::nothing, with<sweep, for_both>},
-    {"map_write_invalidate", "WRITE_INVALIDATE_REGION takes new data and spares all outside", need::v1_2,
-     with<sweep, invalidating>},
+    {"map_read_write", "a READ|WRITE map shows the current data, takes new, and keeps the rest",
+     need::nothing, with<sweep, for_both>},
+    {"map_write_invalidate", "a WRITE_INVALIDATE_REGION map takes new data and spares all outside",
+     need::v1_2, with<sweep, invalidating>},
     {"map_several_at_once", "twenty neighbouring maps of one buffer, unmapped in any order", need::nothing,
      several_at_once},
     {"map_overlapping_reads", "read maps may overlap, and the device may read meanwhile", need::nothing,
@@ -208,17 +219,22 @@ constexpr Row rows[] = {
     {"map_far_offsets", "maps around each power of two, up to 4 GiB with --full", need::nothing, far_offsets},
     {"map_2gib", "single maps just below and above 2 GiB", need::nothing, with<huge, 2 * GiB>},
     {"map_4gib", "single maps just below and above 4 GiB", need::nothing, with<huge, 4 * GiB>},
-    {"map_range_errors", "a map out of range is refused and changes nothing", need::nothing, range_errors},
-    {"map_empty_errors", "so is a map of no bytes", need::v1_2, with<refuses, 0, 0, for_writing>},
-    {"map_flag_errors", "so is WRITE_INVALIDATE_REGION with another flag", need::v1_2, flag_errors},
-    {"map_wrap_errors", wrap_purpose, need::nothing, with<refuses, wrapping_offset, 16, for_reading>},
+    {"map_range_errors", "a map out of range is refused and changes nothing", need::nothing, range_errors,
+     Rule::range_is_checked},
+    {"map_empty_errors", "a map of no bytes is refused", need::rules(120), empty_errors,
+     Rule::empty_is_refused},
+    {"map_flag_errors", "WRITE_INVALIDATE_REGION with another flag is refused", need::v1_2, flag_errors,
+     Rule::flags_are_checked},
+    {"map_wrap_errors", "a map whose end wraps around size_t is refused", need::nothing, wrap_errors,
+     Rule::range_is_checked},
     {"map_unmap_errors", "a pointer that no map returned is refused, and the map lives on", need::nothing,
      unmap_errors},
-    {"map_overlap_errors", "overlapping write maps are refused", need::v1_2, overlap_errors},
+    {"map_overlap_errors", "overlapping write maps are refused", need::rules(120), overlap_errors,
+     Rule::overlapping_maps_are_refused},
 };
 
 }  // namespace
 
-constexpr Family map_tests = rows;
+extern constexpr Suite map_tests{rows, Rule::map_shows_contents};
 
 }  // namespace clmemtest

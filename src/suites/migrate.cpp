@@ -1,223 +1,272 @@
 // Migration. No query shows where an object is, so these check that every legal read stays right.
-#include "suites/suite.hpp"
+#include "suites/common/suite.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr cl_mem_migration_flags to_host = CL_MIGRATE_MEM_OBJECT_HOST;
 constexpr cl_mem_migration_flags undefined = CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-constexpr cl_mem_migration_flags any_flags[] = {0, to_host, undefined, to_host | undefined};
+constexpr NamedFlags all_flags[] = {{"to_device", 0},
+                                    {"to_host", to_host},
+                                    {"undefined", undefined},
+                                    {"to_host_undefined", to_host | undefined}};
 
-enum Move { to_user, to_another, at_random, moves };
+// Where an object goes before a device uses it.
+enum Move : u8 { to_user, to_another, at_random };
+constexpr Move all_moves[] = {to_user, to_another, at_random};
+constexpr const char* move_names[] = {"user", "other", "random"};
+
+// For the two inputs and the output.
+using Moves = Move[3];
 
 // One device's two inputs and output, and the host memory that the inputs are written from.
 struct Work {
   Mem objects[3];
   Mem inputs[2];
-  Source sum;
-  u32 value = 0;
+  cl_event last[3];
 };
 
-void renew(Test& t, Work& work, bool mixing) {
-  const Source first{t.fresh()};
-  work.sum = {t.fresh()};
-  work.value = static_cast<u32>(t.random.next());
-  store(t, work.inputs[0], Route::direct, first);
-  mixing ? make_addend(t, work.inputs[1], first, work.value, work.sum) : store(t, work.inputs[1]);
+Case anywhere(const Case& c, Span<Queue*> queues) { return c.on(queues[c.random.below(queues.size())]); }
+
+// Writes an object on any device, and moves it. The output gets the first input as its poison.
+void write_and_move(const Case& c, Span<Queue*> queues, size_t user, Work& work, size_t which, Move move) {
+  const auto write = [&](const Case& writer) {
+    copy(writer, work.objects[which], work.inputs[which % 2], chained(work.last[which]));
+  };
+  write(anywhere(c, queues));
+  const cl_mem_migration_flags flags = move == at_random ? c.random.pick(all_flags).flags : 0;
+  const Case mover = move == at_random ? anywhere(c, queues)
+                                       : c.on(queues[(user + (move == to_another ? 1 : 0)) % queues.size()]);
+  migrate(mover, work.objects[which], flags, chained(work.last[which]));
+  if ((flags & undefined) != 0) write(mover);
 }
 
-// The output gets the first input as its poison.
-void rewrite(Test& t, const Work& work, size_t which, cl_event& last) {
-  copy(t, work.objects[which], work.inputs[which % 2], chained(last));
-}
-
-void move(Test& t, Span<Queue*> queues, size_t user, const Work& work, size_t which, Move how,
-          cl_event& last) {
-  const cl_mem_migration_flags flags = how == at_random ? t.random.pick(any_flags) : 0;
-  t.queue = queues[(how == to_user      ? user
-                    : how == to_another ? user + 1
-                                        : t.random.below(queues.size())) %
-                   queues.size()];
-  migrate(t, work.objects[which], flags, chained(last));
-  if ((flags & undefined) != 0) rewrite(t, work, which, last);
-}
-
-void run_combination(Test& t, Span<Queue*> queues, Span<Work> works, u32 combination) {
-  const Scope scope(t);
-  const bool mixing = offers(t, kernel_set(KernelId::add_words));
-  cl_event last[most_devices][3] = {};
+// Each device adds its two inputs, with no host wait before the end.
+void add_everywhere(const Case& c, Span<Queue*> queues, Span<Work> works, const Moves& moves) {
+  const Scope scope(c);
+  const bool adds = can_run(c, kernels::add_words);
+  if (!adds) c.test.note("no kernel to mix the inputs, so a copy takes its place");
   for (size_t user = 0; user < queues.size(); ++user) {
     Work& work = works[user];
-    renew(t, work, mixing);
-    for (size_t which = 0, code = combination; which < 3; ++which, code /= moves) {
-      t.queue = queues[t.random.below(queues.size())];
-      rewrite(t, work, which, last[user][which]);
-      move(t, queues, user, work, which, static_cast<Move>(code % moves), last[user][which]);
+    const Addition addition = fresh_addition(c, true);
+    store(c, work.inputs[0], Route::direct, addition.a);
+    store(c, work.inputs[1], Route::direct, addition.b);
+    for (size_t which = 0; which < 3; ++which) {
+      work.last[which] = nullptr;
+      write_and_move(c, queues, user, work, which, moves[which]);
     }
-    t.queue = queues[user];
-    const How after_all = chained(last[user][2]).after(last[user][0]).after(last[user][1]);
-    if (!mixing) {
-      copy(t, work.objects[2], work.objects[1], after_all);
-      continue;
+    const EnqueueOptions after_all = chained(work.last[2]).after(work.last[0]).after(work.last[1]);
+    const auto& [a, b, sum] = work.objects;
+    if (adds) {
+      add_by_kernel(c.on(queues[user]), sum, a, b, addition.value, after_all);
+      track(c, sum, addition.sum);
+    } else {
+      copy(c.on(queues[user]), sum, b, after_all);
     }
-    add_by_kernel(t, work.objects[2], work.objects[0], work.objects[1], work.value, after_all);
-    track(t, work.objects[2], work.sum);
   }
-  for (size_t user = 0; user < queues.size(); ++user) wait_for(t, last[user][2]);
-  for (size_t user = 0; user < queues.size(); ++user) {
-    t.queue = queues[(user + combination) % queues.size()];
-    for (const Mem& mem : works[user].objects) verify(t, mem, Route::transfer);
+  for (Work& work : works) wait_for(c, work.last[2]);
+  for (const Work& work : works) {
+    const Case reader = anywhere(c, queues);
+    for (const Mem& mem : work.objects) verify(reader, mem, Route::transfer);
   }
 }
 
-void all_combinations(Test& t) {
-  Queues queues = add_queues(t);
-  if (!offers(t, kernel_set(KernelId::add_words)))
-    t.note("no kernel to mix the inputs, so a copy takes its place");
+// Returns the number of devices that there was memory for.
+size_t run_combination(const Case& c, const Moves& moves) {
+  Queues queues = add_queues(c);
   for (size_t count = queues.size(); count > 0; --count) {
-    const bool had_memory = t.attempt([&] {
+    const bool fitted = fits_in_memory(c, [&] {
       Work works[most_devices];
       for (Work& work : Span(works, count)) {
-        for (Mem& mem : work.objects) mem = blank_buffer(t, 8 * KiB + 4);
-        for (Mem& mem : work.inputs) mem = blank_host(t, 8 * KiB + 4);
+        for (Mem& mem : work.objects) mem = blank_buffer(c, 8 * KiB + 4);
+        for (Mem& mem : work.inputs) mem = blank_host(c, 8 * KiB + 4);
       }
-      for (u32 combination = 0; combination < moves * moves * moves; ++combination) {
-        t.step("%zu device(s), combination %u", count, combination);
-        run_combination(t, {queues.begin(), count}, {works, count}, combination);
-      }
+      // The second time the devices have copies that are stale.
+      for (int round = 0; round < 2; ++round)
+        add_everywhere(c, {queues.begin(), count}, {works, count}, moves);
     });
-    if (had_memory) return t.measure("devices", static_cast<double>(count), "count");
-    t.note("out of memory with %zu device(s): %s", count, t.why_exhausted());
+    if (fitted) return count;
+    c.test.note("out of memory with %zu device(s): %s", count, c.verdict.reason.c_str());
   }
-  t.fail("out of memory even on one device");
+  c.fail(Rule::memory_can_be_used, "out of memory even on one device");
+  return 0;
 }
 
-// Sends the objects round the devices, changing them by each route on the way.
-void tour(Test& t, Span<const Mem> list) {
-  const Scope scope(t);
-  Queues queues = add_queues(t);
-  for (size_t stop = 0; stop < 2 * count_of(any_flags); ++stop) {
-    const cl_mem_migration_flags flags = any_flags[stop % count_of(any_flags)];
-    t.step("stop %zu, flags %llu", stop, static_cast<u64>(flags));
-    for (const Mem& mem : list) store(t, mem, all_routes[(stop + stop / 4) % count_of(all_routes)]);
-    cl_event moved = nullptr;
-    t.queue = queues[(stop + 1) % queues.size()];
-    migrate(t, list, flags, chained(moved));
-    wait_for(t, moved);
+void all_combinations(Test& test) {
+  u64 fewest = unlimited;
+  for (const Move a : all_moves) {
+    for (const Move b : all_moves) {
+      for (const Move sum : all_moves) {
+        run_case(test, {"a_%s.b_%s.sum_%s", move_names[a], move_names[b], move_names[sum]},
+                 [&](const Case& c) {
+                   fewest = min(fewest, run_combination(c, {a, b, sum}));
+                 });
+      }
+    }
+  }
+  if (fewest != unlimited) test.measure("devices", static_cast<double>(fewest), "count");
+}
+
+// Sends the objects round the devices, changing them by each route on the way. Some drivers notice a change
+// only on the device where it was made.
+void tour(const Case& c, Span<const Mem> list, cl_mem_migration_flags flags) {
+  Queues queues = add_queues(c);
+  size_t stop = 0;
+  for (const Route route : all_routes) {
+    for (const Mem& mem : list) store(c.on(queues[stop]), mem, route);
+    stop = (stop + 1) % queues.size();
+    const Case next = c.on(queues[stop]);
+    complete(next, false, [&](const EnqueueOptions& options) { migrate(next, list, flags, options); });
     for (const Mem& mem : list) {
-      if ((flags & undefined) != 0) store(t, mem.root(), Route::transfer);
+      if ((flags & undefined) != 0) store(next, mem.root(), Route::transfer);
     }
-    t.queue = queues[t.random.below(queues.size())];
-    for (const Mem& mem : list) verify(t, mem.root(), t.random.pick(all_routes));
-    // Some drivers notice a change only on the device where it was made.
-    t.queue = queues[(stop + 1) % queues.size()];
+    const Case reader = anywhere(c, {queues.begin(), queues.size()});
+    for (const Mem& mem : list) verify(reader, mem.root(), c.random.pick(all_routes));
   }
 }
 
-void lists(Test& t) {
-  List<Mem, 33> objects;
-  while (!objects.full()) objects.add(buffer(t, t.random.size_up_to(4 * KiB)));
-  for (const size_t count : {2, 3, 33}) tour(t, {objects.begin() + (objects.size() - count), count});
-  verify(t, objects[0]);
-}
+using Objects = List<Mem, 33>;
 
-void placed(Test& t, cl_mem_flags placement) {
-  for (const cl_mem_flags access : {CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY}) {
-    const Scope scope(t);
-    const Mem mem = buffer(t, 12304, access | placement);
-    // Before any other use, when the initial data may still be waiting on the host.
-    migrate(t, mem, 0);
-    verify(t, mem, Route::kernel);
-    tour(t, {&mem, 1});
+// A case for each of the flags.
+void tours(Test& test, const Word& name, Callback<void(const Case&, Objects&)> make) {
+  for (const NamedFlags& flags : all_flags) {
+    run_case(test, {"%s.%s", name.c_str(), flags.name}, [&](const Case& c) {
+      Objects objects;
+      make(c, objects);
+      tour(c, {objects.begin(), objects.size()}, flags.flags);
+    });
   }
 }
 
-void awkward(Test& t) {
-  for (const u64 size : {1, 3, 17, 127, 4095, 4097, 65537}) {
-    const Scope scope(t);
-    const Mem mem = buffer(t, size);
-    tour(t, {&mem, 1});
+void lists(Test& test) {
+  for (const size_t count : {2, 3, 33}) {
+    tours(test, Word("objects_%zu", count), [&](const Case& c, Objects& objects) {
+      while (objects.size() < count) objects.add(buffer(c, c.random.size_up_to(4 * KiB)));
+    });
   }
 }
 
-void large(Test& t) {
-  const Queues queues = add_queues(t);
-  with_most_memory(t, min(t.share(queues.size() + 1), 4 * GiB + MiB), 4 * KiB, [&](u64 size) {
-    const Mem mem = blank_buffer(t, size - 3);
-    for (const cl_mem_migration_flags flags : {cl_mem_migration_flags{0}, to_host}) {
-      t.queue = queues[0];
-      store(t, mem);
-      t.queue = queues[queues.size() - 1];
-      migrate(t, mem, flags);
-      verify(t, mem);
-    }
+void placed(Test& test, cl_mem_flags placement) {
+  constexpr u64 size = 12304;
+  for (const NamedFlags& access : kernel_accesses) {
+    const cl_mem_flags flags = access.flags | placement;
+    // The initial data may still be waiting on the host.
+    run_case(test, {"%s.first_use", access.name}, [&](const Case& c) {
+      const bool has_data = (placement & from_host) != 0;
+      const Mem mem = create_buffer(c, size, flags, has_data ? host(c, size) : Mem{}, untouched);
+      if (!has_data) store(c, mem, Route::transfer);
+      migrate(c, mem, 0);
+      verify(c, mem, Route::kernel);
+    });
+    tours(test, Word("%s", access.name),
+          [&](const Case& c, Objects& objects) { objects.add(buffer(c, size, flags)); });
+  }
+}
+
+void awkward(Test& test) {
+  for (const u64 size : {1, 3, 17, 127, 4095, 4097, 65537})
+    tours(test, Word("size_%llu", size),
+          [&](const Case& c, Objects& objects) { objects.add(buffer(c, size)); });
+}
+
+void large(Test& test) {
+  for_each(test, {all_flags, 2}, [](const Case& c, cl_mem_migration_flags flags) {
+    const Queues queues = add_queues(c);
+    const Case last = c.on(queues[queues.size() - 1]);
+    with_most_memory(c, min(c.budget.share(queues.size() + 1), 4 * GiB + MiB), 4 * KiB, [&](u64 size) {
+      const Mem mem = buffer(c, size - 3);
+      migrate(last, mem, flags);
+      verify(last, mem);
+    });
   });
 }
 
-void with_images(Test& t) {
+void with_images(Test& test) {
   const Format format = format_of(CL_RGBA, CL_UNSIGNED_INT32);
-  const Mem list[] = {
-      image(t, format, {CL_MEM_OBJECT_IMAGE2D, {33, 17, 1}}), buffer(t, 1000),
-      image(t, format, {CL_MEM_OBJECT_IMAGE2D_ARRAY, {9, 5, 3}}, CL_MEM_READ_ONLY | copy_host)};
-  tour(t, {list, 1});
-  tour(t, list);
-}
-
-void sub_buffers(Test& t) {
-  const u64 align = t.device.alignment;
-  const Mem parent = buffer(t, 4 * align + 100);
-  const Mem subs[] = {sub_buffer(t, parent.part(align, align - 1)), sub_buffer(t, parent.from(3 * align))};
-  tour(t, {subs, 1});
-  tour(t, subs);
-  // The parent moves, and its sub-buffers are used.
-  for (Queue* queue : add_queues(t)) {
-    store(t, subs[0], Route::kernel);
-    t.queue = queue;
-    migrate(t, parent, 0);
-    for (const Mem& sub : subs) verify(t, sub, Route::kernel);
+  for (const bool mixed : {false, true}) {
+    tours(test, Word("%s", mixed ? "mixed" : "alone"), [&](const Case& c, Objects& objects) {
+      objects.add(image(c, format, {CL_MEM_OBJECT_IMAGE2D, {33, 17, 1}}));
+      if (!mixed) return;
+      objects.add(buffer(c, 1000));
+      objects.add(image(c, format, {CL_MEM_OBJECT_IMAGE2D_ARRAY, {9, 5, 3}}, CL_MEM_READ_ONLY | copy_host));
+    });
   }
 }
 
-void errors(Test& t) {
-  const Mem mem = buffer(t, 256);
-  t.separately([&] { migrate(t, Span<const Mem>(), 0, refused(CL_INVALID_VALUE)); });
-  t.separately([&] { migrate(t, mem, 1 << 7, refused(CL_INVALID_VALUE)); });
-  t.separately([&] {
-    const Mem list[] = {mem, host(t, 1)};  // the second has no handle
-    migrate(t, list, 0, refused(CL_INVALID_MEM_OBJECT));
+void add_siblings(const Case& c, Objects& subs) {
+  const u64 align = max(c.device.alignment, 16);
+  const Mem parent = buffer(c, 4 * align + 100);
+  subs.add(sub_buffer(c, parent.part(align, align - 1)));
+  subs.add(sub_buffer(c, parent.from(3 * align)));
+}
+
+void sub_buffers(Test& test) {
+  tours(test, Word("one"), [](const Case& c, Objects& subs) {
+    add_siblings(c, subs);
+    subs.truncate(1);
   });
-  verify(t, mem);
+  tours(test, Word("siblings"), &add_siblings);
+  run_case(test, "parent_moves", [](const Case& c) {
+    Objects subs;
+    add_siblings(c, subs);
+    for (Queue* queue : add_queues(c)) {
+      store(c, subs[0], Route::kernel);
+      migrate(c.on(queue), subs[0].root(), 0);
+      for (const Mem& sub : subs) verify(c.on(queue), sub, Route::kernel);
+    }
+  });
+}
+
+void errors(Test& test) {
+  run_case(test, "empty_list",
+           [](const Case& c) { migrate(c, Span<const Mem>(), 0, refused(CL_INVALID_VALUE)); });
+  run_case(test, "unknown_flag", [](const Case& c) {
+    const Mem mem = buffer(c, 256);
+    migrate(c, mem, 1 << 7, refused(CL_INVALID_VALUE));
+    verify(c, mem);
+  });
+  run_case(test, "null_object", [](const Case& c) {
+    const Mem list[] = {buffer(c, 256), host(c, 1)};  // the second has no handle
+    migrate(c, list, 0, refused(CL_INVALID_MEM_OBJECT));
+    verify(c, list[0]);
+  });
 }
 
 constexpr Needs on(Group group) { return need::v1_2 | need::devices(group); }
 constexpr Needs on_any = on(Group::any);
 
+// clang-format off
+#define GROUP_ROW(name, where, needs) \
+  {"migrate_" name, "27 ways to move a kernel's operands " where, needs, all_combinations}
+#define PLACED_ROW(name, flag_names, flags) \
+  {"migrate_" name, "a migrated " flag_names " buffer keeps its data", on_any, with<placed, flags>}
+// clang-format on
+
 constexpr Row rows[] = {
-    {"migrate_one_device", "27 ways to move two inputs and an output, on one device", need::v1_2,
-     all_combinations},
-    {"migrate_root_devices", "the same among the platform's devices", on(Group::roots), all_combinations},
-    {"migrate_equal_partition", "the same among the sub-devices of an equal partition", on(Group::equal),
-     all_combinations},
-    {"migrate_affinity_numa", "the same among NUMA nodes", on(Group::numa), all_combinations},
-    {"migrate_affinity_l4", "the same among sub-devices by L4 cache", on(Group::l4_cache), all_combinations},
-    {"migrate_affinity_l3", "the same among sub-devices by L3 cache", on(Group::l3_cache), all_combinations},
-    {"migrate_affinity_l2", "the same among sub-devices by L2 cache", on(Group::l2_cache), all_combinations},
-    {"migrate_affinity_l1", "the same among sub-devices by L1 cache", on(Group::l1_cache), all_combinations},
-    {"migrate_lists", "every object of a list moves and keeps its data", on_any, lists},
-    {"migrate_use_host_ptr", "a USE_HOST_PTR buffer keeps its data", on_any, with<placed, use_host>},
-    {"migrate_alloc_host_ptr", "an ALLOC_HOST_PTR buffer keeps its data", on_any, with<placed, alloc_host>},
-    {"migrate_copy_host_ptr", "a COPY_HOST_PTR buffer keeps its data", on_any, with<placed, copy_host>},
-    {"migrate_alloc_copy_host_ptr", "an ALLOC_|COPY_HOST_PTR buffer keeps its data", on_any,
-     with<placed, alloc_host | copy_host>},
-    {"migrate_awkward_sizes", "buffers of odd sizes keep every byte", on_any, awkward},
-    {"migrate_large", "a buffer up to the budget, or 4 GiB, keeps every byte", on_any, large},
-    {"migrate_images", "images keep their pixels, alone and in lists", on_any | need::images, with_images},
-    {"migrate_sub_buffers", "sub-buffers and their parent stay one memory", on_any, sub_buffers},
-    {"migrate_errors", "empty lists, bad flags and bad objects are refused", need::v1_2, errors},
+    GROUP_ROW("one_device", "on one device", need::v1_2),
+    GROUP_ROW("root_devices", "among the platform's devices", on(Group::roots)),
+    GROUP_ROW("equal_partition", "among equal sub-devices", on(Group::equal)),
+    GROUP_ROW("affinity_numa", "among NUMA nodes", on(Group::numa)),
+    GROUP_ROW("affinity_l4", "among L4 caches", on(Group::l4_cache)),
+    GROUP_ROW("affinity_l3", "among L3 caches", on(Group::l3_cache)),
+    GROUP_ROW("affinity_l2", "among L2 caches", on(Group::l2_cache)),
+    GROUP_ROW("affinity_l1", "among L1 caches", on(Group::l1_cache)),
+    {"migrate_lists", "every object of a migrated list keeps its data", on_any, lists},
+    PLACED_ROW("use_host_ptr", "USE_HOST_PTR", use_host),
+    PLACED_ROW("alloc_host_ptr", "ALLOC_HOST_PTR", alloc_host),
+    PLACED_ROW("copy_host_ptr", "COPY_HOST_PTR", copy_host),
+    PLACED_ROW("alloc_copy_host_ptr", "ALLOC_|COPY_HOST_PTR", alloc_host | copy_host),
+    {"migrate_awkward_sizes", "migrated buffers of odd sizes keep every byte", on_any, awkward},
+    {"migrate_large", "a migrated buffer up to the budget, or 4 GiB, keeps every byte", on_any, large},
+    {"migrate_images", "migrated images keep their pixels, alone and in lists", on_any | need::images,
+     with_images},
+    {"migrate_sub_buffers", "migrated sub-buffers and their parent stay one memory", on_any, sub_buffers},
+    {"migrate_errors", "migrations of no objects, bad objects or with bad flags are refused", need::v1_2,
+     errors},
 };
 
 }  // namespace
 
-constexpr Family migrate_tests = rows;
+extern constexpr Suite migrate_tests{rows, Rule::migration_keeps_data};
 
 }  // namespace clmemtest

@@ -1,118 +1,173 @@
 // Every memory command waits for what it must. A gate holds the earlier work back, so nothing is left to
 // chance.
-#include "base/system.hpp"
-#include "suites/jobs.hpp"
+#include "suites/common/samples.hpp"
 
 namespace clmemtest {
 namespace {
 
-enum Mode {
-  on_user_event,  // the wait list holds the gate itself
-  in_order,       // no wait list: the earlier commands are on the same queue
-  across_queues,
-  across_devices,
-  out_of_order,
-  behind_barrier,  // on an out-of-order queue, with no wait list
-  behind_marker,   // the same, waiting for a marker of all that came before
-  blocking_call,
-};
-
 // The length of the wait list, and where in it the one pending event stands.
 struct Place {
+  const char* name;
   size_t length;
   size_t index;
 };
-constexpr Place places[] = {{1, 0}, {2, 0}, {5, 2}, {12, 11}};
+constexpr Place places[] = {
+    {"", 1, 0}, {".first_of_2", 2, 0}, {".third_of_5", 5, 2}, {".last_of_12", 12, 11}};
 
-constexpr double time_to_jump = 0.001;  // for a driver that does not wait
+// A command that goes to `queue`, and earlier work that changes its operands. Once this is made the gate is
+// shut.
+class Trial {
+ public:
+  Trial(const Case& c, Op op, const Place& place, Queue* queue)
+      : c_(c), op_(op), place_(place), queue_(queue), sample_(c, op, 4 * KiB), gate_(c, prepare()) {}
 
-// Changes the job's operands once `ready` is complete, and makes that the event to wait for.
-void change_operands(Test& t, const Job& job, const List<Mem, 2>& replacements, const Mem& spare,
-                     cl_event& ready) {
-  for (size_t i = 0; i < replacements.size(); ++i)
-    copy(t, job.operands()[i], replacements[i], chained(ready));
-  if (replacements.empty()) copy(t, spare, spare.part(8, 8), chained(ready));
+  cl_event gate() const { return gate_.event(); }
+
+  // Behind the gate. Returns the event of the last command.
+  cl_event earlier_work(Queue* queue) {
+    cl_event ready = gate();
+    const Case c = c_.on(queue);
+    for (size_t i = 0; i < replacements_.size(); ++i)
+      copy(c, sample_.operands()[i], replacements_[i], chained(ready));
+    if (replacements_.empty()) copy(c, spare_, spare_.part(8, 8), chained(ready));
+    return ready;
+  }
+
+  // With no `pending` event the command has no wait list.
+  void expect_it_to_wait(cl_event pending, bool blocks = false) {
+    cl_event own = nullptr;
+    EnqueueOptions options = blocking(blocks).signal(own);
+    for (size_t i = 0; i < place_.length; ++i) options.after(i == place_.index ? pending : done_[i]);
+    gate_.arm(blocks);
+    sample_.run(c_.on(queue_), options);
+    if (blocks) {
+      gate_.expect_opened(op_name(op_));
+      wait_for(c_, own);
+    } else {
+      flush(c_.on(queue_));
+      gate_.let_through(own, op_name(op_));
+    }
+    sample_.conclude(c_);
+  }
+
+ private:
+  // Returns the seconds that the command takes.
+  double prepare() {
+    for (const Mem& mem : sample_.operands()) replacements_.add(twin(c_, mem));
+    spare_ = buffer(c_, 16);
+    for (size_t i = 0; i < place_.length; ++i) {
+      if (i != place_.index) copy(c_, spare_, spare_.part(8, 8), non_blocking().signal(done_[i]));
+    }
+    finish(c_);
+    return rehearse(c_, op_, queue_);
+  }
+
+  const Case& c_;
+  const Op op_;
+  const Place& place_;
+  Queue* const queue_;
+  Sample sample_;
+  List<Mem, 2> replacements_;
+  Mem spare_;
+  cl_event done_[12] = {};
+  Gate gate_;
+};
+
+Queue* any_order_queue(const Case& c) { return add_queue(c, 0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); }
+
+// On another device, if the test's context has one.
+Queue* other_queue(const Case& c) { return add_queue(c, c.test.context.devices.size() - 1); }
+
+void on_user_event(const Case& c, Op op, const Place& place) {
+  Trial trial(c, op, place, c.queue);
+  trial.expect_it_to_wait(trial.gate());
 }
 
-void waits(Test& t, Op op, Mode mode, Place place) {
-  const Scope scope(t);
-  Job job(t, op, 4 * KiB);
-  List<Mem, 2> replacements;
-  for (const Mem& mem : job.operands()) replacements.add(twin(t, mem));
-  const Mem spare = buffer(t, 16);
-  cl_event done[12] = {};
-  for (cl_event& event : Span(done, place.length - 1))
-    copy(t, spare, spare.part(8, 8), non_blocking().signal(event));
-  finish(t);
-
-  Queue* plain_queue = t.queue;
-  const bool any_order = mode >= out_of_order && mode != blocking_call;
-  if (any_order) t.queue = add_queue(t, 0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-  Gate& gate = add_gate(t, mode == blocking_call ? 2 * time_to_jump : 0.025);
-  cl_event ready = gate.event;
-  if (mode != on_user_event) change_operands(t, job, replacements, spare, ready);
-  if (mode == behind_barrier) barrier(t, plainly);
-  if (mode == behind_marker) marker(t, non_blocking().signal(ready));
-  if (mode == across_queues || mode == across_devices || mode == blocking_call)
-    t.queue = add_queue(t, t.context.devices.size() - 1);
-
-  cl_event own = nullptr;
-  How how = blocking(mode == blocking_call).signal(own);
-  for (size_t i = 0; i < place.length && mode != in_order && mode != behind_barrier; ++i)
-    how.after(i == place.index ? ready : done[i - (i > place.index ? 1 : 0)]);
-  job.run(how);
-  flush(t);
-  if (mode != blocking_call) sleep_for(time_to_jump);
-  const bool over = mode == blocking_call || is_complete(t, own);
-  t.expect(!over || gate.opening, "the %s was over before what it had to wait for (event %zu of %zu)",
-           op_name(op), place.index + 1, how.waits.size());
-  open(t, gate);
-  wait_for(t, own);
-  if (any_order) t.queue = plain_queue;
-  job.conclude();
+void in_order(const Case& c, Op op, const Place& place) {
+  Trial trial(c, op, place, c.queue);
+  trial.earlier_work(c.queue);
+  trial.expect_it_to_wait(nullptr);
 }
 
-void each_command(Test& t, Mode mode, Object::Kind kind) {
-  const bool has_list = mode != in_order && mode != behind_barrier && mode != behind_marker;
-  for_each_op(t, kind, [&](Op op) {
-    // Before OpenCL 2.2 a blocking write only had to take a copy of the data.
-    const bool may_return_early =
-        t.device.version < 220 && (op == Op::write || op == Op::write_rect || op == Op::write_image);
-    if (mode == blocking_call && (!can_block(op) || may_return_early)) return;
-    for (const Place& place : Span(places, has_list ? count_of(places) : 1)) waits(t, op, mode, place);
+void across_queues(const Case& c, Op op, const Place& place) {
+  Trial trial(c, op, place, other_queue(c));
+  trial.expect_it_to_wait(trial.earlier_work(c.queue));
+}
+
+void out_of_order(const Case& c, Op op, const Place& place) {
+  Queue* queue = any_order_queue(c);
+  Trial trial(c, op, place, queue);
+  trial.expect_it_to_wait(trial.earlier_work(queue));
+}
+
+void behind_barrier(const Case& c, Op op, const Place& place) {
+  Queue* queue = any_order_queue(c);
+  Trial trial(c, op, place, queue);
+  trial.earlier_work(queue);
+  barrier(c.on(queue));
+  trial.expect_it_to_wait(nullptr);
+}
+
+void behind_marker(const Case& c, Op op, const Place& place) {
+  Queue* queue = any_order_queue(c);
+  Trial trial(c, op, place, queue);
+  trial.earlier_work(queue);
+  cl_event all_so_far = nullptr;
+  marker(c.on(queue), non_blocking().signal(all_so_far));
+  trial.expect_it_to_wait(all_so_far);
+}
+
+void blocking_call(const Case& c, Op op, const Place& place) {
+  const bool writes = op == Op::write || op == Op::write_rect || op == Op::write_image;
+  if (writes && c.device.claimed_version < 220)
+    return c.skip("before OpenCL 2.2 a blocking write only has to take a copy of the data");
+  Trial trial(c, op, place, other_queue(c));
+  trial.expect_it_to_wait(trial.earlier_work(c.queue), true);
+}
+
+using Mode = void (*)(const Case&, Op, const Place&);
+
+void each_command(Test& test, Mode mode, size_t place_count, Operands kind) {
+  for_each_op(test, kind, [&](Op op) {
+    if (mode == blocking_call && !can_block(op)) return;
+    for (const Place& place : Span(places, place_count))
+      run_case(test, {"%s%s", op_name(op), place.name}, [&](const Case& c) { mode(c, op, place); });
   });
 }
 
 constexpr Needs any_order = need::feature(out_of_order_queues);
+constexpr size_t each_place = count_of(places);
 
 // clang-format off
-#define MODE_ROWS(name, purpose, mode, needs) \
-  {"order_" name "_buffers", purpose, needs, with<each_command, mode, Object::buffer>}, \
-  {"order_" name "_images", purpose, (needs) | need::images, with<each_command, mode, Object::image>}, \
-  {"order_" name "_svm", \
-   purpose, (needs) | need::feature(svm_coarse), with<each_command, mode, Object::svm>}
+#define MODE_ROWS(name, purpose, mode, place_count, needs) \
+  {"order_" name "_buffers", "buffer " purpose, needs, \
+   with<each_command, mode, place_count, Operands::buffers>}, \
+  {"order_" name "_images", "image " purpose, (needs) | need::images, \
+   with<each_command, mode, place_count, Operands::images>}, \
+  {"order_" name "_svm", "SVM " purpose, (needs) | need::feature(svm_coarse), \
+   with<each_command, mode, place_count, Operands::svm>}
 // clang-format on
 
 constexpr Row rows[] = {
-    MODE_ROWS("user_event", "each command waits for a user event, anywhere in its wait list", on_user_event,
+    MODE_ROWS("user_event", "commands wait for a user event anywhere in the wait list", on_user_event,
+              each_place, need::nothing),
+    MODE_ROWS("one_queue", "commands stay behind earlier ones of their queue", in_order, 1, need::nothing),
+    MODE_ROWS("two_queues", "commands wait for those of another queue", across_queues, each_place,
               need::nothing),
-    MODE_ROWS("one_queue", "each command stays behind the earlier ones of its queue", in_order,
-              need::nothing),
-    MODE_ROWS("two_queues", "each command waits for commands of another queue", across_queues, need::nothing),
-    MODE_ROWS("two_devices", "each command waits for commands of another device", across_devices,
+    MODE_ROWS("two_devices", "commands wait for those of another device", across_queues, each_place,
               need::several),
-    MODE_ROWS("out_of_order", "each command honours its wait list on an out-of-order queue", out_of_order,
+    MODE_ROWS("out_of_order", "commands honour wait lists on an out-of-order queue", out_of_order, each_place,
               any_order),
-    MODE_ROWS("barrier", "each command stays behind a barrier on an out-of-order queue", behind_barrier,
+    MODE_ROWS("barrier", "commands stay behind a barrier on an out-of-order queue", behind_barrier, 1,
               any_order | need::v1_2),
-    MODE_ROWS("marker", "a marker stands for all earlier commands of an out-of-order queue", behind_marker,
+    MODE_ROWS("marker", "commands wait for a marker of an out-of-order queue", behind_marker, 1,
               any_order | need::v1_2),
-    MODE_ROWS("blocking", "each blocking call returns only after its wait list", blocking_call,
+    MODE_ROWS("blocking", "calls that block return only after their wait list", blocking_call, each_place,
               need::nothing),
 };
 
 }  // namespace
 
-constexpr Family order_tests = rows;
+extern constexpr Suite order_tests{rows, Rule::commands_keep_order};
 
 }  // namespace clmemtest

@@ -1,145 +1,153 @@
 // Copies between devices: by cl_amd_copy_buffer_p2p, and by the two portable ways that are its control.
 #include "base/system.hpp"
-#include "suites/cases.hpp"
+#include "suites/common/sizes.hpp"
 
 namespace clmemtest {
 namespace {
 
-enum Way {
+enum Way : u8 {
   amd_write,  // the peer copy, on the source's queue
   amd_read,   // on the destination's
   shared_context,
   through_host,
 };
 
-// A buffer, and the queue of the device that it is on.
+// A buffer, and the case on the queue of the device that it is on.
 struct End {
-  Queue* queue;
+  Case c;
   Mem mem;
+
+  End part(u64 offset, u64 size) const { return {c, mem.part(offset, size)}; }
+  void check() const { verify(c, mem.whole()); }
 };
 
-End end_on(Test& t, Queue* queue, u64 size) {
-  t.queue = queue;
-  return {queue, buffer(t, size)};
+End end_on(const Case& c, Way way, size_t device, u64 size) {
+  const Case own = c.on(way == shared_context ? add_queue(c, device) : add_separate_queue(c, device));
+  return {own, buffer(own, size)};
 }
 
-Queue* queue_on(Test& t, Way way, size_t device) {
-  return way == shared_context ? add_queue(t, device) : add_separate_queue(t, device);
+void carry_through_host(const End& to, const End& from) {
+  const Scope scope(to.c);
+  const Mem staging = blank_host(to.c, min(from.mem.size, to.c.budget.chunk()));
+  for (u64 done = 0; done < from.mem.size; done += staging.size) {
+    const u64 size = min(staging.size, from.mem.size - done);
+    copy(from.c, staging, from.mem.part(done, size));
+    copy(to.c, to.mem.from(done), staging.part(0, size));
+  }
 }
 
 // Returns once the data has arrived.
-void carry(Test& t, Way way, const End& to, const End& from, cl_event after = nullptr) {
-  t.queue = way == amd_write ? from.queue : to.queue;
-  if (way == shared_context) copy(t, to.mem, from.mem);
-  if (way == amd_write || way == amd_read) copy_to_peer(t, to.mem, from.mem, non_blocking().after(after));
-  finish(t);
-  if (way != through_host) return;
-  const Scope scope(t);
-  const Mem staging = blank_host(t, min(from.mem.size, t.chunk()));
-  for (u64 done = 0; done < from.mem.size; done += staging.size) {
-    const u64 size = min(staging.size, from.mem.size - done);
-    t.queue = from.queue;
-    copy(t, staging, from.mem.part(done, size));
-    t.queue = to.queue;
-    copy(t, to.mem.from(done), staging.part(0, size));
+void carry(Way way, const End& to, const End& from, cl_event after = nullptr) {
+  if (way == through_host) return carry_through_host(to, from);
+  const Case& c = way == amd_write ? from.c : to.c;
+  if (way == shared_context) {
+    copy(c, to.mem, from.mem);
+  } else {
+    copy_to_peer(c, to.mem, from.mem, non_blocking().after(after));
   }
-}
-
-void check_on_own_device(Test& t, const End& end) {
-  t.queue = end.queue;
-  verify(t, end.mem.whole());
+  finish(c);
 }
 
 // The event comes from the context that the copy is not in. AMD's runtime may not flush that queue itself.
-cl_event foreign_event(Test& t, const End& end) {
+cl_event foreign_event(const End& end) {
   cl_event event = nullptr;
-  t.queue = end.queue;
-  copy(t, end.mem, host(t, min(end.mem.size, 4 * KiB)), chained(event));
-  finish(t);
+  copy(end.c, end.mem, host(end.c, min(end.mem.size, 4 * KiB)), chained(event));
+  finish(end.c);
   return event;
 }
 
-void timed(Test& t, Way way, u64 mebibytes, size_t source, size_t destination) {
+void timed(const Case& c, Way way, u64 mebibytes, size_t source, size_t destination) {
   const bool amd = way == amd_write || way == amd_read;
   const int copies = !amd ? 2 : mebibytes == 1 ? 20 : mebibytes == 4 ? 15 : 10;
-  if (!can_hold(t, way == shared_context ? 3 : 2, mebibytes * MiB)) return;
-  if_memory_allows(t, [&] {
-    const End from = end_on(t, queue_on(t, way, source), mebibytes * MiB);
-    const End to = end_on(t, queue_on(t, way, destination), mebibytes * MiB);
+  if (!can_hold(c, way == shared_context ? 3 : 2, mebibytes * MiB)) return;
+  if_memory_allows(c, [&] {
+    const End from = end_on(c, way, source, mebibytes * MiB);
+    const End to = end_on(c, way, destination, mebibytes * MiB);
     if (amd) {
-      carry(t, way, to, from, foreign_event(t, way == amd_write ? to : from));
-      check_on_own_device(t, to);
+      carry(way, to, from, foreign_event(way == amd_write ? to : from));
+      to.check();
     }
     double best = 1e9;
     for (int i = 0; i < copies; ++i) {
-      t.queue = from.queue;
-      store(t, from.mem);
+      store(from.c, from.mem);
       const double start = now();
-      carry(t, way, to, from);
+      carry(way, to, from);
       if (const double seconds = now() - start; seconds < best) best = seconds;
-      check_on_own_device(t, to);
+      to.check();
     }
-    check_on_own_device(t, from);
-    t.measure_rate(Word("%zuto%zu", source, destination).c_str(), from.mem.size, best);
+    from.check();
+    c.measure_rate(Word("%zuto%zu", source, destination).c_str(), from.mem.size, best);
   });
   if (!amd) return;
   const auto lists = [&](size_t a, size_t b) {
-    return lists_device(t.devices[a], ext::device_peer_count, ext::device_peers, t.devices[b]);
+    return lists_device(c.test.devices[a], ext::device_peer_count, ext::device_peers, c.test.devices[b]);
   };
-  t.measure("peers", lists(source, destination) && lists(destination, source) ? 1 : 0, "bool");
+  c.measure("peers", lists(source, destination) && lists(destination, source) ? 1 : 0, "bool");
 }
 
-void both_directions(Test& t, Way way, u64 mebibytes) {
-  timed(t, way, mebibytes, 0, 1);
-  timed(t, way, mebibytes, 1, 0);
+void both_directions(Test& test, Way way, u64 mebibytes) {
+  run_case(test, "0to1", [&](const Case& c) { timed(c, way, mebibytes, 0, 1); });
+  run_case(test, "1to0", [&](const Case& c) { timed(c, way, mebibytes, 1, 0); });
 }
 
-void carry_cut(Test& t, Way way, Queue* destination, Queue* source, const Cut& cut) {
-  const End from = end_on(t, source, cut.from_size());
-  const End to = end_on(t, destination, cut.to_size());
-  carry(t, way, {destination, to.mem.from(cut.to)}, {source, from.mem.part(cut.from, cut.size)});
-  check_on_own_device(t, to);
-  check_on_own_device(t, from);
+void carry_cut(const Case& c, Way way, size_t source, size_t destination, const Cut& cut) {
+  const End from = end_on(c, way, source, cut.from_size());
+  const End to = end_on(c, way, destination, cut.to_size());
+  carry(way, to.part(cut.to, cut.size), from.part(cut.from, cut.size));
+  to.check();
+  from.check();
 }
 
-void offsets(Test& t, Way way) {
-  Queue* const queues[] = {queue_on(t, way, 0), queue_on(t, way, 1)};
-  for_each_cut(
-      t, [&](const Cut& cut) { carry_cut(t, way, queues[cut.number % 2], queues[1 - cut.number % 2], cut); });
+void offsets(Test& test, Way way) {
+  for_each_cut(test, [&](const Case& c, const Cut& cut) {
+    const size_t source = cut.turn % 2;
+    carry_cut(c, way, source, 1 - source, cut);
+  });
 }
 
-void all_pairs(Test& t, Way way) {
-  Queues queues;
-  for (size_t i = 0; i < t.devices.size(); ++i) queues.add(queue_on(t, way, i));
-  for (size_t source = 0; source < queues.size(); ++source) {
-    for (size_t destination = 0; destination < queues.size(); ++destination) {
-      t.step("device %zu to device %zu", source, destination);
-      if (source != destination)
-        t.separately([&] {
-          carry_cut(t, way, queues[destination], queues[source], {200001, 5, 64, 100, 0});
-        });
+void all_pairs(Test& test, Way way) {
+  for (size_t source = 0; source < test.devices.size(); ++source) {
+    for (size_t destination = 0; destination < test.devices.size(); ++destination) {
+      if (source == destination) continue;
+      run_case(test, {"%zuto%zu", source, destination}, [&](const Case& c) {
+        carry_cut(c, way, source, destination, {200001, 5, 64, 100, 0});
+      });
     }
   }
 }
 
-void honours_wait_list(Test& t) {
-  const End from = end_on(t, add_separate_queue(t, 1), 4 * KiB);
-  const End to = end_on(t, add_separate_queue(t, 0), 4 * KiB);
-  Gate& gate = add_gate(t, 0.1);
-  cl_event done = gate.event;
-  copy_to_peer(t, to.mem, from.mem, chained(done));
-  let_through(t, gate, done, "peer copy");
-  check_on_own_device(t, to);
+void honours_wait_list(const Case& c) {
+  const End from = end_on(c, amd_read, 1, 4 * KiB);
+  const End to = end_on(c, amd_read, 0, 4 * KiB);
+  const double seconds = rehearse(to.c, [&] { carry(amd_read, to, from); });
+  store(from.c, from.mem);
+  Gate gate(to.c, seconds);
+  cl_event done = gate.event();
+  gate.arm();
+  copy_to_peer(to.c, to.mem, from.mem, chained(done));
+  gate.let_through(done, "peer copy");
+  to.check();
 }
 
-void errors(Test& t) {
-  const End from = end_on(t, add_separate_queue(t, 1), KiB);
-  const End to = end_on(t, add_separate_queue(t, 0), KiB);
-  t.separately([&] { copy_to_peer(t, to.mem, from.mem.part(0, 0), refused(CL_INVALID_VALUE)); });
-  t.separately([&] { copy_to_peer(t, to.mem.from(1), from.mem, refused(CL_INVALID_VALUE)); });
-  t.separately([&] { copy_to_peer(t, to.mem, from.mem.part(1, KiB), refused(CL_INVALID_VALUE)); });
-  t.separately([&] { copy_to_peer(t, to.mem.from(99), to.mem.part(0, 100), refused(CL_MEM_COPY_OVERLAP)); });
-  check_on_own_device(t, to);
+// Both buffers have 1 KiB.
+void errors(Test& test) {
+  constexpr struct {
+    const char* name;
+    uint16_t to, from, size;
+    bool within;
+  } calls[] = {{"empty", 0, 0, 0, false},
+               {"dst_ends_late", 1, 0, KiB, false},
+               {"src_ends_late", 0, 1, KiB, false},
+               {"overlap", 99, 0, 100, true}};
+  for (const auto& call : calls) {
+    run_case(test, {"%s", call.name}, [&](const Case& c) {
+      const End to = end_on(c, amd_read, 0, KiB);
+      const Mem from = call.within ? to.mem : end_on(c, amd_read, 1, KiB).mem;
+      copy_to_peer(to.c, to.mem.from(call.to), from.part(call.from, call.size),
+                   refused(call.within ? CL_MEM_COPY_OVERLAP : CL_INVALID_VALUE));
+      to.check();
+    });
+  }
 }
 
 constexpr Needs amd = need::feature(peer_copies) | need::devices_apart(Group::peers);
@@ -160,32 +168,39 @@ constexpr const char* on_destination = "timed peer copies, enqueued on the desti
    apart, with<both_directions, through_host, size>}
 // clang-format on
 
+constexpr const char* peer_offsets = "peer copies at awkward offsets and lengths";
+constexpr const char* peer_pairs = "peer copies from each device to each other";
+
 constexpr Row rows[] = {
     AMD_ROWS(1),
     AMD_ROWS(4),
     AMD_ROWS(16),
     AMD_ROWS(32),
     AMD_ROWS(64),
-    {"p2p_amd_offsets_write", "awkward offsets and lengths", amd, with<offsets, amd_write>},
-    {"p2p_amd_offsets_read", "awkward offsets and lengths", amd, with<offsets, amd_read>},
-    {"p2p_amd_all_pairs_write", "from each device to each other", amd, with<all_pairs, amd_write>},
-    {"p2p_amd_all_pairs_read", "from each device to each other", amd, with<all_pairs, amd_read>},
-    {"p2p_amd_wait_list", "a peer copy honours its wait list", amd, honours_wait_list},
+    {"p2p_amd_offsets_write", peer_offsets, amd, with<offsets, amd_write>},
+    {"p2p_amd_offsets_read", peer_offsets, amd, with<offsets, amd_read>},
+    {"p2p_amd_all_pairs_write", peer_pairs, amd, with<all_pairs, amd_write>},
+    {"p2p_amd_all_pairs_read", peer_pairs, amd, with<all_pairs, amd_read>},
+    {"p2p_amd_wait_list", "a peer copy honours its wait list", amd, honours_wait_list,
+     Rule::commands_keep_order},
     {"p2p_amd_errors", "empty, out-of-range and overlapping peer copies are refused", amd, errors},
     PORTABLE_ROWS(1),
     PORTABLE_ROWS(4),
     PORTABLE_ROWS(16),
     PORTABLE_ROWS(32),
     PORTABLE_ROWS(64),
-    {"p2p_shared_offsets", "awkward offsets and lengths", need::several, with<offsets, shared_context>},
-    {"p2p_host_offsets", "awkward offsets and lengths", apart, with<offsets, through_host>},
-    {"p2p_shared_all_pairs", "from each device to each other", need::several,
+    {"p2p_shared_offsets", "awkward copies between two devices of one context", need::several,
+     with<offsets, shared_context>},
+    {"p2p_host_offsets", "awkward copies between two contexts, through the host", apart,
+     with<offsets, through_host>},
+    {"p2p_shared_all_pairs", "copies from each device of a context to each other", need::several,
      with<all_pairs, shared_context>},
-    {"p2p_host_all_pairs", "from each device to each other", apart, with<all_pairs, through_host>},
+    {"p2p_host_all_pairs", "copies from each device to each other, through the host", apart,
+     with<all_pairs, through_host>},
 };
 
 }  // namespace
 
-constexpr Family p2p_tests = rows;
+extern constexpr Suite p2p_tests{rows, Rule::peer_copy_moves_bytes};
 
 }  // namespace clmemtest

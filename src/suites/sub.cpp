@@ -1,251 +1,281 @@
 // Sub-buffers: windows on their parent's memory, never copies of it.
-#include "suites/cases.hpp"
-#include "suites/jobs.hpp"
+#include "suites/common/samples.hpp"
+#include "suites/common/sizes.hpp"
 
 namespace clmemtest {
 namespace {
 
-void through_sub_buffers(Test& t, Op op) {
-  for (const cl_mem_flags placement : placements) {
-    for (const u64 origin : {u64{0}, 3 * t.device.alignment}) {
-      const Scope scope(t);
-      Job job(t, op, 4 * KiB, [&](u64 size) {
-        const Mem parent = buffer(t, origin + size + 333, placement);
-        const Mem sub = sub_buffer(t, parent.part(origin, size));
-        // Both have been used, and the parent has changed since.
-        verify(t, sub);
-        store(t, parent, t.random.pick(all_routes));
-        return sub;
+// A second operand lies further into its parent, so that one origin cannot stand for the other.
+void through_sub_buffers(const Case& c, Op op, cl_mem_flags placement, u64 origin) {
+  Sample sample(c, op, 4 * KiB, [&](u64 size) {
+    const Mem parent = buffer(c, origin + size + 333, placement);
+    const Mem sub = sub_buffer(c, parent.part(origin, size));
+    origin += 2 * c.device.alignment;
+    // Both have been used, and the parent has changed since.
+    verify(c, sub);
+    store(c, parent, c.random.pick(all_routes));
+    return sub;
+  });
+  complete(c, false, [&](const EnqueueOptions& options) { sample.run(c, options); });
+  if (sample.to.object != nullptr) verify(c, sample.to.root(), c.random.pick(all_routes));
+  sample.conclude(c);
+  if (sample.from.object != nullptr) verify(c, sample.from.root());
+}
+
+void one_command(Test& test, Op op) {
+  for (const NamedFlags& placement : placements) {
+    for (const bool inner : {false, true}) {
+      run_case(test, {"%s.%s", placement.name, inner ? "inner" : "at_start"}, [&](const Case& c) {
+        through_sub_buffers(c, op, placement.flags, inner ? 3 * c.device.alignment : 0);
       });
-      complete(t, false, [&](const How& how) { job.run(how); });
-      if (job.to.object != nullptr) verify(t, job.to.root(), t.random.pick(all_routes));
-      job.conclude();
-      if (job.from.object != nullptr) verify(t, job.from.root());
     }
   }
 }
 
 // Each view is written in turn, and then all are read.
-void take_turns(Test& t, Span<const Mem> views, const Queues& queues) {
+void take_turns(const Case& c, Span<const Mem> views) {
+  const Queues queues = add_queues(c);
+  const auto anywhere = [&] { return c.on(queues[c.random.below(queues.size())]); };
   for (const Route in : all_routes) {
     for (const Mem& written : views) {
-      t.queue = queues[t.random.below(queues.size())];
-      store(t, written, in);
+      store(anywhere(), written, in);
       for (const Mem& view : views) {
-        t.queue = queues[t.random.below(queues.size())];
-        verify(t, view, t.random.pick(all_routes));
+        const Route out = c.random.pick(all_routes);
+        verify(anywhere(), view, out);
       }
     }
   }
 }
 
-void relatives(Test& t, bool overlapping) {
-  const Queues queues = add_queues(t);
-  const u64 unit = max(t.device.alignment, 256);
-  for (const cl_mem_flags placement : {cl_mem_flags{0}, use_host, alloc_host}) {
-    const Scope scope(t);
-    const Mem parent = buffer(t, 4 * unit + 7, placement);
+void relatives(Test& test, bool overlapping) {
+  for_each(test, lasting_placements, [&](const Case& c, cl_mem_flags placement) {
+    const u64 unit = max(c.device.alignment, 256);
+    const Mem parent = buffer(c, 4 * unit + 7, placement);
     const Mem views[] = {
-        parent, sub_buffer(t, parent.part(0, overlapping ? 3 * unit : unit)),
-        sub_buffer(t, parent.part(unit, 2 * unit - 1)),
-        sub_buffer(t, overlapping ? parent.part(unit, 2 * unit - 1) : parent.from(3 * unit))};
-    take_turns(t, views, queues);
-  }
+        parent, sub_buffer(c, parent.part(0, overlapping ? 3 * unit : unit)),
+        sub_buffer(c, parent.part(unit, 2 * unit - 1)),
+        sub_buffer(c, overlapping ? parent.part(unit, 2 * unit - 1) : parent.from(3 * unit))};
+    take_turns(c, views);
+  });
 }
 
-void copy_between_siblings(Test& t) {
-  const u64 unit = max(t.device.alignment, 256);
-  const Mem parent = buffer(t, 5 * unit);
-  const Mem low = sub_buffer(t, parent.part(unit, 2 * unit));
-  const Mem high = sub_buffer(t, parent.from(3 * unit));
-  // The same offsets in both, which is no overlap.
-  copy(t, high.from(5), low.part(5, unit));
-  verify(t, parent);
-  store(t, high);
-  copy(t, low, high);
-  verify(t, parent);
-  store(t, low);
-  copy(t, low.from(unit + 1), low.part(3, 100));
-  copy_rect(t, {high, {2, 1}, 32}, {low, {2, 1}, 32}, {20, 4, 1});
-  verify(t, parent);
+void copy_between_siblings(Test& test) {
+  const u64 unit = max(test.device.alignment, 256);
+  const auto run = [&](const char* name, Callback<void(const Case&, const Mem&, const Mem&)> command) {
+    run_case(test, {"%s", name}, [&](const Case& c) {
+      const Mem parent = buffer(c, 5 * unit);
+      const Mem low = sub_buffer(c, parent.part(unit, 2 * unit));
+      command(c, low, sub_buffer(c, parent.from(3 * unit)));
+      verify(c, parent);
+    });
+  };
+  // The same offsets in both are no overlap.
+  run("up",
+      [&](const Case& c, const Mem& low, const Mem& high) { copy(c, high.from(5), low.part(5, unit)); });
+  run("down", [](const Case& c, const Mem& low, const Mem& high) { copy(c, low, high); });
+  run("within",
+      [&](const Case& c, const Mem& low, const Mem&) { copy(c, low.from(unit + 1), low.part(3, 100)); });
+  run("rect", [](const Case& c, const Mem& low, const Mem& high) {
+    copy_rect(c, {high, {2, 1}, 32}, {low, {2, 1}, 32}, {20, 4, 1});
+  });
 }
 
 // Writing siblings that do not overlap at the same time is defined, on any devices.
-void siblings_at_once(Test& t) {
-  const Queues queues = add_queues(t);
-  const u64 unit = max(t.device.alignment, KiB);
-  const Mem parent = buffer(t, (queues.size() + 1) * unit);
-  const Mem source = buffer(t, 2 * unit);
+void siblings_at_once(const Case& c) {
+  const Queues queues = add_queues(c);
+  const u64 unit = max(c.device.alignment, KiB);
+  const Mem parent = buffer(c, (queues.size() + 1) * unit);
+  const Mem source = buffer(c, 2 * unit);
   List<Mem, most_devices> subs;
-  for (size_t i = 0; i < queues.size(); ++i) subs.add(sub_buffer(t, parent.part(i * unit, unit)));
-  for (int round = 0; round < 12; ++round) {
+  for (size_t i = 0; i < queues.size(); ++i) subs.add(sub_buffer(c, parent.part(i * unit, unit)));
+  for (size_t round = 0; round < 12; ++round) {
+    const bool by_kernel = round % 2 == 0 && can_run(c, kernels::copy_bytes);
     {
-      const Scope scope(t);
+      const Scope scope(c);
       for (size_t i = 0; i < subs.size(); ++i) {
-        t.queue = queues[(i + round) % queues.size()];
-        const Mem data = source.part(t.random.below(unit), unit - 9);
-        round % 2 == 0 && offers(t, route_kernels) ? copy_by_kernel(t, subs[i], data.part(0, 200))
-                                                   : copy(t, subs[i], data);
+        const Case writer = c.on(queues[(i + round) % queues.size()]);
+        const Mem data = source.part(c.random.below(unit), unit - 9);
+        by_kernel ? copy_by_kernel(writer, subs[i], data.part(0, 200)) : copy(writer, subs[i], data);
       }
     }
-    verify(t, parent, host_route(round));
-    if (round % 3 == 0) store(t, parent);
+    verify(c, parent, host_route(round));
+    if (round % 3 == 0) store(c, parent);
   }
 }
 
-void origins_and_sizes(Test& t) {
-  const u64 align = t.device.alignment;
-  const Mem parent = buffer(t, 9 * align + 4 * KiB + 1);
-  for (u64 origin = 0; origin <= 9 * align; origin += align) {
-    for (const u64 size : {u64{1}, u64{19}, align, parent.size - origin}) {
-      const Scope scope(t);
-      const Mem sub = sub_buffer(t, parent.part(origin, min(size, parent.size - origin)));
-      const Route route = size < 100 ? Route::kernel : host_route(origin / align);
-      verify(t, sub, route);
-      store(t, sub, route);
-      release(t, sub);
-      verify(t, parent);
-    }
-  }
-}
-
-void inheritance(Test& t) {
-  constexpr cl_mem_flags pairs[][2] = {{CL_MEM_READ_WRITE, 0},
-                                       {CL_MEM_READ_ONLY, 0},
-                                       {CL_MEM_WRITE_ONLY, 0},
-                                       {CL_MEM_READ_WRITE, CL_MEM_READ_ONLY},
-                                       {0, CL_MEM_WRITE_ONLY},
-                                       {CL_MEM_HOST_READ_ONLY, 0},
-                                       {CL_MEM_HOST_WRITE_ONLY, CL_MEM_READ_ONLY},
-                                       {CL_MEM_HOST_NO_ACCESS, 0},
-                                       {CL_MEM_READ_ONLY, CL_MEM_HOST_READ_ONLY},
-                                       {CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_NO_ACCESS}};
-  for (const auto& pair : Span(pairs, t.device.version >= 120 ? count_of(pairs) : 5)) {
-    for (const cl_mem_flags placement : placements) {
-      t.separately([&] {
-        const Mem parent = buffer(t, t.device.alignment + 500, pair[0] | placement);
-        const Mem sub = sub_buffer(t, parent.part(t.device.alignment, 400), pair[1]);
-        verify(t, sub, Route::kernel);
-        store(t, sub, Route::kernel);
-        verify(t, parent);
-        verify_queries(t, sub);
+// Origins count in units of the device's alignment.
+void origins_and_sizes(Test& test) {
+  const u64 align = test.device.alignment;
+  const struct {
+    const char* name;
+    u64 size;
+  } lengths[] = {{"size_1", 1}, {"size_19", 19}, {"one_unit", align}, {"to_end", unlimited}};
+  for (size_t units = 0; units <= 9; ++units) {
+    for (const auto& length : lengths) {
+      run_case(test, {"origin_%zu.%s", units, length.name}, [&](const Case& c) {
+        const Mem parent = buffer(c, 9 * align + 4 * KiB + 1);
+        const Mem rest = parent.from(units * align);
+        const Mem sub = sub_buffer(c, rest.part(0, min(length.size, rest.size)));
+        const Route route = sub.size < 100 ? Route::kernel : host_route(units);
+        verify(c, sub, route);
+        store(c, sub, route);
+        release(c, sub);
+        verify(c, parent);
       });
     }
   }
 }
 
-void outlives_parent(Test& t) {
-  const u64 size = t.device.alignment + 8 * KiB;
-  for (const cl_mem_flags placement : placements) {
-    const Scope scope(t);
-    const Mem parent = buffer(t, size, placement);
-    const Mem sub = sub_buffer(t, parent.from(t.device.alignment));
-    expect_destroyed(t, parent);
-    release(t, parent);
-    // These would get the parent's memory if it had been freed.
-    const Mem others[] = {buffer(t, size), buffer(t, size, alloc_host)};
-    for (const Route route : all_routes) {
-      verify(t, sub, route);
-      store(t, sub, route);
+struct FlagPair {
+  const char* name;
+  u32 parent;
+  u32 sub;
+
+  bool exists_on(const Facts& device) const {
+    return device.version >= 120 || ((parent | sub) & host_access_flags) == 0;
+  }
+};
+
+void inheritance(Test& test) {
+  constexpr FlagPair pairs[] = {
+      {"read_write.none", CL_MEM_READ_WRITE, 0},
+      {"read_only.none", CL_MEM_READ_ONLY, 0},
+      {"write_only.none", CL_MEM_WRITE_ONLY, 0},
+      {"read_write.read_only", CL_MEM_READ_WRITE, CL_MEM_READ_ONLY},
+      {"none.write_only", 0, CL_MEM_WRITE_ONLY},
+      {"host_read_only.none", CL_MEM_HOST_READ_ONLY, 0},
+      {"host_write_only.read_only", CL_MEM_HOST_WRITE_ONLY, CL_MEM_READ_ONLY},
+      {"host_no_access.none", CL_MEM_HOST_NO_ACCESS, 0},
+      {"read_only.host_read_only", CL_MEM_READ_ONLY, CL_MEM_HOST_READ_ONLY},
+      {"host_read_only.host_no_access", CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_NO_ACCESS}};
+  for (const FlagPair& pair : pairs) {
+    if (!pair.exists_on(test.device)) continue;
+    for (const NamedFlags& placement : placements) {
+      run_case(test, {"%s.%s", pair.name, placement.name}, [&](const Case& c) {
+        const Mem parent = buffer(c, c.device.alignment + 500, pair.parent | placement.flags);
+        const Mem sub = sub_buffer(c, parent.part(c.device.alignment, 400), pair.sub);
+        verify(c, sub, Route::kernel);
+        store(c, sub, Route::kernel);
+        verify(c, parent);
+        verify_queries(c, sub);
+      });
     }
-    for (const Mem& mem : {others[0], others[1], sub}) verify(t, mem);
-    if (t.ok())
-      t.expect(*parent.object->destroyed == 0, "the parent was destroyed while its sub-buffer lives");
   }
 }
 
-void far_origins(Test& t) {
-  for_each_far_range(t, [&](const Mem& range) {
-    const Mem sub = sub_buffer(t, range);
+void outlives_parent(Test& test) {
+  for_each(test, placements, [](const Case& c, cl_mem_flags placement) {
+    const u64 size = c.device.alignment + 8 * KiB;
+    const Mem parent = buffer(c, size, placement);
+    const Mem sub = sub_buffer(c, parent.from(c.device.alignment));
+    watch(c, parent);
+    release(c, parent);
+    // These would get the parent's memory if it had been freed.
+    const Mem others[] = {buffer(c, size), buffer(c, size, alloc_host)};
     for (const Route route : all_routes) {
-      verify(t, sub, route);
-      store(t, sub.part(16 * t.random.below(400), 1024), route);
+      verify(c, sub, route);
+      store(c, sub, route);
+    }
+    for (const Mem& mem : {others[0], others[1], sub}) verify(c, mem);
+    expect_alive(c, parent, "its sub-buffer");
+  });
+}
+
+void far_origins(const Case& c) {
+  for_each_far_range(c, [&](const Mem& range) {
+    const Mem sub = sub_buffer(c, range);
+    for (const Route route : all_routes) {
+      verify(c, sub, route);
+      store(c, sub.part(16 * c.random.below(400), 1024), route);
     }
   });
 }
 
-void refuses(Test& t, cl_mem_flags parent_flags, u64 origin, u64 size, cl_mem_flags flags, cl_int error) {
-  t.separately([&] {
-    sub_buffer(t, buffer(t, 4 * t.device.alignment, parent_flags).part(origin, size), flags, error);
+// Of a parent that is four times the device's alignment.
+void refuses(Test& test, const BadRange& range, cl_int error, cl_mem_flags parent_flags = 0,
+             cl_mem_flags flags = 0) {
+  run_case(test, {"%s", range.name}, [&](const Case& c) {
+    if (error == CL_MISALIGNED_SUB_BUFFER_OFFSET && c.device.alignment == 1)
+      return c.skip("every origin is aligned on this device");
+    sub_buffer(c, buffer(c, 4 * c.device.alignment, parent_flags).part(range.offset, range.size), flags,
+               error);
   });
 }
 
-void range_errors(Test& t) {
-  const u64 align = t.device.alignment;
-  for (const u64 origin : {u64{0}, align, 4 * align})
-    refuses(t, 0, origin, 4 * align - origin + 1, 0, CL_INVALID_VALUE);
-  refuses(t, 0, 0, 0, 0, CL_INVALID_BUFFER_SIZE);
-  t.separately([&] {
-    sub_buffer(t, sub_buffer(t, buffer(t, 4 * align).from(align)).part(0, 1), 0, CL_INVALID_MEM_OBJECT);
+void range_errors(Test& test) {
+  const u64 align = test.device.alignment;
+  refuses(test, {"too_long", 0, 4 * align + 1}, CL_INVALID_VALUE);
+  refuses(test, {"ends_late", align, 3 * align + 1}, CL_INVALID_VALUE);
+  refuses(test, {"at_end", 4 * align, 1}, CL_INVALID_VALUE);
+  refuses(test, {"empty", 0, 0}, CL_INVALID_BUFFER_SIZE);
+  run_case(test, "nested", [&](const Case& c) {
+    sub_buffer(c, sub_buffer(c, buffer(c, 4 * align).from(align)).part(0, 1), 0, CL_INVALID_MEM_OBJECT);
   });
 }
 
-void wrap_errors(Test& t) {
-  refuses(t, 0, SIZE_MAX - t.device.alignment + 1, 2 * t.device.alignment, 0, CL_INVALID_VALUE);
+void wrap_errors(Test& test) {
+  refuses(test, {"all", SIZE_MAX - test.device.alignment + 1, 2 * test.device.alignment}, CL_INVALID_VALUE);
 }
 
-void alignment_errors(Test& t) {
-  if (t.device.alignment == 1) return t.skip("every origin is aligned on this device");
-  for (const u64 origin : {u64{1}, t.device.alignment / 2})
-    refuses(t, 0, origin, 1, 0, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+void alignment_errors(Test& test) {
+  refuses(test, {"origin_1", 1, 1}, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+  refuses(test, {"half_aligned", test.device.alignment / 2, 1}, CL_MISALIGNED_SUB_BUFFER_OFFSET);
 }
 
-void flag_errors(Test& t) {
-  constexpr u32 pairs[][2] = {{0, use_host},
-                              {0, alloc_host},
-                              {0, copy_host},
-                              {CL_MEM_READ_ONLY, CL_MEM_READ_WRITE},
-                              {CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY},
-                              {CL_MEM_WRITE_ONLY, CL_MEM_READ_WRITE},
-                              {CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY},
-                              {CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY},
-                              {CL_MEM_HOST_WRITE_ONLY, CL_MEM_HOST_READ_ONLY},
-                              {CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY}};
-  for (const auto& pair : Span(pairs, t.device.version >= 120 ? count_of(pairs) : 7))
-    refuses(t, pair[0], 0, 1, pair[1], CL_INVALID_VALUE);
+void flag_errors(Test& test) {
+  constexpr FlagPair pairs[] = {
+      {"none.use_host_ptr", 0, use_host},
+      {"none.alloc_host_ptr", 0, alloc_host},
+      {"none.copy_host_ptr", 0, copy_host},
+      {"read_only.read_write", CL_MEM_READ_ONLY, CL_MEM_READ_WRITE},
+      {"read_only.write_only", CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY},
+      {"write_only.read_write", CL_MEM_WRITE_ONLY, CL_MEM_READ_WRITE},
+      {"write_only.read_only", CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY},
+      {"host_read_only.host_write_only", CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_WRITE_ONLY},
+      {"host_write_only.host_read_only", CL_MEM_HOST_WRITE_ONLY, CL_MEM_HOST_READ_ONLY},
+      {"host_no_access.host_read_only", CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY}};
+  for (const FlagPair& pair : pairs) {
+    if (pair.exists_on(test.device))
+      refuses(test, {pair.name, 0, 1}, CL_INVALID_VALUE, pair.parent, pair.sub);
+  }
 }
 
 // Each of these would fit the parent.
-void access_errors(Test& t) {
-  const u64 unit = max(t.device.alignment, 256);
-  const auto holds_against = [&](cl_mem_flags flags, Callback<void(const Mem&, const Mem&)> command) {
-    t.separately([&] {
-      const Mem parent = buffer(t, 4 * unit, flags);
-      command(sub_buffer(t, parent.part(unit, unit)), host(t, 2 * unit));
-      verify(t, parent);
+void access_errors(Test& test) {
+  const u64 unit = max(test.device.alignment, 256);
+  const auto run = [&](const char* name, cl_mem_flags flags,
+                       Callback<void(const Case&, const Mem&)> command) {
+    run_case(test, {"%s", name}, [&](const Case& c) {
+      const Mem parent = buffer(c, 4 * unit, flags);
+      command(c, sub_buffer(c, parent.part(unit, unit)).part(4, unit));
+      verify(c, parent);
     });
   };
-  const How out_of_range = refused(CL_INVALID_VALUE);
-  holds_against(
-      0, [&](const Mem& sub, const Mem& block) { copy(t, sub.from(1), block.part(0, unit), out_of_range); });
-  holds_against(0,
-                [&](const Mem& sub, const Mem& block) { copy(t, block, sub.part(1, unit), out_of_range); });
-  holds_against(0, [&](const Mem& sub, const Mem&) { copy(t, sub.from(1), buffer(t, unit), out_of_range); });
-  holds_against(0, [&](const Mem& sub, const Mem& block) {
-    copy_rect(t, {sub}, {block}, {unit / 2, 3, 1}, out_of_range);
+  const EnqueueOptions too_far = refused(CL_INVALID_VALUE);
+  run("write", 0, [&](const Case& c, const Mem& range) { copy(c, range, host(c, unit), too_far); });
+  run("read", 0, [&](const Case& c, const Mem& range) { copy(c, host(c, unit), range, too_far); });
+  run("copy", 0, [&](const Case& c, const Mem& range) { copy(c, range, buffer(c, unit), too_far); });
+  run("write_rect", 0, [&](const Case& c, const Mem& range) {
+    copy_rect(c, {range.whole()}, {host(c, 2 * unit)}, {unit / 2, 3, 1}, too_far);
   });
-  holds_against(0,
-                [&](const Mem& sub, const Mem&) { map(t, sub.part(1, unit), CL_MAP_WRITE, out_of_range); });
-  if (t.device.version < 120) return;
-  holds_against(0,
-                [&](const Mem& sub, const Mem&) { fill(t, sub.part(4, unit), t.fresh(), 4, out_of_range); });
-  holds_against(CL_MEM_HOST_READ_ONLY, [&](const Mem& sub, const Mem& block) {
-    copy(t, sub, block.part(0, 16), refused(CL_INVALID_OPERATION));
-  });
+  run("map", 0, [&](const Case& c, const Mem& range) { map(c, range, CL_MAP_WRITE, too_far); });
+  if (test.device.version < 120) return;
+  run("fill", 0, [&](const Case& c, const Mem& range) { fill(c, range, c.fresh(), 4, too_far); });
+  run("host_read_only", CL_MEM_HOST_READ_ONLY,
+      [](const Case& c, const Mem& range) { copy(c, range, host(c, 16), refused(CL_INVALID_OPERATION)); });
 }
 
-void overlap_errors(Test& t) {
-  const u64 unit = max(t.device.alignment, 256);
-  const Mem parent = buffer(t, 4 * unit);
-  copy(t, sub_buffer(t, parent.from(unit)), sub_buffer(t, parent.part(0, 2 * unit)).part(1, unit),
-       refused(CL_MEM_COPY_OVERLAP));
-  verify(t, parent);
+void overlap_errors(const Case& c) {
+  const u64 unit = max(c.device.alignment, 256);
+  const Mem parent = buffer(c, 4 * unit);
+  const Mem low = sub_buffer(c, parent.part(0, 2 * unit));
+  copy(c, sub_buffer(c, parent.from(unit)), low.part(1, unit), refused(CL_MEM_COPY_OVERLAP));
+  verify(c, parent);
 }
 
 // clang-format off
 #define OP_ROW(op, needs) \
-  {"sub_" #op, "this command through sub-buffers, seen from the parent and back", \
-   needs, with<through_sub_buffers, Op::op>}
+  {"sub_" #op, #op " through sub-buffers, seen from the parent and back", needs, with<one_command, Op::op>}
 // clang-format on
 
 constexpr Row rows[] = {
@@ -264,34 +294,40 @@ constexpr Row rows[] = {
     OP_ROW(buffer_to_image, need::images),
     {"sub_siblings", "neighbouring sub-buffers and their parent see each other's writes", need::nothing,
      with<relatives, false>},
-    {"sub_overlapping", "so do sub-buffers that overlap", need::nothing, with<relatives, true>},
-    {"sub_siblings_two_devices", "neighbours and their parent stay in step across devices", need::several,
-     with<relatives, false>},
-    {"sub_overlapping_two_devices", "so do sub-buffers that overlap", need::several, with<relatives, true>},
+    {"sub_overlapping", "overlapping sub-buffers and their parent see each other's writes", need::nothing,
+     with<relatives, true>},
+    {"sub_siblings_two_devices", "neighbouring sub-buffers and their parent stay in step across devices",
+     need::several, with<relatives, false>},
+    {"sub_overlapping_two_devices", "overlapping sub-buffers and their parent stay in step across devices",
+     need::several, with<relatives, true>},
     {"sub_siblings_at_once", "devices write neighbouring sub-buffers at the same time", need::several,
      siblings_at_once},
     {"sub_copy_between_siblings", "copies between and within sub-buffers of one parent", need::nothing,
      copy_between_siblings},
     {"sub_alignment", "each aligned origin works, with sizes from one byte to the end", need::nothing,
      origins_and_sizes},
-    {"sub_inheritance", "flags and the host pointer are inherited, or narrowed", need::nothing, inheritance},
+    {"sub_inheritance", "a sub-buffer inherits or narrows flags, and inherits the host pointer",
+     need::nothing, inheritance},
     {"sub_outlives_parent", "a sub-buffer keeps its memory after the parent's handle is gone", need::nothing,
-     outlives_parent},
-    {"sub_far_origins", "origins around each power of two, up to 4 GiB with --full", need::nothing,
+     outlives_parent, Rule::object_lives_while_used},
+    {"sub_far_origins", "sub-buffers around each power of two, up to 4 GiB with --full", need::nothing,
      far_origins},
-    {"sub_range_errors", "a sub-buffer out of range, empty or nested is refused", need::nothing,
-     range_errors},
-    {"sub_alignment_errors", "a misaligned origin is refused", need::nothing, alignment_errors},
+    {"sub_range_errors", "a sub-buffer out of range, empty or nested is refused", need::nothing, range_errors,
+     Rule::range_is_checked},
+    {"sub_alignment_errors", "a sub-buffer with a misaligned origin is refused", need::nothing,
+     alignment_errors, Rule::alignment_is_checked},
     {"sub_flag_errors", "wider access than the parent's and host-pointer flags are refused", need::nothing,
-     flag_errors},
-    {"sub_wrap_errors", wrap_purpose, need::nothing, wrap_errors},
+     flag_errors, Rule::flags_are_checked},
+    {"sub_wrap_errors", "a sub-buffer whose end wraps around size_t is refused", need::nothing, wrap_errors,
+     Rule::range_is_checked},
     {"sub_access_errors", "a sub-buffer's own bounds and inherited restrictions hold", need::nothing,
-     access_errors},
-    {"sub_overlap_errors", "an overlapping copy between siblings is refused", need::nothing, overlap_errors},
+     access_errors, Rule::range_is_checked},
+    {"sub_overlap_errors", "an overlapping copy between siblings is refused", need::nothing, overlap_errors,
+     Rule::overlap_is_refused},
 };
 
 }  // namespace
 
-constexpr Family sub_tests = rows;
+extern constexpr Suite sub_tests{rows, Rule::sub_buffer_is_buffer};
 
 }  // namespace clmemtest

@@ -1,163 +1,210 @@
 // Shared virtual memory, in each grain that the device offers.
+#include "harness/objects/svm.hpp"
+
 #include <cstring>
 
-#include "harness/issue.hpp"
-#include "suites/cases.hpp"
+#include "suites/common/samples.hpp"
+#include "suites/common/sizes.hpp"
 
 namespace clmemtest {
 namespace {
 
+Mem svm(const Case& c, u64 size, Feature grain) {
+  if (grain == svm_system) return filled(c, blank_system_svm(c, size));
+  return filled(
+      c, blank_svm(c, size, CL_MEM_READ_WRITE | (grain == svm_fine ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0)));
+}
+
 // Direct access gives way to a map where the memory is coarse.
-Route svm_route(size_t turn) { return turn % 2 == 0 ? Route::direct : Route::transfer; }
+Route any_route(const Case& c) { return c.random.one_in(2) ? Route::direct : Route::transfer; }
 
-// Enough for any cut. Allocating SVM anew for each would take most of the time.
-constexpr u64 room = 132 * KiB;
-
-void copies(Test& t, Feature grain) {
-  const Mem first = svm(t, room, grain);
-  const Mem second = svm(t, room, grain);
-  for_each_cut(t, [&](const Cut& cut) {
-    const Mem block = host(t, cut.size + 3);
+void copies(Test& test, Feature grain) {
+  for_each_cut(test, [&](const Case& c, const Cut& cut) {
+    const Mem first = svm(c, cut.from_size(), grain);
+    const Mem second = svm(c, cut.to_size(), grain);
+    const Mem block = host(c, cut.size + 3);
     const Mem stages[] = {block.from(3), first.part(cut.from, cut.size), second.part(cut.to, cut.size),
                           block.part(1, cut.size)};
     for (size_t i = 1; i < count_of(stages); ++i) {
-      complete(t, cut.number % 2 == 0, [&](const How& how) { copy(t, stages[i], stages[i - 1], how); });
-      if (i == 1) store(t, block);
-      verify(t, stages[i].whole(), Route::direct);
+      complete(c, cut.turn % 2 == 0,
+               [&](const EnqueueOptions& options) { copy(c, stages[i], stages[i - 1], options); });
+      if (i == 1) store(c, block);
+      verify(c, stages[i].whole(), Route::direct);
     }
-    verify(t, first, Route::transfer);
+    verify(c, first, Route::transfer);
   });
 }
 
-void fills(Test& t, Feature grain) {
-  const Mem mem = svm(t, room, grain);
-  for_each_cut(t, [&](const Cut& cut) {
-    const u32 size = 1U << cut.number % (t.device.has(long_integers) ? 8 : 7);
-
-    fill(t, mem.part(round_up(cut.to, size), round_up(cut.size, size)), t.fresh(), size);
-    verify(t, mem, svm_route(cut.number / 8));
+// System memory may be filled too: OpenCL-Docs issue 1358.
+void fills(Test& test, Feature grain) {
+  for_each_cut(test, [&](const Case& c, const Cut& cut) {
+    const u32 size = largest_type(c.device) >> cut.turn % (c.device.has(long_integers) ? 8 : 7);
+    const u64 offset = round_up(cut.to, size);
+    const Mem mem = svm(c, offset + round_up(cut.size, size) + cut.tail, grain);
+    fill(c, mem.part(offset, round_up(cut.size, size)), c.fresh(), size);
+    verify(c, mem, any_route(c));
   });
 }
 
-void maps(Test& t, Feature grain) {
-  const Mem mem = svm(t, room, grain);
-  for_each_cut(t, [&](const Cut& cut) {
-    const cl_map_flags flags = map_flags_of(t, t.random.below(4));
-    store(t, mem.part(0, cut.to_size()), Route::transfer);
+void visit(const Case& c, const Mem& range, cl_map_flags flags, bool blocks) {
+  Mem mapping;
+  complete(c, blocks, [&](const EnqueueOptions& options) { mapping = map(c, range, flags, options); });
+  use_mapping(c, mapping, flags == CL_MAP_WRITE ? mapping.from(range.size / 2) : mapping);
+  unmap(c, mapping);
+}
+
+// Whether it may be is open: OpenCL-Docs issue 1621.
+bool maps_system_memory(const Case& c) {
+  return passes_quietly(c, [](const Case& probe) {
+    const Mem mem = svm(probe, 64, svm_system);
     Mem mapping;
-    complete(t, cut.number % 2 == 0,
-             [&](const How& how) { mapping = map(t, mem.part(cut.to, cut.size), flags, how); });
-    if (flags != CL_MAP_WRITE_INVALIDATE_REGION) verify(t, mapping);
-    if (flags != CL_MAP_READ) store(t, flags == CL_MAP_WRITE ? mapping.from(cut.size / 2) : mapping);
-    unmap(t, mapping);
-    verify(t, mem, Route::transfer);
+    complete(probe, false,
+             [&](const EnqueueOptions& options) { mapping = map(probe, mem, CL_MAP_READ, options); });
+    unmap(probe, mapping);
   });
 }
 
-void migrations(Test& t, Feature grain) {
-  const Queues queues = add_queues(t);
-  const Mem all[] = {svm(t, 20000, grain), svm(t, 4097, grain), svm(t, 1, grain)};
-  for (size_t turn = 0; turn < 8; ++turn) {
-    for (const Mem& mem : all) store(t, mem, t.random.pick(all_routes));
-    // A size of 0 means the whole allocation.
-    const Mem ranges[] = {all[0].part(t.random.below(9000), turn % 2 * 5000), all[1], all[2]};
-    t.queue = queues[turn % queues.size()];
-    migrate(t, ranges, turn / 2 % 2 == 0 ? 0 : CL_MIGRATE_MEM_OBJECT_HOST);
-    for (const Mem& mem : all) verify(t, mem, t.random.pick(all_routes));
+void maps(Test& test, Feature grain) {
+  for_each_cut(test, [&](const Case& c, const Cut& cut) {
+    if (grain == svm_system && !maps_system_memory(c))
+      return c.skip("the driver does not map system memory, which the specification leaves open");
+    const Mem mem = svm(c, cut.to_size(), grain);
+    store(c, mem, Route::transfer);
+    visit(c, mem.part(cut.to, cut.size), map_flags_in_turn(c, c.random.below(4)), cut.turn % 2 == 0);
+    verify(c, mem, Route::transfer);
+  });
+}
+
+// A size of 0 means the whole allocation.
+void migrate_ranges(const Case& c, Feature grain, cl_mem_migration_flags flags, u64 size) {
+  const Queues queues = add_queues(c);
+  const Mem all[] = {svm(c, 20000, grain), svm(c, 4097, grain), svm(c, 1, grain)};
+  for (size_t stop = 0; stop < 2; ++stop) {
+    for (const Mem& mem : all) store(c.on(queues[stop % queues.size()]), mem, c.random.pick(all_routes));
+    const Case next = c.on(queues[(stop + 1) % queues.size()]);
+    const Mem ranges[] = {all[0].part(c.random.below(9000), size), all[1], all[2]};
+    migrate(next, ranges, flags);
+    for (const Mem& mem : all) verify(next, mem, c.random.pick(all_routes));
   }
 }
 
-void kernels(Test& t, Feature grain) {
-  for (const u64 size : {1, 4096, 20003}) {
-    const Mem mem = svm(t, size, grain);
-    for (size_t turn = 0; turn < 2; ++turn) {
-      verify(t, mem, Route::kernel);
-      store(t, mem, Route::kernel);
-      verify(t, mem, svm_route(turn));
-      store(t, mem, svm_route(turn));
+void migrations(Test& test, Feature grain) {
+  for (const bool to_host : {false, true}) {
+    for (const u64 size : {0, 5000}) {
+      run_case(test, {"%s.size_%llu", to_host ? "to_host" : "to_device", size}, [&](const Case& c) {
+        migrate_ranges(c, grain, to_host ? CL_MIGRATE_MEM_OBJECT_HOST : 0, size);
+      });
     }
   }
-  // A kernel's argument may point into an allocation.
-  const Mem mem = svm(t, 4 * KiB, grain);
-  if (Kernel(t, KernelId::copy_bytes)
-          .arg(mem.from(2001))
-          .arg(mem.from(77))
-          .range(500)
-          .arg(0, 0, 0, 0)
-          .launch()) {
-    track_copy(t, mem.from(2001), mem.part(77, 500));
-  }
-  verify(t, mem, Route::direct);
 }
 
-// The nodes lie in one allocation in random order, and their payloads in two others.
-void pointers(Test& t, Feature grain) {
+void with_kernels(Test& test, Feature grain) {
+  for (const u64 size : {1, 4096, 20003}) {
+    run_case(test, {"size_%llu", size}, [&](const Case& c) {
+      const Mem mem = svm(c, size, grain);
+      for (const Route route : {Route::direct, Route::transfer}) {
+        verify(c, mem, Route::kernel);
+        store(c, mem, Route::kernel);
+        verify(c, mem, route);
+        store(c, mem, route);
+      }
+    });
+  }
+  run_case(test, "inner_pointers", [&](const Case& c) {
+    const Mem mem = svm(c, 4 * KiB, grain);
+    Kernel(c, kernels::copy_bytes).arg(mem.from(2001)).arg(mem.from(77)).range(500).arg(0, 0, 0, 0).launch();
+    track_copy(c, mem.from(2001), mem.part(77, 500));
+    mark_written(c, mem, Route::kernel);
+    verify(c, mem, Route::direct);
+  });
+}
+
+void store_pointer(u8* place, const u8* value) {
+  if (tracing()) trace("pointer %s %s", place_of(place).c_str(), place_of(value).c_str());
+  memcpy(place, &value, sizeof value);
+}
+
+// The nodes lie in one allocation in random order, and their payloads in two others. The kernel swaps each
+// payload with a word of a buffer.
+void pointers(const Case& c, Feature grain) {
   constexpr u32 count = 64;
   constexpr u64 node_size = 2 * sizeof(void*);
-  const Mem nodes = svm(t, count * node_size, grain);
-  const Mem payloads[] = {svm(t, 4 * count, grain), svm(t, 4 * count, grain)};
-  const Mem words = buffer(t, 4 * count);
-  const Mem kept = blank_host(t, 4);
-  const u64 stride = 2 * t.random.below(count / 2) + 1;
+  const Mem nodes = svm(c, count * node_size, grain);
+  const Mem payloads[] = {svm(c, 4 * count, grain), svm(c, 4 * count, grain)};
+  const Mem words = buffer(c, 4 * count);
+  const Mem kept = blank_host(c, 4);
+  const u64 stride = 2 * c.random.below(count / 2) + 1;
+  const auto node = [&](u64 i) { return nodes.pointer() + i * stride % count * node_size; };
   const auto payload = [&](u64 i) { return payloads[i % 2].part(4 * (i * stride % count), 4); };
 
-  const Mem mapping = map(t, nodes, CL_MAP_WRITE);
-  for (u64 i = 0; i < count && t.ok(); ++i) {
-    const u8* const node[] = {nodes.pointer() + (i + 1) * stride % count * node_size, payload(i).pointer()};
-    memcpy(mapping.pointer() + i * stride % count * node_size, node, node_size);
+  const Mem mapping = grain == svm_coarse ? map(c, nodes, CL_MAP_WRITE) : Mem{};
+  for (u64 i = 0; i < count && c.ok(); ++i) {
+    store_pointer(node(i), node(i + 1));
+    store_pointer(node(i) + sizeof(void*), payload(i).pointer());
   }
-  unmap(t, mapping);
-  Kernel kernel(t, KernelId::follow_pointers);
+  if (grain == svm_coarse) unmap(c, mapping);
+  Kernel kernel(c, kernels::follow_pointers);
   if (grain != svm_system) kernel.reaches(payloads);
   kernel.arg(nodes).arg(words).arg(count).launch();
   for (u64 i = 0; i < count; ++i) {
-    track_copy(t, kept, payload(i));
-    track_copy(t, payload(i), words.part(4 * i, 4));
-    track_copy(t, words.part(4 * i, 4), kept);
+    track_copy(c, kept, payload(i));
+    track_copy(c, payload(i), words.part(4 * i, 4));
+    track_copy(c, words.part(4 * i, 4), kept);
   }
-  for (const Mem& mem : {words, payloads[0], payloads[1]}) verify(t, mem, Route::direct);
+  const Mem written[] = {words, payloads[0], payloads[1]};
+  for (const Mem& mem : written) mark_written(c, mem, Route::kernel);
+  for (const Mem& mem : written) verify(c, mem, Route::direct);
 }
 
-void large(Test& t) {
-  for_each_large_size(t, min(t.share(2), 4 * GiB + MiB), [&](u64 size) {
-    const Mem from = svm(t, size, svm_coarse);
-    const Mem to = svm(t, size, svm_coarse);
-    copy(t, to.from(16), from.part(32, size - 48));
-    verify(t, to);
-    fill(t, from.part(64, round_down(size - 65, 64)), t.fresh(), 64);
-    verify(t, from, Route::map);
+void large(Test& test) {
+  for_each_large_size(test, min(test.budget.share(2), 4 * GiB + MiB), [](const Case& c, u64 size) {
+    const Mem from = svm(c, size, svm_coarse);
+    const Mem to = svm(c, size, svm_coarse);
+    copy(c, to.from(16), from.part(32, size - 48));
+    verify(c, to);
+    fill(c, from.part(64, round_down(size - 65, 64)), c.fresh(), 64);
+    verify(c, from, Route::map);
   });
 }
 
-void alignments(Test& t) {
-  const u32 largest = t.device.has(long_integers) ? 128 : 64;
-  List<Mem, 32> live;
+// Several are live at once, so that none is aligned by luck.
+void alignments(Test& test) {
+  const u32 largest = largest_type(test.device);
   for (u32 alignment = 0; alignment <= largest; alignment = max(1, 2 * alignment)) {
-    for (const u64 size : {1, 200}) {
-      live.add(blank_svm(t, size, CL_MEM_READ_WRITE, alignment));
-      t.expect(
-          reinterpret_cast<uintptr_t>(live.last().pointer()) % (alignment != 0 ? alignment : largest) == 0,
-          "clSVMAlloc returned %p for alignment %u", static_cast<void*>(live.last().pointer()), alignment);
-      store(t, live.last());
-    }
+    run_case(test, {"align_%u", alignment}, [&](const Case& c) {
+      List<Mem, 4> live;
+      for (const u64 size : {1, 200, 1, 17}) {
+        void* pointer = live.add(blank_svm(c, size, CL_MEM_READ_WRITE, alignment)).pointer();
+        const u32 promised = alignment != 0 ? alignment : largest;
+        if (c.ok()) trace("aligned %s %u", live.last().name().c_str(), promised);
+        c.expect(reinterpret_cast<uintptr_t>(pointer) % promised == 0, Rule::svm_is_aligned,
+                 "clSVMAlloc returned %p for alignment %u", pointer, alignment);
+        store(c, live.last());
+      }
+      for (const Mem& mem : live) verify(c, mem, Route::map);
+    });
   }
-  for (const Mem& mem : live) verify(t, mem, Route::map);
 }
 
-void under_a_buffer(Test& t) {
-  const Mem shared = svm(t, 5000, svm_coarse);
-  const Mem mem = create_buffer(t, shared.size, use_host, shared);
+void under_a_buffer(Test& test) {
   for (const Route route : all_routes) {
-    verify(t, mem, route);
-    store(t, mem, route);
-    track_copy(t, shared, mem);
-    verify(t, shared, Route::map);
-    store(t, shared, Route::map);
-    track_copy(t, mem, shared);
+    run_case(test, {"by_%s", route_name(route)}, [&](const Case& c) {
+      const Mem shared = svm(c, 5000, svm_coarse);
+      const Mem mem = create_buffer(c, shared.size, use_host, shared);
+      verify(c, mem, route);
+      store(c, mem, route);
+      track_copy(c, shared, mem);
+      verify(c, shared, Route::map);
+      store(c, shared, Route::map);
+      track_copy(c, mem, shared);
+      verify(c, mem, route);
+    });
   }
 }
 
+// Static, since a callback may come after its case has ended.
 std::atomic<u32> frees;
+void* free_list[1];
 void* freed_pointer;
 
 void CL_CALLBACK note_free(cl_command_queue /*queue*/, cl_uint count, void** list, void* /*data*/) {
@@ -165,79 +212,109 @@ void CL_CALLBACK note_free(cl_command_queue /*queue*/, cl_uint count, void** lis
   ++frees;
 }
 
-void enqueued_free(Test& t) {
-  const Mem doomed = svm(t, 4 * KiB, svm_coarse);
-  const Mem rescued = svm(t, doomed.size, svm_coarse);
-  void* list[] = {doomed.pointer()};
+// With a callback the driver frees nothing, so the scope still does.
+void enqueue_free(const Case& c, const Mem& mem) {
+  free_list[0] = mem.pointer();
   frees = 0;
-  Gate& gate = add_gate(t, 0.25);
-  copy(t, rescued, doomed, non_blocking().after(gate.event));
-  // With a callback the driver frees nothing, so the harness still does.
-  issue(t, plainly, "SVMFree", Phrase("%s", doomed.name().c_str()), api.clEnqueueSVMFree, 1, list, note_free,
-        nullptr);
-  list[0] = nullptr;
-  t.expect(!await_callbacks(t, frees, 1, 50e-6) || gate.opening,
-           "the memory was freed before an earlier command had used it");
-  open(t, gate);
-  finish(t);
-  t.expect(await_callbacks(t, frees, 1), "the callback of clEnqueueSVMFree never came");
-  t.expect(freed_pointer == doomed.pointer(),
-           "the callback of clEnqueueSVMFree got %p, not the %p that the list held at the call",
-           freed_pointer, static_cast<void*>(doomed.pointer()));
-  verify(t, rescued);
+  submit(c, default_options, [](const Command& command) {
+    return command.enqueue(api.clEnqueueSVMFree, 1, free_list, note_free, nullptr);
+  });
 }
 
-void errors(Test& t) {
-  const auto refuses = [&](Callback<void(const Mem&)> command) {
-    t.separately([&] {
-      const Mem mem = svm(t, 1024, svm_coarse);
-      command(mem);
-      verify(t, mem);
+void await_free(const Case& c) {
+  finish(c);
+  c.expect(c.ok() && await_callbacks(c, frees, 1), Rule::released_object_is_destroyed,
+           "the callback of clEnqueueSVMFree never came");
+}
+
+void free_behind_a_copy(const Case& c, bool reuses_list) {
+  const Mem trial = svm(c, 4 * KiB, svm_coarse);
+  const Mem doomed = svm(c, trial.size, svm_coarse);
+  const Mem rescued = svm(c, trial.size, svm_coarse);
+  Gate gate(c, rehearse(c, [&] {
+              enqueue_free(c, trial);
+              await_free(c);
+            }));
+  copy(c, rescued, doomed, non_blocking().after(gate.event()));
+  gate.arm();
+  enqueue_free(c, doomed);
+  if (reuses_list) free_list[0] = nullptr;
+  gate.hold();
+  c.expect(frees == 0 || !gate.is_shut(), Rule::commands_keep_order,
+           "the memory was freed before an earlier command had used it");
+  gate.open();
+  await_free(c);
+  c.expect(freed_pointer == doomed.pointer(), Rule::svm_free_copies_list,
+           "the callback of clEnqueueSVMFree got %p, not the %p that the list held at the call",
+           freed_pointer, static_cast<void*>(doomed.pointer()));
+  verify(c, rescued);
+}
+
+void enqueued_free(Test& test) {
+  run_case(test, "order", [](const Case& c) { free_behind_a_copy(c, false); });
+  run_case(test, "list_reuse", [](const Case& c) { free_behind_a_copy(c, true); });
+}
+
+void errors(Test& test) {
+  const auto run = [&](const CaseName& name, Callback<void(const Case&, const Mem&)> command) {
+    run_case(test, name, [&](const Case& c) {
+      const Mem mem = svm(c, 1024, svm_coarse);
+      command(c, mem);
+      verify(c, mem);
     });
   };
-  const How invalid = refused(CL_INVALID_VALUE);
-  for (const u64 to : {100, 199, 1})
-    refuses([&](const Mem& mem) { copy(t, mem.from(to), mem.part(100, 100), refused(CL_MEM_COPY_OVERLAP)); });
-  refuses([&](const Mem& mem) { fill(t, mem.part(2, 64), t.fresh(), 4, invalid); });
-  refuses([&](const Mem& mem) { fill(t, mem.part(0, 62), t.fresh(), 4, invalid); });
-  refuses([&](const Mem& mem) { fill(t, mem.part(0, 96), t.fresh(), 0, invalid); });
-  refuses([&](const Mem& mem) { map(t, mem.part(0, 0), CL_MAP_WRITE, invalid); });
+  for (const u64 to : {100, 199, 1}) {
+    run({"copy.from_100.to_%llu", to}, [&](const Case& c, const Mem& mem) {
+      copy(c, mem.from(to), mem.part(100, 100), refused(CL_MEM_COPY_OVERLAP));
+    });
+  }
+  const auto refuses_fill = [&](const BadRange& range, u32 pattern_size) {
+    run({"fill.%s", range.name}, [&](const Case& c, const Mem& mem) {
+      fill(c, mem.part(range.offset, range.size), c.fresh(), pattern_size, refused(CL_INVALID_VALUE));
+    });
+  };
+  refuses_fill({"offset_2", 2, 64}, 4);
+  refuses_fill({"size_62", 0, 62}, 4);
+  refuses_fill({"pattern_0", 0, 96}, 0);
+  run("map.empty",
+      [](const Case& c, const Mem& mem) { map(c, mem.part(0, 0), CL_MAP_WRITE, refused(CL_INVALID_VALUE)); });
 }
 
 constexpr Needs needs_of(Feature grain) { return need::version(200) | need::feature(grain); }
 constexpr Needs migrating = need::version(210) | need::devices(Group::any);
-constexpr Needs following = need::kernel(KernelId::follow_pointers) | need::feature(host_sized_pointers);
+constexpr Needs following = need::kernel(kernels::follow_pointers) | need::feature(host_sized_pointers);
 
 // clang-format off
 #define GRAIN_ROWS(name, grain) \
-  {"svm_" name "_copy", "copies from the host, within SVM and back", needs_of(grain), with<copies, grain>}, \
-  {"svm_" name "_fill", "fills with each pattern size", needs_of(grain), with<fills, grain>}, \
-  {"svm_" name "_map", "maps of parts, with each flag", needs_of(grain), with<maps, grain>}, \
-  {"svm_" name "_kernel", "kernels and the host see each other's writes", \
-   needs_of(grain) | need::kernels, with<kernels, grain>}, \
-  {"svm_" name "_pointers", "a kernel follows pointers that the host stored", \
+  {"svm_" name "_copy", "copies into, within and out of " name " SVM", needs_of(grain), with<copies, grain>}, \
+  {"svm_" name "_fill", "fills of " name " SVM with each pattern size", needs_of(grain), with<fills, grain>}, \
+  {"svm_" name "_map", "maps of parts of " name " SVM, with each flag", needs_of(grain), with<maps, grain>}, \
+  {"svm_" name "_kernel", "kernels and the host see each other's writes to " name " SVM", \
+   needs_of(grain) | need::kernels, with<with_kernels, grain>}, \
+  {"svm_" name "_pointers", "a kernel follows pointers that the host stored in " name " SVM", \
    needs_of(grain) | following, with<pointers, grain>}
 // clang-format on
 
 constexpr Row rows[] = {
     GRAIN_ROWS("coarse", svm_coarse),
-    {"svm_coarse_migrate", "migrating ranges keeps all data", needs_of(svm_coarse) | migrating,
-     with<migrations, svm_coarse>},
+    {"svm_coarse_migrate", "migrating ranges of coarse SVM keeps all data", needs_of(svm_coarse) | migrating,
+     with<migrations, svm_coarse>, Rule::migration_keeps_data},
     GRAIN_ROWS("fine", svm_fine),
-    {"svm_fine_migrate", "migrating ranges keeps all data", needs_of(svm_fine) | migrating,
-     with<migrations, svm_fine>},
+    {"svm_fine_migrate", "migrating ranges of fine SVM keeps all data", needs_of(svm_fine) | migrating,
+     with<migrations, svm_fine>, Rule::migration_keeps_data},
     GRAIN_ROWS("system", svm_system),
-    {"svm_large", "single copies and fills up to the budget, or 4 GiB", needs_of(svm_coarse), large},
-    {"svm_alignment", "allocations are aligned as asked, and stay apart", needs_of(svm_coarse), alignments},
+    {"svm_large", "single SVM copies and fills up to the budget, or 4 GiB", needs_of(svm_coarse), large},
+    {"svm_alignment", "SVM allocations are aligned as asked, and stay apart", needs_of(svm_coarse),
+     alignments},
     {"svm_under_buffer", "a USE_HOST_PTR buffer on SVM is that memory", needs_of(svm_coarse), under_a_buffer},
-    {"svm_enqueue_free", "an enqueued free waits for the commands before it", needs_of(svm_coarse),
+    {"svm_enqueue_free", "an enqueued SVM free waits for the commands before it", needs_of(svm_coarse),
      enqueued_free},
-    {"svm_errors", "overlap, misalignment and bad sizes are refused and change nothing", needs_of(svm_coarse),
+    {"svm_errors", "SVM commands with overlap, misalignment or bad sizes are refused", needs_of(svm_coarse),
      errors},
 };
 
 }  // namespace
 
-constexpr Family svm_tests = rows;
+extern constexpr Suite svm_tests{rows, Rule::svm_keeps_data};
 
 }  // namespace clmemtest

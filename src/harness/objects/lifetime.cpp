@@ -76,11 +76,14 @@ bool expect_destroyed(const Case& c, const Mem& mem) {
   return mem.object->must_die = c.ok() && watch(c, mem);
 }
 
-void expect_alive(const Case& c, const Mem& mem, const char* needed_by) {
+void expect_alive(const Case& c, const Mem& mem, const char* needed_by, cl_event until) {
   if (!c.ok() || mem.object->destroyed == nullptr) return;
-  trace("alive %s", mem.name().c_str());
-  c.expect(*mem.object->destroyed == 0, Rule::object_lives_while_used,
-           "%s was destroyed while %s still needed it", mem.description().c_str(), needed_by);
+  const bool destroyed = *mem.object->destroyed != 0;
+  const bool needed = until == nullptr || status_of(until) > CL_COMPLETE;
+  trace("alive %s%s%s", mem.name().c_str(), until != nullptr ? " until " : "",
+        until != nullptr ? name_of_handle(until).text().c_str() : "");
+  c.expect(!destroyed || !needed, Rule::object_lives_while_used, "%s was destroyed while %s still needed it",
+           mem.description().c_str(), needed_by);
 }
 
 bool await_callbacks(const Case& c, const std::atomic<u32>& count, u32 wanted) {

@@ -15,8 +15,9 @@ void release_owned(const Case& c, void* handle);
 bool watch(const Case& c, const Mem& mem);
 // The same, and it is a failure if the report never comes.
 bool expect_destroyed(const Case& c, const Mem& mem);
-// Fails the case if the report has come. `needed_by` names who still needs the object.
-void expect_alive(const Case& c, const Mem& mem, const char* needed_by);
+// Fails the case if the report has come. `needed_by` names who needs the object, at least until `until` is
+// complete.
+void expect_alive(const Case& c, const Mem& mem, const char* needed_by, cl_event until = nullptr);
 
 // Waits until `count` is at least `wanted`. False if that takes longer than seems possible for a driver that
 // works.

@@ -157,10 +157,26 @@ void Sample::conclude(const Case& c) {
   finish(c);
 }
 
-double rehearse(const Case& c, Op op) {
-  const Scope scope(c);
+double rehearse(const Case& c, Op op, Queue* queue) {
+  const Case runner = c.on(queue != nullptr ? queue : c.queue);
+  const auto once = [&] {
+    const Scope scope(c);
+    Sample sample(c, op, 4 * KiB);
+    return rehearse(runner, [&] { sample.run(runner, non_blocking()); });
+  };
+  // The first of a kind may have to be compiled. Always twice, so that the calls do not depend on the clock.
+  once();
+  return once();
+}
+
+void reuse_arguments(const Case& c, Op op) {
   Sample sample(c, op, 4 * KiB);
-  return rehearse(c, [&] { sample.run(c, non_blocking()); });
+  Gate gate(c, rehearse(c, op));
+  gate.arm();
+  sample.run(c, non_blocking().after(gate.event()).reusing_arguments());
+  gate.open();
+  finish(c);
+  sample.conclude(c);
 }
 
 }  // namespace clmemtest
