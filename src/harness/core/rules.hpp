@@ -47,6 +47,12 @@
   X(data, peer_copy_moves_bytes)              \
   X(data, memory_holds_data)                  \
   X(data, calls_are_thread_safe)              \
+  X(data, wait_delivers_data)                 \
+  X(data, reads_see_changes)                  \
+  X(data, neighbours_stay)                    \
+  X(data, svm_atomics_are_shared)             \
+  X(data, any_host_pointer_works)             \
+  X(data, commands_match_model)               \
   X(data, writes_stay_inside)                 \
   X(crash, legal_call_survives)               \
   X(crash, device_stays_usable)               \

@@ -19,7 +19,9 @@ struct WatchedEvent {
 };
 
 struct Holdings {
-  List<Object, 400> objects;
+  static constexpr size_t most_objects = 400;
+
+  List<Object, most_objects> objects;
   List<Queue, 2 * most_devices + 8> queues;
   List<Owned, 1024> owned;
   // While memory may run out, the events of the commands whose end nobody has looked at.
