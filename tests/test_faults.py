@@ -2,11 +2,15 @@
 
 import fcntl
 import fnmatch
+import importlib
 import re
 
 import pytest
-from faults import FAULTS
-from support import listed_tests, run_faulty
+from support import ROOT, listed_tests, run_faulty
+
+FAULTS = [
+    fault for path in sorted(ROOT.glob("tests/faults*.py")) for fault in importlib.import_module(path.stem).FAULTS
+]
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{fault.switches}-{fault.tests.split()[0]}")
@@ -20,7 +24,7 @@ def test_fault_fails_its_tests(fault):
     for name, result in done.results.items():
         assert result.status == "fail", f"{name} missed the fault: {result.status} {result.reason}"
         assert re.search(fault.message, result.text), f"{name}:\n{result.text}"
-        assert re.search(rf"^rerun: .* --seed 1 {name}$", result.text, re.MULTILINE)
+        assert re.search(rf"^rerun: .* --seed 1 {name}/[a-z0-9_.-]+$", result.text, re.MULTILINE)
 
 
 def test_every_test_has_a_fault():
