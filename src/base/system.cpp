@@ -1,6 +1,7 @@
 #include "base/system.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -123,6 +125,26 @@ u64 free_host_memory(const char* root) {
 u64 resident_memory(int pid) {
   return KiB *
          number_in_file(pid != 0 ? Line("/proc/%d/status", pid) : Line("/proc/self/status"), "VmRSS:", 0);
+}
+
+void keep_freed_pages() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}
+
+bool read_temperature(double& celsius, const char* root) {
+  constexpr int most_zones = 128;
+  constexpr long long none = -200'000;  // a sensor that is switched off reads -274,000
+  long long hottest = none;
+  for (int zone = 0; zone < most_zones; ++zone) {
+    const Line path("%s/sys/class/thermal/thermal_zone%d/temp", root, zone);
+    const auto millidegrees = static_cast<long long>(number_in_file(path, "", none));
+    if (millidegrees > hottest) hottest = millidegrees;
+  }
+  celsius = static_cast<double>(hottest) / 1000;
+  return hottest != none;
 }
 
 long read_file(const char* path, Span<char> buffer) {

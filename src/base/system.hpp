@@ -29,6 +29,11 @@ bool has_avx2();
 u64 free_host_memory(const char* root = "");
 // Of a process; of this one if 0.
 u64 resident_memory(int pid = 0);
+// From here on the C library keeps the pages of large blocks that are freed, and hands them out again.
+void keep_freed_pages();
+
+// That of the hottest thermal zone, in degrees Celsius. False if there is none.
+bool read_temperature(double& celsius, const char* root = "");
 
 // Reads up to buffer.size() bytes, from a pipe too. Returns how many, or -1 with errno set.
 long read_file(const char* path, Span<char> buffer);

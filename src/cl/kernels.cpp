@@ -60,6 +60,7 @@ bool Programs::build(cl_program program, const char* options, Line& why) const {
 
 cl_program Programs::compile(Span<const char* const> sources, const char* options, Line& why) const {
   Phrase all_options("%s", options);
+  if (facts_->cpu) all_options.add(" -DCLMEMTEST_CPU");
   if (!facts_->has(images_3d)) all_options.add(" -DCLMEMTEST_NO_3D_IMAGES");
   if (!facts_->has(image_array_writes)) all_options.add(" -DCLMEMTEST_NO_2D_ARRAY_WRITES");
   for (const char* source : sources) trace_source(source);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 
 #include "base/arena.hpp"
 #include "base/random.hpp"
@@ -94,10 +95,27 @@ class HostMemory : public testing::Test {
     std::ofstream(root_ / path) << text;
   }
   u64 available() const { return free_host_memory(root_.c_str()); }
+  std::optional<double> temperature() const {
+    double celsius = 0;
+    return read_temperature(celsius, root_.c_str()) ? std::optional(celsius) : std::nullopt;
+  }
 
  private:
   std::filesystem::path root_ = testing::TempDir() + "clmemtest-" + std::to_string(getpid());
 };
+
+using Thermal = HostMemory;
+
+TEST_F(Thermal, HottestZoneThatWorks) {
+  EXPECT_EQ(temperature(), std::nullopt);
+  put("sys/class/thermal/thermal_zone0/temp", "-274000\n");
+  put("sys/class/thermal/thermal_zone1/temp", "");
+  EXPECT_EQ(temperature(), std::nullopt);
+  put("sys/class/thermal/thermal_zone3/temp", "-12500\n");
+  EXPECT_EQ(temperature(), -12.5);
+  put("sys/class/thermal/thermal_zone2/temp", "61250\n");
+  EXPECT_EQ(temperature(), 61.25);
+}
 
 TEST_F(HostMemory, WithoutCgroups) {
   EXPECT_EQ(available(), 8000 * KiB);

@@ -119,6 +119,7 @@ struct Session {
   u64 least_rounds = 1;                     // for a case that runs its own rounds
   double deadline = 0;                      // until which it adds more, by now(); 0 without --duration
   bool explains = true;                     // whether a failure of the case in hand is worth that
+  double test_start = 0;                    // also where that was in an earlier worker
   size_t calls_to_show = 14;                // with a failure
   u64 arena_floor = 0;                      // below it lies host memory that the driver never let go of
   bool keeps_objects = false;      // it has failed to destroy an object, so waiting for that is of little use

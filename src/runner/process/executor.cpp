@@ -55,6 +55,7 @@ bool Executor::selects(const char* name) {
   const double start = now();
   session_.deadline = start + (task_->deadline - start) / static_cast<double>(cases_to_go);
   session_.least_rounds = task_->least_rounds;
+  session_.test_start = task_->test_start;
   return true;
 }
 

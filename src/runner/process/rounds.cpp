@@ -16,6 +16,7 @@ Task RoundCount::next_task() const {
   if (row_->rounds == Rounds::by_itself) {
     task.least_rounds = least_rounds_ - min(least_rounds_, before_.ended);
     task.deadline = start_ + seconds_;
+    task.test_start = start_;
   }
   return task;
 }

@@ -33,8 +33,9 @@ struct Task {
   u64 round = 0;
   u32 first_case = 0;    // counted among the selected ones
   u32 cases = 0;         // selected; 0 if the worker is to count them
-  u64 least_rounds = 1;  // these two are for a test that runs its own rounds
+  u64 least_rounds = 1;  // these three are for a test that runs its own rounds
   double deadline = 0;
+  double test_start = 0;
   DroppedSteps dropped = {};
   bool traced = true;
 };
