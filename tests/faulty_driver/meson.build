@@ -9,3 +9,6 @@ shared_library('faulty_driver',
 )
 
 shared_library('xrt_memory', 'xrt_memory.cpp', dependencies: cpp.find_library('dl', required: false))
+
+# The faulty driver is preloaded with it, and has the one symbol that it lacks.
+shared_module('as_loader', 'as_loader.cpp', include_directories: includes, override_options: ['optimization=0'])

@@ -111,6 +111,14 @@ def make_parser() -> Parser:
     compare.add_argument(
         "--slower", metavar="PERCENT", type=percentage, default=20, help="let a measurement take so much longer (20)"
     )
+
+    repro = command("repro", "turn a trace into a C program that shows one failure")
+    repro.set_defaults(act=commands.write_reproducer)
+    repro.add_argument("file", metavar="TRACE", help="from clmemtest --trace, or - for stdin")
+    repro.add_argument("-o", "--output", metavar="FILE", help="(default: stdout)")
+    repro.add_argument("--case", metavar="GLOB", help="TEST or TEST/CASE (default: the first of the worst class)")
+    repro.add_argument("--whole", action="store_true", help="keep all calls and checks of the case")
+    repro.add_argument("--board-died", action="store_true", help="take the end of a cut trace as a crash")
     return parser
 
 

@@ -14,9 +14,12 @@ from .boards import read_boards
 from .capture import read_runs
 from .compare import compare, describe
 from .files import protect, save
+from .findings import counted
 from .job import Job
 from .junit import junit
 from .page import page
+from .repro import reproducer
+from .repro.trace import choose_failure
 from .results import Run
 from .serial_console import SerialConsole
 from .ssh import Ssh
@@ -139,3 +142,16 @@ def compare_runs(options: Namespace) -> int:
     changes = compare(old, new, options.slower)
     print(*describe(changes), sep="\n")
     return TEST_FAILED if changes.any_for_the_worse else NOTHING_FAILED
+
+
+def write_reproducer(options: Namespace) -> int:
+    protect([options.file], [("--output", options.output or None)])
+    failure, others = choose_failure(options.file, options.case, options.board_died)
+    text = reproducer(failure, options.file, options.whole)
+    if options.output:
+        save(options.output, text.encode())
+    else:
+        sys.stdout.write(text)
+    more = f"; {counted(others, 'other case')} failed too, see --case" * (others != 0)
+    say(f"{failure.case}: {failure.kind}, {counted(text.count(chr(10)), 'line')}{more}")
+    return NOTHING_FAILED

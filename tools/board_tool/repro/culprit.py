@@ -1,0 +1,110 @@
+"""The step at which a case failed. The program ends there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .steps import Cannot, Step
+from .trace import Failure
+
+OUT_OF_MEMORY = (-4, -5, -6, -12)
+# The host's lines that can fail, with the classes of such a failure.
+CHECKS = {
+    **dict.fromkeys(("compare", "tally", "guards", "pitches", "same", "aligned", "freed"), ("data",)),
+    **dict.fromkeys(("pending", "complete", "opened", "alive", "called", "uncalled"), ("data", "query", "leak")),
+    **dict.fromkeys(("destroyed", "newest_first"), ("leak", "query", "data")),
+    "answer": ("query", "data"),
+    "ended_with": ("refusal",),
+}
+MARKS = ("blocked", "out_of_memory", "joined")
+
+
+@dataclass
+class Case:
+    steps: list[Step]
+    culprit: Step
+    # Whether the failure may stem from any step: what else holds memory, what damaged the heap, other threads.
+    diffuse: bool
+
+
+def without(steps: list[Step], dropped: set[Step]) -> list[Step]:
+    """Also leaves out whatever uses what those would have made."""
+    for step in steps:
+        if any(thing.maker in dropped for thing in step.things):
+            dropped.add(step)
+    return [step for step in steps if step not in dropped]
+
+
+def without_failed_attempts(steps: list[Step]) -> list[Step]:
+    """An attempt that ran out of memory goes, with all that it released afterwards."""
+    dropped = set()
+    tidying = False
+    last = max((i for i, step in enumerate(steps) if step.verb == "out_of_memory"), default=0)
+    for step in steps[:last]:
+        tidying = (tidying or ran_out(step)) and step.verb != "out_of_memory"
+        if tidying and step.verb in ("clReleaseMemObject", "clSVMFree", "clMemFreeINTEL") and step.things:
+            dropped.add(step.things[-1].maker or step)
+        if ran_out(step):
+            dropped.add(step)
+    return without(steps, dropped)
+
+
+def refused(step: Step) -> bool:
+    return step.verb == "ended_with" or (step.returned is not None and step.illegal is None)
+
+
+def ran_out(step: Step) -> bool:
+    return refused(step) and (step.returned is None or step.returned.value in (*OUT_OF_MEMORY, -14))
+
+
+def find_refusal(steps: list[Step], failure: Failure) -> Step | None:
+    if failure.rule == "kernels-build":
+        return next((step for step in reversed(steps) if step.verb == "clBuildProgram"), None)
+    troubles = [step for step in steps if refused(step)]
+    # Other errors were borne, as when a driver cannot make an object resident.
+    named = [step for step in troubles if step.verb == "ended_with" or f"{step.verb}(" in failure.text]
+    if named or "clSVMAlloc" not in failure.text:
+        return (named or troubles or [None])[-1]
+    return next((step for step in reversed(steps) if step.verb == "clSVMAlloc"), None)
+
+
+def find_culprit(steps: list[Step], failure: Failure) -> Step | None:
+    last = steps[-1]
+    if failure.ending != "failed":
+        return last
+    if wrong := [step for step in steps if step.differs and failure.text.startswith("wrong data")]:
+        return wrong[0]
+    if failure.kind == "validation":
+        return next((step for step in reversed(steps) if step.illegal), None)
+    if failure.rule == "call-returns-result":
+        return next((step for step in reversed(steps) if step.made and step.is_call), None)
+    if failure.kind == "refusal" or any(map(ran_out, steps)):
+        return find_refusal(steps, failure)
+    # A comparison that failed has said so, and a query may have answered with the wrong size.
+    if last.verb != "compare" and failure.kind in CHECKS.get(last.verb, ()):
+        return last
+    return last if failure.kind == "query" and last.verb.startswith("clGet") else None
+
+
+def cut_at_culprit(steps: list[Step], failure: Failure) -> Case:
+    if failure.kind == "broken":
+        raise Cannot(f"the test could not do its job, which says nothing about the driver: {failure.text}")
+    while steps and steps[-1].verb in MARKS:
+        steps = steps[:-1]
+    if failure.kind in ("refusal", "leak") and "out_of_memory" in [step.verb for step in steps[-1:]]:
+        steps = steps[:-1]
+    steps = without_failed_attempts(steps)
+    culprit = find_culprit(steps, failure) if steps else None
+    if culprit is None:
+        raise Cannot(f"the trace does not hold the check that failed: {failure.text}")
+    end = steps.index(culprit) + 1
+    threaded = any(step.thread for step in steps)
+    while threaded and end < len(steps) and any(step.thread for step in steps[end - 1 : end + 1]):
+        end += 1
+    starved = failure.kind in ("refusal", "leak") and (ran_out(culprit) or culprit.verb == "clSVMAlloc")
+    sudden = failure.ending == "crashed" and not culprit.illegal and culprit.verb.startswith(("clRel", "clCreateB"))
+    borne = {step for step in steps[: end - 1] if refused(step) and step is not culprit and not step.thread}
+    kept = without(steps[:end], borne - {thing.maker for thing in culprit.things})
+    if culprit not in kept:
+        kept = steps[:end]
+    return Case(kept, culprit, threaded or starved or sudden)

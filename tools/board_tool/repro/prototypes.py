@@ -1,0 +1,148 @@
+"""The C types and names that a trace does not tell."""
+
+from __future__ import annotations
+
+import re
+
+from .steps import Cannot, Thing
+
+WAITS = "cl_uint, const cl_event *, cl_event *"
+POINTS = "cl_uint, const cl_uint *, cl_uint *, void **"
+SIZES = "const size_t *"
+LIST = "const cl_ulong *"
+QUEUE = "cl_command_queue"
+COMMANDS = "cl_command_buffer_khr"
+ANSWER = "cl_uint, size_t, void *, size_t *"
+
+# OpenCL-Headers lacks or hides these, or declares them differently from one release to the next.
+EXTENSIONS = {
+    "clCreateCommandBufferKHR": (COMMANDS, f"cl_uint, const {QUEUE} *, {LIST}, cl_int *"),
+    "clFinalizeCommandBufferKHR": ("cl_int", COMMANDS),
+    "clReleaseCommandBufferKHR": ("cl_int", COMMANDS),
+    "clGetCommandBufferInfoKHR": ("cl_int", f"{COMMANDS}, {ANSWER}"),
+    "clEnqueueCommandBufferKHR": ("cl_int", f"cl_uint, {QUEUE} *, {COMMANDS}, {WAITS}"),
+    "clRemapCommandBufferKHR": (
+        COMMANDS,
+        f"{COMMANDS}, cl_bool, cl_uint, const {QUEUE} *, cl_uint, const void *, void *, cl_int *",
+    ),
+    "clCommandNDRangeKernelKHR": (
+        "cl_int",
+        f"{COMMANDS}, {QUEUE}, {LIST}, cl_kernel, cl_uint, {SIZES}, {SIZES}, {SIZES}, {POINTS}",
+    ),
+    "clUpdateMutableCommandsKHR": ("cl_int", f"{COMMANDS}, cl_uint, const cl_uint *, const void **"),
+    "clEnqueueCopyBufferP2PAMD": ("cl_int", f"{QUEUE}, cl_mem, cl_mem, size_t, size_t, size_t, {WAITS}"),
+    "clHostMemAllocINTEL": ("void *", f"cl_context, {LIST}, size_t, cl_uint, cl_int *"),
+    "clDeviceMemAllocINTEL": ("void *", f"cl_context, cl_device_id, {LIST}, size_t, cl_uint, cl_int *"),
+    "clSharedMemAllocINTEL": ("void *", f"cl_context, cl_device_id, {LIST}, size_t, cl_uint, cl_int *"),
+    "clMemFreeINTEL": ("cl_int", "cl_context, void *"),
+    "clMemBlockingFreeINTEL": ("cl_int", "cl_context, void *"),
+    "clGetMemAllocInfoINTEL": ("cl_int", f"cl_context, const void *, {ANSWER}"),
+    "clSetKernelArgMemPointerINTEL": ("cl_int", "cl_kernel, cl_uint, const void *"),
+    "clEnqueueMemcpyINTEL": ("cl_int", f"{QUEUE}, cl_bool, void *, const void *, size_t, {WAITS}"),
+    "clEnqueueMemFillINTEL": ("cl_int", f"{QUEUE}, void *, const void *, size_t, size_t, {WAITS}"),
+    "clEnqueueMigrateMemINTEL": ("cl_int", f"{QUEUE}, const void *, size_t, cl_mem_migration_flags, {WAITS}"),
+    "clSetKernelArgDevicePointerEXT": ("cl_int", "cl_kernel, cl_uint, cl_ulong"),
+    "clEnqueueAcquireExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {WAITS}"),
+    "clEnqueueReleaseExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {WAITS}"),
+    "clImportMemoryARM": ("cl_mem", "cl_context, cl_mem_flags, const intptr_t *, void *, size_t, cl_int *"),
+}
+
+# The parameters of a clCommand* call between its queue, or its properties, and its sync points.
+RECORDED = {
+    "clCommandCopyBufferKHR": "cl_mem, cl_mem, size_t, size_t, size_t",
+    "clCommandCopyBufferRectKHR": f"cl_mem, cl_mem, {SIZES}, {SIZES}, {SIZES}, size_t, size_t, size_t, size_t",
+    "clCommandCopyImageKHR": f"cl_mem, cl_mem, {SIZES}, {SIZES}, {SIZES}",
+    "clCommandCopyImageToBufferKHR": f"cl_mem, cl_mem, {SIZES}, {SIZES}, size_t",
+    "clCommandCopyBufferToImageKHR": f"cl_mem, cl_mem, size_t, {SIZES}, {SIZES}",
+    "clCommandFillBufferKHR": "cl_mem, const void *, size_t, size_t, size_t",
+    "clCommandFillImageKHR": f"cl_mem, const void *, {SIZES}, {SIZES}",
+    "clCommandSVMMemcpyKHR": "void *, const void *, size_t",
+    "clCommandSVMMemFillKHR": "void *, const void *, size_t, size_t",
+    "clCommandBarrierWithWaitListKHR": "",
+}
+
+# By call and position, where a list is no array of sizes or of handles.
+LISTS = {
+    ("clCreateContext", 0): "cl_context_properties[]",
+    ("clCreateSubDevices", 1): "cl_device_partition_property[]",
+    ("clCreateSubBuffer", 3): "cl_buffer_region",
+    **{(call, 2): "cl_image_format" for call in ("clCreateImage", "clCreateImage2D", "clCreateImage3D")},
+    ("clCreateImage", 3): "cl_image_desc",
+    ("clCreateBufferWithProperties", 1): "cl_mem_properties[]",
+    ("clCreateImageWithProperties", 1): "cl_mem_properties[]",
+    ("clCreateImageWithProperties", 3): "cl_image_format",
+    ("clCreateImageWithProperties", 4): "cl_image_desc",
+    ("clEnqueueMigrateMemObjects", 2): "cl_mem[]",
+    ("clEnqueueSVMMigrateMem", 2): "const void *[]",
+    ("clEnqueueSVMFree", 2): "void *[]",
+}
+IMAGE_FIELDS = [f"image_{name}" for name in "type width height depth array_size row_pitch slice_pitch".split()]
+IMAGE_FIELDS += ["num_mip_levels", "num_samples", "buffer"]
+
+MIGRATION = ("CL_MIGRATE_MEM_OBJECT_HOST", "CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED")
+# The names of the bits of a number, the lowest first.
+BITS = {
+    ("clCreateCommandQueue", 2): ("CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE", "CL_QUEUE_PROFILING_ENABLE"),
+    ("clEnqueueMigrateMemObjects", 3): MIGRATION,
+    ("clEnqueueMigrateMemINTEL", 3): MIGRATION,
+    ("clEnqueueSVMMigrateMem", 4): MIGRATION,
+}
+STATUSES = {"0": "CL_COMPLETE", "1": "CL_RUNNING", "2": "CL_SUBMITTED"}
+
+# The program knows these by number only, to stay small. A reproducer defines those that it uses.
+EXTENSION_CONSTANTS = {
+    "0x1293": "CL_COMMAND_BUFFER_FLAGS_KHR",
+    "0x1295": "CL_COMMAND_BUFFER_NUM_QUEUES_KHR",
+    "0x1297": "CL_COMMAND_BUFFER_STATE_KHR",
+    "0x12b1": "CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR",
+    "0x2051": "CL_MEM_DEVICE_HANDLE_LIST_KHR",
+    "0x2067": "CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR",
+    "0x40b2": "CL_IMPORT_TYPE_ARM",
+    "0x40b3": "CL_IMPORT_TYPE_HOST_ARM",
+    "0x40b4": "CL_IMPORT_TYPE_DMA_BUF_ARM",
+    "0x41e3": "CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM",
+    "0x4195": "CL_MEM_ALLOC_FLAGS_INTEL",
+    "0x419a": "CL_MEM_ALLOC_TYPE_INTEL",
+    "0x419b": "CL_MEM_ALLOC_BASE_PTR_INTEL",
+    "0x419c": "CL_MEM_ALLOC_SIZE_INTEL",
+    "0x419d": "CL_MEM_ALLOC_DEVICE_INTEL",
+    "0x4200": "CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL",
+    "0x4201": "CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL",
+    "0x4202": "CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL",
+    "0x4203": "CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL",
+    "0x5000": "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT",
+    "0x5001": "CL_MEM_DEVICE_ADDRESS_EXT",
+    "0x5002": "CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT",
+}
+
+TYPES_BY_KIND = {"event": "cl_event", "point": "cl_uint", "subdevice": "cl_device_id", "device": "cl_device_id"}
+TYPES_BY_MAKER = {
+    "clCreateContext": "cl_context",
+    "clCreateCommandQueue": QUEUE,
+    "clCreateProgram.*": "cl_program",
+    "clCreateKernel|clCloneKernel": "cl_kernel",
+    "cl(Create|Remap)CommandBufferKHR": COMMANDS,
+    "clCreate(Sub)?Buffer.*|clCreateImage.*|clCreatePipe|clImportMemoryARM": "cl_mem",
+    "host|dma_buf|clEnqueueMap.*|.*Alloc(INTEL)?": "unsigned char *",
+    "clCommandNDRangeKernelKHR": "void *",
+}
+
+
+def type_of(thing: Thing) -> str:
+    if thing.kind in TYPES_BY_KIND:
+        return TYPES_BY_KIND[thing.kind]
+    for makers, name in TYPES_BY_MAKER.items():
+        if re.fullmatch(makers, thing.made_by):
+            return name
+    raise Cannot(f"this version of the tool does not know what {thing.name} is")
+
+
+def parameters_of(call: str) -> list[str]:
+    """Empty for a call that cl.h declares."""
+    if call in RECORDED:
+        return [COMMANDS, QUEUE, *filter(None, RECORDED[call].split(", ")), *POINTS.split(", ")]
+    if call in EXTENSIONS:
+        return EXTENSIONS[call][1].split(", ")
+    if re.search(r"(KHR|EXT|INTEL|AMD|ARM|NV)$", call):
+        raise Cannot(f"this version of the tool does not know {call}")
+    return []

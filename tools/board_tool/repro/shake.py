@@ -1,0 +1,90 @@
+"""Cutting C or OpenCL C down to the definitions that some names need."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+NO_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+WORD = re.compile(r"\b[A-Za-z_]\w*")
+CONDITION = re.compile(r"#\s*(if|el|endif)")
+
+
+def words_in(text: str) -> set[str]:
+    return set(WORD.findall(NO_CODE.sub(" ", text)))
+
+
+@dataclass(eq=False)
+class Definition:
+    lines: list[str]  # with the comment above it
+    code: str
+
+    @property
+    def is_instance(self) -> bool:
+        """A macro that is used at the top level, to define kernels."""
+        return re.match(r"[A-Z][A-Z0-9_]*\(", self.code) is not None
+
+    @property
+    def names(self) -> set[str]:
+        """Empty for what stays in any case, such as a pragma."""
+        code = re.sub(r"__attribute__\(\(.*?\)\)+", "", self.code)
+        if code.startswith("#"):
+            return set(re.findall(r"^#\s*(?:define|undef) (\w+)", code))
+        if self.is_instance:
+            return set(re.findall(r"^\w+\((\w+)", code))
+        if code.startswith("enum"):
+            return words_in(code) - {"enum"}
+        if code.startswith(("typedef", "struct")) and not code.endswith(");"):
+            return {*re.findall(r"^(?:typedef )?struct (\w+)", code), *WORD.findall(code)[-1:]}
+        head = re.split(r"[(=;{]", re.sub(r"\[.*?\]", "", code))[0]
+        return {word for part in head.split(",") for word in WORD.findall(part)[-1:]}
+
+
+def definitions_in(source: list[str]) -> list[Definition]:
+    found = []
+    lines: list[str] = []
+    for line in source:
+        lines.append(line)
+        code = NO_CODE.sub(" ", "\n".join(lines)).strip()
+        if not code and not line.strip():
+            lines = []
+        if not code or line.endswith("\\") or "/*" in code:
+            continue
+        balanced = code.count("{") == code.count("}") and code.count("(") == code.count(")")
+        made = Definition(lines, code)
+        if code.startswith("#") or (balanced and (code.endswith((";", "}")) or made.is_instance)):
+            found.append(made)
+            lines = []
+    return found
+
+
+def shake(source: list[str], wanted: Iterable[str], whole_if_absent: bool = False) -> list[Definition]:
+    definitions = definitions_in(source)
+    names = set(wanted)
+    kept = [definition for definition in definitions if not definition.names]
+    # A macro may paste a kernel's name together.
+    if whole_if_absent and not names <= {name for definition in definitions for name in definition.names}:
+        kept += [definition for definition in definitions if definition.is_instance]
+    for definition in kept:
+        names |= words_in(definition.code)
+    while more := [one for one in definitions if one not in kept and one.names & names]:
+        kept += more
+        names.update(*(words_in(definition.code) for definition in more))
+    left: list[Definition] = []
+    for definition in [one for one in definitions if one in kept]:
+        left.append(definition)
+        if definition.code.startswith("#endif"):
+            drop_if_empty(left)
+    return left
+
+
+def drop_if_empty(left: list[Definition]) -> None:
+    """Takes the conditional that has just ended off the list, if nothing is left between its lines."""
+    for start in reversed(range(len(left) - 1)):
+        match = CONDITION.match(left[start].code)
+        if match is None or match[1] == "endif":
+            return
+        if match[1] == "if":
+            del left[start:]
+            return

@@ -1,0 +1,222 @@
+"""Which steps a failure needs, and which keep those legal.
+
+There is no driver to ask, so this errs towards keeping. Out go the checks that passed with all that only served them,
+objects that have nothing to do with the failure, and waits for nothing.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+
+from .culprit import CHECKS, Case
+from .effects import LAUNCHES, NEVER, Effects, blocks, in_order, is_command, of_kind
+from .steps import Argument, Step, Thing
+
+EVERYTHING = (0, NEVER)
+# These belong to the object that they name last, and stay if it does.
+FOLLOWERS = (
+    *("clSetUserEventStatus", "clSetEventCallback", "gate", "open", "polled", "called", "protect", "descriptor"),
+    *("clRetainMemObject", "clReleaseMemObject", "clSVMFree", "clMemFreeINTEL", "clMemBlockingFreeINTEL"),
+    *("clEnqueueUnmapMemObject", "pitches"),
+)
+DESTRUCTION = ("alive", "destroyed", "await", "newest_first")
+
+
+class Slice:
+    def __init__(self, case: Case, kind: str, whole: bool) -> None:
+        self.steps, self.culprit, self.kind = case.steps, case.culprit, kind
+        self.whole = whole or case.diffuse
+        self.effects = Effects(case.steps)
+        self.kept = {case.culprit}
+        self.glances: set[Step] = set()  # reads whose result nobody looks at
+        # Host blocks that are only a source or a target. Of these, the stores that were overwritten can go.
+        views = set(self.effects.parents.values())
+        self.plain = {step.result for step in self.steps if step.verb == "host" and step.result} - views
+        self.plain -= {family for step in self.steps if step.verb in LAUNCHES for family in self.effects.touched(step)}
+        if self.whole:
+            self.kept.update(step for step in self.steps if self.matters_in_whole(step, whole))
+        for query, step in zip(self.steps, self.steps[1:]):
+            if step in self.kept and step.verb in ("answer", "ended_with"):
+                self.kept.add(query)
+
+    def matters_in_whole(self, step: Step, asked_for: bool) -> bool:
+        if step.verb in CHECKS or step.verb == "store":
+            return asked_for or step.thread != 0 or step.verb == "destroyed"
+        return not step.verb.startswith(("clGet", "clFlush", "clFinish", "host", "out_of_memory", "blocked"))
+
+    def is_wanted(self, step: Step, live: dict[Thing, tuple[int, int]], changed: dict[Thing, set[Thing]]) -> bool:
+        effect = self.effects.of[step]
+        if step.verb.startswith(("clCommand", "clUpdate")) or step.verb in CHECKS:
+            return False
+        if step.verb == "store":
+            low, high = live.get(next(iter(effect.writes), Thing("")), (0, 0))
+            start, size = step.arguments[0].offset, step.arguments[1].number
+            in_range = start < high and low < start + size if effect.writes <= self.plain else high > 0
+            return in_range and (self.kind == "data" or any(kept.verb in LAUNCHES for kept in self.kept))
+        if self.kind in ("validation", "query") and not self.culprit_crashed():
+            return "Map" in step.verb and bool(effect.writes & live.keys()) and step.illegal is None
+        if effect.writes & live.keys():
+            return True
+        # A read can leave a stale copy, a reference or a damaged heap behind.
+        seen = (effect.reads - self.plain) & live.keys()
+        if self.kind == "data":
+            seen = {family for family in seen if family in changed or not self.effects.one_queue}
+            if step.verb in LAUNCHES and not any(kept.verb in LAUNCHES for kept in self.kept):
+                return False
+        if seen and is_command(step):
+            self.glances.add(step)
+        return step in self.glances
+
+    def culprit_crashed(self) -> bool:
+        return self.culprit.illegal is None and self.kind == "validation"
+
+    def follow_data(self) -> None:
+        """Backwards: keeps what made or changed anything that a kept step uses."""
+        live: dict[Thing, tuple[int, int]] = {}
+        changed: dict[Thing, set[Thing]] = {}
+        self.kept -= self.glances
+        self.glances.clear()
+        for step in reversed(self.steps):
+            if step not in self.kept and not self.is_wanted(step, live, changed):
+                continue
+            effect = self.effects.of[step]
+            self.kept.update([step, *effect.settings, *step.builds], filter(None, (t.maker for t in step.things)))
+            if step.verb == "store" and effect.writes <= self.plain and step is not self.culprit:
+                start, end = step.arguments[0].offset, step.arguments[0].offset + step.arguments[1].number
+                for block in effect.writes & live.keys():
+                    whole_block = block.maker is not None and end - start == block.maker.arguments[0].number
+                    if whole_block or (start <= live[block][0] and live[block][1] <= end):
+                        del live[block]
+            elif step.verb in ("compare", "tally") and effect.reads <= self.plain:
+                start = step.arguments[0].offset
+                size = step.arguments[1].number * (24 if step.verb == "tally" else 1)
+                for block in effect.reads:
+                    low, high = live.get(block, (NEVER, 0))
+                    live[block] = min(low, start), max(high, start + size)
+            elif step not in self.glances:
+                named = self.effects.families(step.things) if step is self.culprit else []
+                live.update(dict.fromkeys([*effect.reads, *(effect.writes - self.plain), *named], EVERYTHING))
+                changed.update((family, set()) for family in effect.writes)
+            # The records of a checking kernel start as poison each time.
+            if step.verb == "clEnqueueWriteBuffer" and of_kind("records", step.things):
+                live = {family: part for family, part in live.items() if family.kind != "records"}
+
+    def follow_order(self) -> None:
+        """Keeps the commands that were in flight beside a kept step, and those that pass on an order."""
+        moments = sorted(self.effects.of[step].index for step in self.kept if is_command(step) or step is self.culprit)
+        racing = self.kind not in ("validation", "query") or self.culprit_crashed()
+        for step in self.steps:
+            effect = self.effects.of[step]
+            if is_command(step) and step not in self.kept:
+                following = moments[bisect_right(moments, effect.index) :][:1]
+                overlaps = racing and not blocks(step) and following and following[0] <= effect.over_at
+                if overlaps or any(event.maker in self.kept for event in of_kind("event", step.things)):
+                    self.kept.add(step)
+            if step in self.kept:
+                self.kept.update(wait for wait in effect.waits if not self.finish_can_replace(wait))
+
+    def finish_can_replace(self, wait: Step) -> bool:
+        return blocks(wait) and all(map(in_order, self.effects.of[wait].queues))
+
+    def follow_objects(self) -> None:
+        """Keeps what belongs to the objects that stay."""
+        users: dict[Thing, list[Step]] = defaultdict(list)
+        for step in self.kept:
+            for thing in [*step.things, *step.made, *self.effects.touched(step)]:
+                users[thing].append(step)
+        launched_next: dict[Thing, bool] = {}
+        for index, step in reversed(list(enumerate(self.steps))):
+            things = step.things
+            if step.verb in LAUNCHES:
+                launched_next.update(dict.fromkeys(things, step in self.kept))
+            if not things or not all(thing.maker is None or thing.maker in self.kept for thing in things[:1]):
+                continue
+            later = [user for user in users[things[0]] if self.effects.of[user].over_at > index]
+            if step.verb in FOLLOWERS:
+                stays = [thing for thing in things if thing.kind != "event" or len(things) == 1][-1].maker in self.kept
+            elif step.verb.startswith(("clRelease", "clRetain")):
+                stays = self.kind == "leak" or any(map(is_command, later))
+            elif step.verb.startswith("clSetKernel"):
+                # Arguments that change after a launch must not reach it.
+                stays = launched_next.get(things[0], True)
+            elif step.verb == "clSetMemObjectDestructorCallback":
+                stays = any(user.verb in DESTRUCTION for user in users[things[0]])
+            else:
+                # The host's memory is its own again only once the object on it is gone.
+                family = self.effects.family(things[0])
+                reused = any(self.effects.of[user].index > index for user in users[family])
+                stays = step.verb in ("await", "destroyed") and family.made_by == "host" and reused
+            if stays:
+                self.kept.add(step)
+
+    def keep_bystanders(self) -> None:
+        """Wrong data may come from a write to another object, or from a source that was changed too early."""
+        gone = {
+            family
+            for step in self.steps
+            if step.verb in ("clReleaseMemObject", "clSVMFree", "clMemFreeINTEL")
+            for family in self.effects.families(step.things)
+        }
+        started = False
+        lent: set[Thing] = set()
+        for step in self.steps:
+            effect = self.effects.of[step]
+            others = {family for family in effect.writes - self.plain - gone if family.kind != "records"}
+            if (started and others and is_command(step)) or (step.verb == "store" and effect.writes & lent):
+                self.kept.add(step)
+            lent -= self.effects.touched(step)
+            if step in self.kept and effect.writes - self.plain:
+                started = True
+                staged = any(family in gone or family.kind == "records" for family in effect.writes)
+                lent |= set() if staged else effect.reads & self.plain
+
+    def settle(self) -> None:
+        count = 0
+        while count != len(self.kept):
+            count = len(self.kept)
+            self.follow_data()
+            self.follow_order()
+            self.follow_objects()
+
+    def program(self) -> list[Step]:
+        self.settle()
+        if self.kind == "data":
+            self.keep_bystanders()
+            self.settle()
+        has_gate = any(step.verb == "gate" for step in self.kept)
+        waits = {wait for step in self.kept for wait in self.effects.of[step].waits}
+        unflushed: dict[Thing, int] = {}  # until when a queue has a kept command that was not flushed
+        made = []
+        for step in self.steps:
+            effect = self.effects.of[step]
+            if step in self.kept or step.verb in ("idle", "close") or (has_gate and step.verb in ("pause", "blocked")):
+                made.append(step)
+                for queue in effect.queues if not blocks(step) else []:
+                    unflushed[queue] = max(unflushed.get(queue, 0), effect.over_at)
+            elif step in waits:
+                made.append(Step("clFinish", [Argument(effect.queues[0].name, effect.queues[0])], step.thread))
+            elif step.verb == "clFlush" and step.things and unflushed.pop(step.things[0], 0) > effect.index:
+                made.append(step)
+            elif step.verb == "clCreateProgramWithBinary" and not step.builds:
+                made.append(step)
+        return made + self.ending(made)
+
+    def ending(self, made: list[Step]) -> list[Step]:
+        """On a sound driver the program goes on after the culprit, and must leave no command behind."""
+        last = []
+        for event in [step.result for step in made if step.verb == "clCreateUserEvent" and step.result]:
+            if not any(step.verb in ("open", "clSetUserEventStatus") and step.things == [event] for step in made):
+                last.append(Step("open", [Argument(event.name, event)]))
+        released = {thing for step in made if step.verb == "clReleaseCommandQueue" for thing in step.things}
+        effects = [self.effects.of[step] for step in made if step in self.effects.of]
+        busy = dict.fromkeys(queue for effect in effects if effect.over_at == NEVER for queue in effect.queues)
+        queues = [[Argument(queue.name, queue)] for queue in busy if queue not in released]
+        last += [Step("clFlush", queue) for queue in queues[1:]]
+        return last + [Step("clFinish", queue) for queue in queues]
+
+
+def needed_steps(case: Case, kind: str, whole: bool) -> list[Step]:
+    return Slice(case, kind, whole).program()
+
+
