@@ -10,6 +10,7 @@ namespace {
 // Where there is no migration, being the target of a copy does the same.
 cl_int copy_there_and_back(const Case& c, const Mem& mem) {
   cl_int error = CL_SUCCESS;
+  name_next_result(new_name("scrap"));
   cl_mem scrap = create_buffer_in(*c.queue->context, mem.object->bank, CL_MEM_READ_WRITE, 1, nullptr, &error);
   if (error != CL_SUCCESS) return error;
   error = api.clEnqueueCopyBuffer(c.queue->handle, mem.handle(), scrap, 0, 0, 1, 0, nullptr, nullptr);
