@@ -13,6 +13,7 @@
 //               L properties   l the same in pointer-sized words   3 three sizes
 //   bytes       v sized by the parameter before   w by the one after   C a colour   s a string
 //   structures  F image format   D image description   R buffer region
+//               B a buffer's host pointer, or a vendor's structure in its place
 //   outputs     e event   y sync point   d sub-devices   ! error   o any other
 //   others      _ a callback, its data, or the like   ? the property list that older command buffers lack
 #pragma once
@@ -25,7 +26,7 @@
   X(clCreateContext, 100, "c:lnH__!")                  \
   X(clCreateCommandQueue, 100, "q:hhx!")               \
   X(clReleaseCommandQueue, 100, ".s:-")                \
-  X(clCreateBuffer, 100, "m:hfup!")                    \
+  X(clCreateBuffer, 100, "m:hfuB!")                    \
   X(clCreateSubBuffer, 110, "m:hfcR!")                 \
   X(clCreateImage2D, 100, "m:hfFuuup!")                \
   X(clCreateImage3D, 100, "m:hfFuuuuup!")              \

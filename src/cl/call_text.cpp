@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cl/formats.hpp"
+#include "cl/vendor.hpp"
 
 namespace clmemtest {
 namespace {
@@ -95,12 +96,23 @@ void write_description(Pen& pen, const cl_image_desc& image) {
   pen.put("}");
 }
 
+void write_host_pointer(Pen& pen, cl_mem_flags flags, const void* pointer) {
+  u64 offset = 0;
+  if (!takes_extended_pointer(flags) || name_of_memory(pointer, offset).kind != nullptr)
+    return write_pointer(pen, pointer);
+  const auto& extended = *static_cast<const ExtendedPointer*>(pointer);
+  write_hex(pen.put("{"), extended.bank);
+  write_pointer(pen.put(", "), extended.host_pointer);
+  pen.put(", NULL}");
+}
+
 // `argument` is not null. `count` is the length of a list.
 void write_pointee(Pen& pen, char letter, const u64* argument, u64 count, const Name& output) {
   const u64 word = *argument;
   const auto sizes = [&](size_t i) { pen.number(pointer_in<size_t>(word)[i]); };
   switch (letter) {
     case 'p': return write_pointer(pen, pointer_in<void>(word));
+    case 'B': return write_host_pointer(pen, argument[-2], pointer_in<void>(word));
     case 'H': return write_list(pen, count, [&](size_t i) { write_handle(pen, pointer_in<void*>(word)[i]); });
     case 'P':
       return write_list(pen, count, [&](size_t i) { write_pointer(pen, pointer_in<void*>(word)[i]); });

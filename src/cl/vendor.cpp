@@ -14,11 +14,6 @@ constexpr cl_int unimplemented = -20;
 constexpr cl_device_info pcie_address = 0x1120;
 constexpr cl_mem_flags extended_pointer = 1U << 31;
 constexpr u32 bank_by_topology = 1U << 31;
-struct ExtendedPointer {
-  u32 flags;
-  void* host_pointer;
-  void* kernel;
-};
 }  // namespace xilinx
 
 // From Intel's cl_ext_intelfpga.h. Channels count from 1.
@@ -91,6 +86,8 @@ const char* vendor_error_name(cl_int error) {
   }
 }
 
+bool takes_extended_pointer(cl_mem_flags flags) { return (flags & xilinx::extended_pointer) != 0; }
+
 cl_mem_flags bank_flags(const Context& context) {
   if (context.banks.empty()) return 0;
   return context.facts.vendor == Vendor::xilinx ? xilinx::extended_pointer : intel::channels;
@@ -106,7 +103,7 @@ cl_mem create_buffer_in(const Context& context, const Bank* bank, cl_mem_flags f
   }
   // XRT takes 0 for CL_MEM_READ_WRITE only where no flag at all is set.
   if (flags == 0) flags = CL_MEM_READ_WRITE;
-  xilinx::ExtendedPointer extended = {index | xilinx::bank_by_topology, host_pointer, nullptr};
+  ExtendedPointer extended = {index | xilinx::bank_by_topology, host_pointer, nullptr};
   return api.clCreateBuffer(context.handle, flags | xilinx::extended_pointer, size, &extended, error);
 }
 

@@ -26,6 +26,14 @@ bool is_unimplemented(cl_int error);
 // "CL_XILINX_UNIMPLEMENTED". Null if no vendor is known to use the code.
 const char* vendor_error_name(cl_int error);
 
+// XRT's cl_mem_ext_ptr_t, which clCreateBuffer takes in place of the host pointer where a flag says so.
+struct ExtendedPointer {
+  u32 bank;
+  void* host_pointer;
+  void* kernel;
+};
+bool takes_extended_pointer(cl_mem_flags flags);
+
 // clCreateBuffer, in a bank. Null stands for the context's first bank, if it has any.
 cl_mem create_buffer_in(const Context& context, const Bank* bank, cl_mem_flags flags, size_t size,
                         void* host_pointer, cl_int* error);
