@@ -66,6 +66,7 @@ struct Facts {
   bool cpu = false;
   bool custom = false;           // it takes no OpenCL C, and has no minimum limits
   bool keeps_host_copy = false;  // transfers may not reach the device until an object is resident there
+  bool flush_waits = false;      // commands start without clFlush, which is a clFinish
   bool shares_host_memory = false;
   bool graphics_card = false;  // a GPU with memory of its own
   u64 max_alloc = 0;

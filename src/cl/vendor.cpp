@@ -125,6 +125,7 @@ void correct_claims(Context& context) {
     note().add("it claims a largest allocation of 0 bytes, taken as a quarter of the memory");
   }
   if (facts.vendor != Vendor::xilinx) return;
+  facts.flush_waits = true;
   if (facts.shares_host_memory && is_xilinx_card(context.devices[0])) {
     facts.shares_host_memory = false;
     note().add("it claims to share the host's memory, but is a PCIe card");

@@ -53,7 +53,7 @@ bool submit(const Case& c, const EnqueueOptions& options, Callback<cl_int(const 
 }
 
 void flush(const Case& c) {
-  if (c.ok()) check(c, api.clFlush(c.queue->handle));
+  if (c.ok() && !c.device.flush_waits) check(c, api.clFlush(c.queue->handle));
 }
 
 }  // namespace clmemtest
