@@ -55,9 +55,13 @@ u32 claimed_version(cl_platform_id platform, cl_device_id device) {
   return version != 0 ? version : 110;
 }
 
-// No more than the library has calls for. FPGA runtimes claim 1.0, and have most of 1.2.
+// No more than the library has calls for. FPGA runtimes claim 1.0 and have a part of 1.2; a case that needs
+// one of the other calls skips.
 u32 usable_version(u32 claimed) {
-  u32 version = claimed < 110 ? 120 : claimed;
+  if (claimed < 110 &&
+      (api.clEnqueueMigrateMemObjects.address != nullptr || api.clEnqueueFillBuffer.address != nullptr))
+    return 120;
+  u32 version = max(claimed, 110);
   for (const u32 earlier : {220, 200, 120, 110}) {
     if (version > earlier && missing_call(version) != nullptr) version = earlier;
   }
@@ -204,7 +208,8 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
   add_limits(device, facts);
   if (!query_list(device, CL_DEVICE_EXTENSIONS, arena, extensions, why)) return false;
   facts.features = core_features(device, facts, extensions) | language_features(device, facts, extensions);
-  if (facts.version < 120) return true;
+  // XRT has none of these extensions, and prints an error when it is asked for their versions.
+  if (facts.version < 120 || facts.vendor == Vendor::xilinx) return true;
 
   if (!query_list(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, arena, versions, why)) return false;
   facts.features |= memory_features(device, facts, extensions, versions);

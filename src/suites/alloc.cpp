@@ -45,7 +45,7 @@ Mem make(const Case& c, const Place& place, Sort sort, u64 size) {
 // An earlier run with this seed may have left the very data that is about to be written.
 void poison(const Case& c, const Mem& mem, bool kernels) {
   if (mem.is(buffer_kind) && kernels) return store(c, mem, Route::kernel);
-  if (c.device.version < 120) return upload(c, mem, false);
+  if (c.device.version < 120 || c.device.keeps_host_copy) return upload(c, mem, false);
   mem.is(buffer_kind) ? fill(c, mem, c.fresh(), pixel) : fill_pixels(c, mem, box_of(mem), c.fresh());
 }
 
