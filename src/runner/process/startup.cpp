@@ -103,7 +103,8 @@ void Startup::print_limits(const Context& context) const {
 // A kernel proves that bytes are on the device. Without one the header says how much is known of that.
 bool Startup::check_reach(const Context& context, Line& why) {
   Line cause;
-  if (!context.facts.keeps_host_copy || context.programs.offers(kernels::routes, cause)) return true;
+  const bool kernels_reach_all = context.banks.size() <= 1 && context.programs.offers(kernels::routes, cause);
+  if (!context.facts.keeps_host_copy || kernels_reach_all) return true;
   stage("trying a first buffer");
   cause = {};
   const Reach reach = try_reach(context, cause);
