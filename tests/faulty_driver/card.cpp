@@ -151,6 +151,8 @@ void hook_card(cl_icd_dispatch& table) {
   table.clCreateBuffer = create_buffer;
   table.clCreateProgramWithBinary = load_image;
   table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
+  if (on("card:lacks_fill")) table.clEnqueueFillBuffer = nullptr;
+  if (on("card:lacks_migrate")) table.clEnqueueMigrateMemObjects = nullptr;
 }
 
 }  // namespace faulty

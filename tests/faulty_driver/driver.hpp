@@ -20,6 +20,7 @@
 //                         Buffers need an image, and a bank if it has several. One is resident once it was
 //                         migrated to the card or a copy's target; with card:strict only then to the host
 //   intel_card            the same with the name and the channels of Intel's runtime, and no need of an image
+//   card:lacks_fill, card:lacks_migrate   either card has no such call
 //   bad_cell:BANK         a bit is stuck a little above 2 MiB in that bank. Only resident buffers meet it
 //   CALL:unimplemented    returns XRT's code for that
 #pragma once

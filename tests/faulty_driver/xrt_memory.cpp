@@ -1,8 +1,10 @@
 // Gives the empty device of XRT 2.13 a memory of its own, so that its DMA does something. Preloaded, it
 // stands between XRT's OpenCL layer and the class xrt::bo below that.
-//   XRT_MEMORY_LOG=FILE    gets a line for each DMA: to or from, the bank, the number of bytes
+//   XRT_MEMORY_LOG=FILE    gets a line for each DMA: to or from, the bank, the offset, the number of bytes
+//   XRT_MEMORY_RATE=N      lets the DMA move at most N bytes a microsecond
 //   XRT_MEMORY_BAD_BANK=N  has a bit stuck at 1 in each of that bank's buffers of 128 KiB or more
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -35,7 +37,8 @@ struct Buffer {
   std::weak_ptr<void> owner;
   char* host;
   unsigned bank;
-  std::vector<char> memory;
+  size_t size;
+  std::shared_ptr<char> memory;
 };
 
 std::mutex lock;
@@ -54,26 +57,28 @@ void add(Bo* bo, size_t size, unsigned bank) {
   for (size_t i = buffers.size(); i-- > 0;) {
     if (buffers[i].owner.expired()) buffers.erase(buffers.begin() + static_cast<long>(i));
   }
-  buffers.push_back({*bo, host_copy(bo), bank, std::vector<char>(size, '\xcd')});
+  // Pages of this cost the host nothing until they are used.
+  buffers.push_back({*bo, host_copy(bo), bank, size, {static_cast<char*>(calloc(size, 1)), free}});
 }
 
 // A sub-buffer's host copy lies within its parent's, so the address finds the memory of both.
 void move_bytes(Bo* bo, Direction direction, size_t size, size_t offset) {
   static const char* const bad_bank = getenv("XRT_MEMORY_BAD_BANK");
+  static const char* const rate = getenv("XRT_MEMORY_RATE");
   static FILE* const log =
       getenv("XRT_MEMORY_LOG") != nullptr ? fopen(getenv("XRT_MEMORY_LOG"), "ae") : nullptr;
   char* host = host_copy(bo) + offset;
   const std::lock_guard<std::mutex> guard(lock);
   for (Buffer& buffer : buffers) {
-    if (buffer.owner.expired() || host < buffer.host || host + size > buffer.host + buffer.memory.size())
-      continue;
-    char* device = &buffer.memory[host - buffer.host];
+    if (buffer.owner.expired() || host < buffer.host || host + size > buffer.host + buffer.size) continue;
+    char* device = buffer.memory.get() + (host - buffer.host);
     direction == to_device ? memcpy(device, host, size) : memcpy(host, device, size);
-    if (bad_bank != nullptr && strtoul(bad_bank, nullptr, 10) == buffer.bank &&
-        buffer.memory.size() >= 128 << 10)
-      buffer.memory[bad_byte] |= 0x10;
+    if (bad_bank != nullptr && strtoul(bad_bank, nullptr, 10) == buffer.bank && buffer.size >= 128 << 10)
+      buffer.memory.get()[bad_byte] |= 0x10;
+    if (rate != nullptr) usleep(size / strtoul(rate, nullptr, 10));
     if (log == nullptr) continue;
-    fprintf(log, "%s %u %zu\n", direction == to_device ? "to" : "from", buffer.bank, size);
+    fprintf(log, "%s %u %td %zu\n", direction == to_device ? "to" : "from", buffer.bank, host - buffer.host,
+            size);
     fflush(log);
   }
 }
