@@ -1,9 +1,43 @@
 
 // Kernels for buffers and shared virtual memory.
 
+// On a CPU, where a work-item has its stretch to itself, four vectors in a row fill the widest registers.
+#ifdef CLMEMTEST_CPU
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"
+#define TAKES_LINE(i) (stride == 1 && i + 4 <= end)
+#else
+#define TAKES_LINE(i) false
+#endif
+
+uint16 pattern_line(uint4 pattern, uint kind, uint index) {
+  uint16 x = (uint16)(index * 4) + (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  SHAPE_WORDS(x, pattern, kind);
+  return x;
+}
+
+void compare_line(Record* record, uint index, uint16 got, uint16 expected) {
+  const uint16 bits = got ^ expected;
+  const uint8 halves = bits.lo | bits.hi;
+  const uint4 quarters = halves.lo | halves.hi;
+  record->vectors += 4;
+  if ((quarters.x | quarters.y | quarters.z | quarters.w) == 0) return;
+  uint words[32];
+  vstore16(got, 0, words);
+  vstore16(bits, 1, words);
+  for (uint i = 0; i < 16; ++i) compare_word(record, index * 4 + i, words[i], words[16 + i]);
+}
+
 kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control) {
   data += wide(range.x, range.y);
-  FOR_EACH_VECTOR(i, range) { data[i] = pattern_vector(pattern, control.x, i); }
+  FOR_EACH_VECTOR(i, range) {
+    if (TAKES_LINE(i)) {
+      vstore16(pattern_line(pattern, control.x, i), 0, (global uint*)(data + i));
+      i += 3;
+    } else {
+      data[i] = pattern_vector(pattern, control.x, i);
+    }
+  }
 }
 
 kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 pattern, uint4 control,
@@ -11,7 +45,14 @@ kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 patter
   Record record;
   start_record(&record, control.y);
   data += wide(range.x, range.y);
-  FOR_EACH_VECTOR(i, range) { compare_vector(&record, i, data[i], pattern_vector(pattern, control.x, i)); }
+  FOR_EACH_VECTOR(i, range) {
+    if (TAKES_LINE(i)) {
+      compare_line(&record, i, vload16(0, (global const uint*)(data + i)), pattern_line(pattern, control.x, i));
+      i += 3;
+    } else {
+      compare_vector(&record, i, data[i], pattern_vector(pattern, control.x, i));
+    }
+  }
   store_record(records, &record);
 }
 
@@ -22,10 +63,18 @@ kernel void pattern_invert_v1(global uint4* data, uint4 range, uint4 pattern, ui
   start_record(&record, control.y);
   data += wide(range.x, range.y);
   FOR_EACH_VECTOR(turn, range) {
-    const uint i = control.z != 0 ? range.z - 1 - turn : turn;
-    const uint4 expected = pattern_vector(pattern, control.x, i);
-    compare_vector(&record, i, data[i], expected);
-    data[i] = ~expected;
+    if (TAKES_LINE(turn)) {
+      const uint i = control.z != 0 ? range.z - 4 - turn : turn;
+      const uint16 expected = pattern_line(pattern, control.x, i);
+      compare_line(&record, i, vload16(0, (global uint*)(data + i)), expected);
+      vstore16(~expected, 0, (global uint*)(data + i));
+      turn += 3;
+    } else {
+      const uint i = control.z != 0 ? range.z - 1 - turn : turn;
+      const uint4 expected = pattern_vector(pattern, control.x, i);
+      compare_vector(&record, i, data[i], expected);
+      data[i] = ~expected;
+    }
   }
   store_record(records, &record);
 }

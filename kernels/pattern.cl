@@ -8,19 +8,24 @@
 //   pattern  start, salt, keep, flip
 //   control  the pattern's kind, the token for the record, and whether to go downwards
 
+// Turns the indices of words into their values, in a vector of any width.
+#define SHAPE_WORDS(x, pattern, kind)    \
+  if (kind == 0) {                       \
+    x = x * 0x9e3779b1u + pattern.x;     \
+    x ^= x >> 16;                        \
+    x = (x + pattern.y) * 0xc2b2ae35u;   \
+    x ^= x >> 16;                        \
+  } else if (kind == 1) {                \
+    x = (x + pattern.x) ^ pattern.y;     \
+  } else {                               \
+    x = (x - x + 1u) << ((x + pattern.x) & 31u); \
+  }                                      \
+  x = (x & pattern.z) ^ pattern.w
+
 uint4 pattern_vector(uint4 pattern, uint kind, uint index) {
   uint4 x = (uint4)(index * 4) + (uint4)(0, 1, 2, 3);
-  if (kind == 0) {
-    x = x * 0x9e3779b1u + pattern.x;
-    x ^= x >> 16;
-    x = (x + pattern.y) * 0xc2b2ae35u;
-    x ^= x >> 16;
-  } else if (kind == 1) {
-    x = (x + pattern.x) ^ pattern.y;
-  } else {
-    x = (uint4)(1) << ((x + pattern.x) & 31u);
-  }
-  return (x & pattern.z) ^ pattern.w;
+  SHAPE_WORDS(x, pattern, kind);
+  return x;
 }
 
 // A work-group takes one stretch, and its items take turns within it. That is coalesced on a GPU, and plain

@@ -15,7 +15,8 @@ struct Bank {
   u64 size = 0;
   Word name;  // the image's own, such as "HBM[3]"
 };
-using Banks = List<Bank, 64>;
+constexpr size_t most_banks = 64;
+using Banks = List<Bank, most_banks>;
 
 Vendor vendor_of(cl_platform_id platform);
 // False where loading the library would end the process, as XRT 2.13 does without its settings.

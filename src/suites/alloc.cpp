@@ -125,7 +125,7 @@ void allocate_in(const Case& c, const Place& place, Count count, Sort sort, bool
   const auto attempt = [&](u64 size) {
     reached = hold(c, place, sort, blocks, max(size, parts * unit), parts);
   };
-  if (with_most_memory(c, target, unit, attempt) < target && c.ok()) {
+  if (hold_most_memory(c, place, target, attempt) < target && c.ok()) {
     c.test.note("reached %s of the %s aimed at; advertised: %s", size_text(reached).c_str(),
                 size_text(target).c_str(), size_text(claim).c_str());
   }

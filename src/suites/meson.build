@@ -20,6 +20,7 @@ suite_files = {
   'speed': {'families': ['speed']},
   'alloc': {'families': ['alloc']},
   'ram': {'families': ['ram']},
+  'ram_shared': {'families': ['ram']},
 }
 
 all_families = []
@@ -37,7 +38,9 @@ endforeach
 
 suites_sources = files(
   'common/banks.cpp',
+  'common/burn_in.cpp',
   'common/images.cpp',
+  'common/ram.cpp',
   'common/samples.cpp',
   'common/sizes.cpp',
   'common/variants.cpp',

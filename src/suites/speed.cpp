@@ -1,5 +1,7 @@
 // Measurements. Each timed command moves fresh data, which is then checked. Being slow is no failure.
 #include "base/system.hpp"
+#include "harness/check/sweep.hpp"
+#include "suites/common/banks.hpp"
 #include "suites/common/sizes.hpp"
 
 namespace clmemtest {
@@ -8,68 +10,87 @@ namespace {
 enum Subject { upload, download, mapping, device_copy, filling, kernel_write, kernel_read, migration };
 
 constexpr u64 smallest = 4 * KiB;
+// Up to here a cache may hold the data.
+constexpr u64 cached = 16 * MiB;
 
-// Returns the seconds that the command took, up to its end on the device.
-double time_once(const Case& c, Subject subject, const Mem& mem, const Mem& other, Queue* last_queue) {
+bool with_host(Subject subject) { return subject == upload || subject == download; }
+bool on_device(Subject subject) { return !with_host(subject) && subject != mapping && subject != migration; }
+
+// Returns the seconds that the command took, up to its end on the device, as one of `times` in a row.
+double time_command(const Case& c, Subject subject, const Mem& mem, const Mem& other, Queue* last_queue,
+                    u64 times) {
+  // The host would take far too long over a large object. The kernels can check a fill only if it is solid.
+  const bool large = mem.size > cached;
+  const Source data{c.fresh(subject == filling && large ? solid(static_cast<u32>(c.random.next())) : Mask{})};
   if (subject == upload || subject == device_copy) store(c, other);
   if (subject == migration && c.device.keeps_host_copy) make_resident(c, mem);
   if (subject == download || subject == mapping || subject == kernel_read || subject == migration)
-    store(c, mem, Route::kernel);
+    store(c, mem, Route::kernel, data);
   const Case timed = c.on(last_queue);
   const Scope scope(timed);
   const double start = now();
   Mem result = subject == download ? other : mem;
-  if (subject == upload || subject == device_copy) copy(c, mem, other);
+  if (subject == upload) copy(c, mem, other);
   if (subject == download) copy(c, other, mem);
   if (subject == mapping) result = map(c, mem, CL_MAP_READ);
-  if (subject == filling) fill(c, mem, c.fresh(), 16);
-  if (subject == kernel_write) store(c, mem, Route::kernel);
-  if (subject == kernel_read) verify(c, mem, Route::kernel);
+  for (u64 i = 0; i < times && subject == device_copy; ++i) copy(c, mem, other);
+  for (u64 i = 0; i < times && subject == filling; ++i) fill(c, mem, data.pattern, 16);
+  if (subject == kernel_write) sweep_fill(c, mem, data, true, times);
+  if (subject == kernel_read) judge(c, mem, Route::kernel, sweep_check(c, mem, data, times));
   if (subject == migration) migrate(timed, mem, last_queue == c.queue ? CL_MIGRATE_MEM_OBJECT_HOST : 0);
   finish(timed);
   const double seconds = now() - start;
-  // The kernels cannot check a fill's data, and the host would take far too long over gigabytes.
+  if (subject == filling && large) track(c, mem, data);
   if (subject != kernel_read)
-    verify(timed, result,
-           subject == filling     ? Route::map
-           : mem.size > 256 * MiB ? Route::kernel
-                                  : Route::other);
-  return seconds;
+    verify(timed, result, large ? Route::kernel : subject == filling ? Route::map : Route::other);
+  return seconds / static_cast<double>(times);
 }
 
 void measure_size(const Case& c, Subject subject, bool pinned, u64 size) {
   const size_t last_device = c.test.context.devices.size() - 1;
   Queue* last_queue = last_device == 0 ? c.queue : add_queue(c, last_device);
   const Mem mem = buffer(c, size);
-  const Mem other = subject == device_copy                     ? buffer(c, size)
-                    : subject != upload && subject != download ? Mem{}
-                    : pinned                                   ? pinned_host(c, size)
-                                                               : host(c, size);
+  const Mem other = subject == device_copy ? blank_buffer(c, size)
+                    : !with_host(subject)  ? Mem{}
+                    : pinned               ? pinned_host(c, size)
+                                           : host(c, size);
   double best = 1e9;
-  for (u64 i = 0; i < clamp(MiB / size, 3, 12); ++i) {
-    const double seconds = time_once(c, subject, mem, other, last_queue);
+  u64 times = 1;
+  for (u64 i = 0; i < (size > cached ? 2 : clamp(MiB / size, 3, 12)) + (times > 1 ? 1 : 0); ++i) {
+    const double seconds = time_command(c, subject, mem, other, last_queue, times);
     if (seconds < best) best = seconds;
+    if (size <= cached || !on_device(subject) || tracing()) continue;
+    // A fast device is done with one command before the host has noticed, or could watch its event.
+    times = clamp(static_cast<u64>(0.01 / best), 1, 100);
+    c.verdict.may_run_out = false;
   }
   if (size == smallest) c.measure("latency", best * 1e6, "us");
   const u64 unit = size < MiB ? KiB : size < GiB ? MiB : GiB;
-  c.measure_rate(Word("%llu%ciB", size / unit,
-                      unit == KiB   ? 'K'
-                      : unit == MiB ? 'M'
-                                    : 'G')
-                     .c_str(),
-                 size, best);
+  const char* unit_name = size < MiB ? "KiB" : size < GiB ? "MiB" : "GiB";
+  c.measure_rate(Word("%llu%s", size / unit, unit_name).c_str(), size, best);
+}
+
+u64 largest_size(const Test& test, Subject subject, bool pinned) {
+  const bool full = test.settings.full;
+  const u64 wanted = on_device(subject) ? (full ? 4 * GiB : 256 * MiB) : full ? 256 * MiB : 64 * MiB;
+  if (test.listing()) return wanted;
+  const bool alone = on_device(subject) && subject != device_copy;
+  const u64 room = min(test.budget.share(alone ? 1 : 2),
+                       with_host(subject) && !pinned ? test.budget.largest_host() : unlimited);
+  return power_of_two_below(min(wanted, room));
 }
 
 void measure(Test& test, Subject subject, bool pinned) {
-  const bool with_host = subject == upload || subject == download;
-  const bool at_host_speed = with_host || subject == mapping || subject == filling || subject == migration;
-  u64 largest = !test.settings.full ? 16 * MiB : at_host_speed ? 256 * MiB : 4 * GiB;
-  if (!test.listing()) largest = min(largest, test.budget.share(2));
-  if (!test.listing() && with_host && !pinned) largest = min(largest, test.budget.largest_host());
-  for (u64 size = smallest; size <= largest; size *= 4) {
-    run_case(test, {"%s", size_name(size).c_str()},
-             [&](const Case& c) { if_memory_allows(c, [&] { measure_size(c, subject, pinned, size); }); });
-  }
+  const auto run = [&](const char* name, u64 size) {
+    run_case(test, {"%s", name}, [&](const Case& c) {
+      reuse_pages(c);
+      if_memory_allows(c, [&] { measure_size(c, subject, pinned, size); });
+    });
+  };
+  const u64 largest = largest_size(test, subject, pinned);
+  for (u64 size = smallest; size < largest && (size <= cached || test.settings.full); size *= 4)
+    run(size_name(size).c_str(), size);
+  run("largest", largest);
 }
 
 constexpr Row rows[] = {

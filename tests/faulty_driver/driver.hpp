@@ -96,6 +96,7 @@ char* svm_start(const void* pointer);
 bool plays_card();
 
 void hook_card(cl_icd_dispatch& table);
+void hook_dram(cl_icd_dispatch& table);
 void hook_device(cl_icd_dispatch& table);
 void hook_objects(cl_icd_dispatch& table);
 void hook_commands(cl_icd_dispatch& table);

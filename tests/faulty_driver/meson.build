@@ -1,5 +1,5 @@
 shared_library('faulty_driver',
-  'card.cpp', 'commands.cpp', 'device.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp',
+  'card.cpp', 'commands.cpp', 'device.cpp', 'dram.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp',
   'peers.cpp', 'recording.cpp', 'timing.cpp',
   include_directories: includes,
   dependencies: [dependency('threads'), cpp.find_library('dl', required: false)],

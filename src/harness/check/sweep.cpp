@@ -14,6 +14,7 @@ constexpr u64 vector_bytes = 16;
 constexpr double dispatch_seconds = 0.025;  // far below any watchdog, far above the cost of a launch
 constexpr u64 longest_run = 8192;           // llvmpipe cuts a loop off after 65535 turns
 constexpr u64 most_records = 1024;
+constexpr u64 half_folded = 16 * most_records;
 
 // As in kernels/pattern.cl.
 struct Tally {
@@ -27,8 +28,8 @@ struct Tally {
 
 class Sweep : Unique {
  public:
-  Sweep(const Case& c, const KernelId& id, const Mem& mem, const Source& source, bool downwards)
-      : c_(c), scope_(c), kernel_(c, id), mem_(mem), source_(source), downwards_(downwards) {}
+  Sweep(const Case& c, const KernelId& id, const Mem& mem, const Source& source, bool downwards, u64 times)
+      : c_(c), scope_(c), kernel_(c, id), mem_(mem), source_(source), downwards_(downwards), times_(times) {}
 
   // Calls `dispatch` for each piece, and sizes the next piece by how long that took.
   void run(Callback<void(const Mem&)> dispatch) {
@@ -48,9 +49,12 @@ class Sweep : Unique {
     }
   }
 
-  void fill(const Mem& piece, const EnqueueOptions& options) { arguments(piece, 0).launch(options); }
+  void fill(const Mem& piece, const EnqueueOptions& options) {
+    arguments(piece, 0);
+    launch(options);
+  }
 
-  Mismatch check_piece(const Mem& piece) {
+  Mismatch check_piece(const Mem& piece, Callback<void(const Mismatch&)> found) {
     const u32 token = c_.data.token();
     arguments(piece, token);
     const u64 items = kernel_.items();
@@ -64,7 +68,8 @@ class Sweep : Unique {
     submit(c_, default_options, [&](const Command& command) {
       return command.enqueue(api.clEnqueueWriteBuffer, results, CL_TRUE, 0, bytes, tallies.begin());
     });
-    kernel_.arg(folded ? scratch(1, kernel_.most_items()) : results).launch();
+    kernel_.arg(folded ? scratch(1, kernel_.most_items()) : results);
+    launch(default_options);
     if (folded) fold(items, results);
     submit(c_, default_options, [&](const Command& command) {
       return command.enqueue(api.clEnqueueReadBuffer, results, CL_TRUE, 0, bytes, tallies.begin());
@@ -72,10 +77,15 @@ class Sweep : Unique {
     c_.test.session.pulse.slow = 0;
     c_.verdict.suspect = CallId::clEnqueueNDRangeKernel;
     audit_events(c_);
-    return c_.ok() ? evaluate(piece, tallies, static_cast<u32>(token * items)) : Mismatch{};
+    return c_.ok() ? evaluate(piece, tallies, static_cast<u32>(token * items), found) : Mismatch{};
   }
 
  private:
+  void launch(const EnqueueOptions& options) {
+    for (u64 i = 1; i < times_; ++i) kernel_.launch();
+    kernel_.launch(options);
+  }
+
   u64 most_items() const { return can_run(c_, kernels::fold_records) ? kernel_.most_items() : most_records; }
   Source source_of(const Mem& piece) const { return source_.advanced(piece.offset - mem_.offset); }
 
@@ -114,29 +124,37 @@ class Sweep : Unique {
     return context.scratch[which];
   }
 
+  // A work-item reads one record after the other, so many are first merged where they lie.
   void fold(u64 items, cl_mem results) {
     Kernel folding(c_, kernels::fold_records);
-    folding.arg(scratch(1, kernel_.most_items()))
-        .arg(static_cast<u32>(items))
-        .arg(results)
-        .exactly(most_records)
-        .launch();
+    cl_mem records = scratch(1, kernel_.most_items());
+    if (items > 2 * half_folded) {
+      folding.arg(records).arg(static_cast<u32>(items)).arg(records).exactly(half_folded).launch();
+      items = half_folded;
+    }
+    folding.at(0).arg(records).arg(static_cast<u32>(items)).arg(results).exactly(most_records).launch();
     folding.release();
   }
 
-  Mismatch evaluate(const Mem& piece, Span<Tally> tallies, u32 token) const {
+  Mismatch mismatch_of(const Mem& piece, const Tally& tally) const {
+    const u64 offset = 4ULL * tally.first;
+    const Mismatch word = compare(source_of(piece).advanced(offset), piece.position() + offset,
+                                  {reinterpret_cast<const u8*>(&tally.got), 4});
+    return {0,        tally.wrong, word.wrong != 0 ? word.first : piece.position() + offset, word.expected,
+            word.got, tally.bits};
+  }
+
+  Mismatch evaluate(const Mem& piece, Span<Tally> tallies, u32 token,
+                    Callback<void(const Mismatch&)> found) const {
     trace("tally %s %zu 0x%x %llu", block_.name().c_str(), tallies.size(), token, piece.size);
     Mismatch result;
-    Tally first{0, 0, 0, 0, ~0U, 0};
+    bool plausible = true;
     for (const Tally& tally : tallies) {
       token -= tally.token;
       result.compared += tally.vectors * vector_bytes;
-      result.wrong += tally.wrong;
-      result.bits |= tally.bits;
-      if (tally.first < first.first) first = tally;
+      plausible = plausible && (tally.wrong != 0) == (tally.first < piece.size / 4);
     }
-    if (token != 0 || result.compared != piece.size ||
-        (result.wrong != 0) != (first.first < piece.size / 4)) {
+    if (token != 0 || result.compared != piece.size || !plausible) {
       c_.fail(
           Rule::kernel_runs_in_full,
           "the checking kernel did not run in full on %s, or its record came back wrong: the token is %s, "
@@ -144,14 +162,14 @@ class Sweep : Unique {
           piece.description().c_str(), token == 0 ? "right" : "wrong", result.compared, piece.size);
       return {};
     }
-    if (result.wrong == 0) return result;
-    trace("differs %llu %llu", 4ULL * first.first, result.wrong);
-    const u64 offset = 4ULL * first.first;
-    const Mismatch word = compare(source_of(piece).advanced(offset), piece.position() + offset,
-                                  {reinterpret_cast<const u8*>(&first.got), 4});
-    result.first = word.wrong != 0 ? word.first : piece.position() + offset;
-    result.expected = word.expected;
-    result.got = word.got;
+    for (const Tally& tally : tallies) {
+      if (tally.wrong == 0) continue;
+      const Mismatch part = mismatch_of(piece, tally);
+      found(part);
+      result.add(part);
+    }
+    if (result.wrong != 0)
+      trace("differs %llu %llu", round_down(result.first - piece.position(), 4), result.wrong);
     return result;
   }
 
@@ -162,15 +180,8 @@ class Sweep : Unique {
   Mem block_;  // for the records
   Source source_;
   bool downwards_;
+  u64 times_;
 };
-
-Mismatch checking_sweep(const Case& c, const KernelId& id, const Mem& mem, const Source& source,
-                        bool downwards) {
-  Sweep sweep(c, id, mem, source, downwards);
-  Mismatch result;
-  sweep.run([&](const Mem& piece) { result.add(sweep.check_piece(piece)); });
-  return result;
-}
 
 }  // namespace
 
@@ -187,8 +198,8 @@ bool sweepable(const Mem& mem, const Source& source) {
          source.pattern.mask.compared == ~0U && (!mem.is(image_kind) || plain_pixels);
 }
 
-void sweep_fill(const Case& c, const Mem& mem, const Source& source, bool blocking) {
-  Sweep sweep(c, mem.is(image_kind) ? kernels::image_fill : kernels::pattern_fill, mem, source, false);
+void sweep_fill(const Case& c, const Mem& mem, const Source& source, bool blocking, u64 times) {
+  Sweep sweep(c, mem.is(image_kind) ? kernels::image_fill : kernels::pattern_fill, mem, source, false, times);
   cl_event previous = nullptr;
   sweep.run([&](const Mem& piece) {
     cl_event event = nullptr;
@@ -201,15 +212,20 @@ void sweep_fill(const Case& c, const Mem& mem, const Source& source, bool blocki
   mark_written(c, mem, Route::kernel);
 }
 
-Mismatch sweep_check(const Case& c, const Mem& mem, const Source& source) {
-  return checking_sweep(c, mem.is(image_kind) ? kernels::image_check : kernels::pattern_check, mem, source,
-                        false);
+Mismatch sweep_pass(const Case& c, const Mem& mem, const Source& source, Pass pass,
+                    Callback<void(const Mismatch&)> found, u64 times) {
+  const KernelId& checker = mem.is(image_kind) ? kernels::image_check : kernels::pattern_check;
+  Sweep sweep(c, pass == Pass::check ? checker : kernels::pattern_invert, mem, source,
+              pass == Pass::invert_downwards, times);
+  Mismatch result;
+  sweep.run([&](const Mem& piece) { result.add(sweep.check_piece(piece, found)); });
+  if (pass != Pass::check) track(c, mem, {source.pattern.inverted(), source.offset});
+  return result;
 }
 
-Mismatch sweep_invert(const Case& c, const Mem& mem, const Source& source, bool downwards) {
-  const Mismatch result = checking_sweep(c, kernels::pattern_invert, mem, source, downwards);
-  track(c, mem, {source.pattern.inverted(), source.offset});
-  return result;
+Mismatch sweep_check(const Case& c, const Mem& mem, const Source& source, u64 times) {
+  return sweep_pass(
+      c, mem, source, Pass::check, [](const Mismatch&) {}, times);
 }
 
 }  // namespace clmemtest

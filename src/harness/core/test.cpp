@@ -27,9 +27,14 @@ void Test::note(const char* format, ...) {
 }
 
 void Test::measure(const char* key, double value, const char* unit) {
-  const int decimals = value == static_cast<double>(static_cast<u64>(value)) ? 0 : value < 0.1 ? 6 : 3;
-  if (round == 0)
-    session.reporter.remark(Remark::measure, Line("%s %s %.*f %s", name, key, decimals, value, unit).c_str());
+  if (round == 0) print_measure(key, value, unit);
+}
+
+void Test::print_measure(const char* key, double value, const char* unit) const {
+  const int decimals = value == static_cast<double>(static_cast<long long>(value)) ? 0
+                       : value > 0 && value < 0.1                                  ? 6
+                                                                                   : 3;
+  session.reporter.remark(Remark::measure, Line("%s %s %.*f %s", name, key, decimals, value, unit).c_str());
 }
 
 }  // namespace clmemtest

@@ -46,6 +46,8 @@ class Test : Unique {
   // Each is printed once, in the first round.
   PRINTF_LIKE(2) void note(const char* format, ...);
   void measure(const char* key, double value, const char* unit);
+  // In any round.
+  void print_measure(const char* key, double value, const char* unit) const;
 
  private:
   List<u32, 32> notes_;  // their checksums

@@ -1,5 +1,7 @@
 #include "suites/common/banks.hpp"
 
+#include "base/system.hpp"
+
 namespace clmemtest {
 
 void for_each_bank(Test& test, Callback<void(const Case&, const Place&)> body) {
@@ -11,6 +13,33 @@ void for_each_bank(Test& test, Callback<void(const Case&, const Place&)> body) {
   if (banks.empty()) run("all", {nullptr, test.device.global_memory, true});
   for (const Bank& bank : banks) run({"bank_%u", bank.index}, {&bank, bank.size, &bank == banks.begin()});
   for (u32 number = 0; test.listing() && number < bank_numbers; ++number) run({"bank_%u", number}, {});
+}
+
+u64 hold_most_memory(const Case& c, const Place& place, u64 target, Callback<void(u64)> body) {
+  // The least that each bank has given to the running test, in this process.
+  static struct {
+    const char* test;
+    u64 size;
+  } least[most_banks];
+  auto& before = least[place.bank != nullptr ? place.bank - c.test.context.banks.begin() : 0];
+  if (before.test != c.test.name || c.test.round == 0) before = {c.test.name, target};
+  reuse_pages(c);
+  const u64 size = with_most_memory(c, target, 4 * KiB, body);
+  // What the host has free is never quite the same.
+  if (size == 0 || size >= before.size - before.size / 32) return size;
+  if (c.test.round != 0) {
+    const Line text("a later round could hold only %s, not %s", size_text(size).c_str(),
+                    size_text(before.size).c_str());
+    c.test.session.reporter.remark(Remark::note, text.c_str());
+  }
+  before.size = size;
+  return size;
+}
+
+void reuse_pages(const Case& c) {
+  // Kept pages may not fit the next object, so this is for hosts that will not miss them.
+  if (c.device.cpu && c.budget.total() <= default_budget && free_host_memory() >= 16 * c.budget.total())
+    keep_freed_pages();
 }
 
 Word key_in(const Place& place, const char* key) {

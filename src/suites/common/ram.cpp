@@ -1,0 +1,181 @@
+#include "suites/common/ram.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr u64 page = 4 * KiB;
+
+bool has_kernels(const Case& c, const Place& place) {
+  return place.kernels_reach && can_run(c, kernels::routes) && can_run(c, kernels::pattern_invert);
+}
+
+}  // namespace
+
+Ram::Ram(const Case& c, const Place& place, u64 size, u64 buffers)
+    : place(place),
+      size(size),
+      route(has_kernels(c, place) ? Route::kernel : Route::transfer),
+      log(c, place),
+      c_(c),
+      buffer_count_(buffers) {}
+
+void Ram::repeat(Callback<void()> round, u64 held_by_case) {
+  const u64 own = max(page, round_down(size - held_by_case, page));
+  buffer_size_ = round_up(divide_up(own, buffer_count_), page);
+  for (u64 done = 0; done < own; done += buffer_size_)
+    buffers_.add(blank_buffer(c_, min(own - done, buffer_size_), CL_MEM_READ_WRITE, place.bank));
+  // The first write is poison, and pays for the allocation.
+  write(c_.fresh());
+  log.start();
+  do {
+    bad_word_ = unlimited;
+    c_.verdict.mismatch = {};
+    {
+      const Scope scope(c_);
+      round();
+    }
+    if (!c_.ok() && !c_.failed()) return;
+    // What has lasted for one round must last for all.
+    c_.verdict.may_run_out = false;
+    if (bad_word_ == unlimited) log.add_wrong(c_.verdict.mismatch);
+    if (bad_word_ != unlimited && c_.tells()) diagnose();
+  } while (c_.another_round());
+  log.conclude(size);
+}
+
+void Ram::write(const Case& c, const Pattern& pattern) {
+  pattern_ = pattern;
+  for (size_t i = 0; i < buffers_.size() && c.ok(); ++i) {
+    store(c, buffers_[i], route, {pattern, i * buffer_size_});
+    log.count(buffers_[i].size);
+  }
+}
+
+Mismatch Ram::read_buffer(const Case& c, size_t index, Pass pass) {
+  const Mem buffer = buffers_[index];
+  const u64 start = index * buffer_size_;
+  const u64 times_moved = pass == Pass::check ? 1 : 2;
+  const auto found = [&](const Mismatch& wrong) {
+    if (&c == &c_) log.add_wrong(start + wrong.first, wrong);
+  };
+  Mismatch all;
+  if (route == Route::kernel) {
+    all = sweep_pass(c, buffer, {pattern_, start}, pass, found);
+    log.count(times_moved * all.compared);
+    return all;
+  }
+  for (u64 done = 0; done < buffer.size && c.ok(); done += c.budget.chunk()) {
+    const u64 bytes = min(c.budget.chunk(), buffer.size - done);
+    const Mem part = buffer.part(pass == Pass::invert_downwards ? buffer.size - done - bytes : done, bytes);
+    const Mismatch mismatch = inspect(c, part, route);
+    if (mismatch.wrong != 0) found(mismatch);
+    all.add(mismatch);
+    if (pass != Pass::check) store(c, part, route, {pattern_.inverted(), start + part.offset});
+    log.count(times_moved * mismatch.compared);
+  }
+  return all;
+}
+
+// The verdict comes last, so that the log has all that one pass can find.
+void Ram::read(const Case& c, Pass pass) {
+  Mismatch first;
+  size_t bad_buffer = 0;
+  for (size_t turn = 0; turn < buffers_.size() && c.ok(); ++turn) {
+    const size_t index = pass == Pass::invert_downwards ? buffers_.size() - 1 - turn : turn;
+    const Mismatch mismatch = read_buffer(c, index, pass);
+    c.verdict.checks += mismatch.compared;
+    if (first.wrong != 0) continue;
+    first = mismatch;
+    bad_buffer = index;
+  }
+  if (pass != Pass::check) pattern_ = pattern_.inverted();
+  if (first.wrong == 0) return;
+  judge(c, buffers_[bad_buffer], route, first, pass == Pass::check);
+  bad_word_ = bad_buffer * buffer_size_ + round_down(first.first, 4);
+}
+
+void Ram::idle(double seconds) {
+  if (c_.ok()) trace("idle %.0f", seconds * 1000);
+  constexpr double longest_nap = 0.1;
+  for (const double end = now() + seconds; c_.ok() && (seconds = end - now()) > 0;) {
+    sleep_for(seconds < longest_nap ? seconds : longest_nap);
+    c_.test.session.pulse.beat();
+    log.count(0);
+  }
+}
+
+void Ram::diagnose() {
+  const u64 address = bad_word_;
+  set(address, 0);
+  const u32 stuck_high = word_at(address);
+  set(address, ~0U);
+  const u32 stuck_low = ~word_at(address);
+  if ((stuck_high | stuck_low) != 0) {
+    return c_.explain("diagnosis: stuck bits in the word at %#llx: 0x%08x stay 1, 0x%08x stay 0", address,
+                      stuck_high, stuck_low);
+  }
+  bad_word_ = unlimited;
+  passes_quietly(c_, [&](const Case& quiet) {
+    write(quiet, addresses);
+    read(quiet, Pass::check);
+  });
+  const u64 victim = bad_word_;
+  if (victim == unlimited)
+    return c_.explain(
+        "diagnosis: no stuck bit and no aliasing; the fault comes and goes, or depends on the data");
+  const u64 other = find_alias(victim);
+  if (other == victim)
+    return c_.explain("diagnosis: the word at %#llx has no stuck bit, but others are bad or disturb it",
+                      address);
+  c_.explain(
+      "diagnosis: aliased addresses: a write to %#llx lands on %#llx; they differ in address bits %#llx",
+      other, victim, other ^ victim);
+}
+
+Mem Ram::vector_at(u64 address) const {
+  return buffers_[address / buffer_size_].part(round_down(address % buffer_size_, 16), 16);
+}
+
+u32 Ram::word_at(u64 address) {
+  u32 word = 0;
+  passes_quietly(c_, [&](const Case& quiet) {
+    fetch(quiet, vector_at(address), Route::transfer,
+          [&](const u8* data, const Mem&) { __builtin_memcpy(&word, data + address % 16, sizeof word); });
+  });
+  return word;
+}
+
+void Ram::set(u64 address, u32 word) {
+  passes_quietly(c_, [&](const Case& quiet) {
+    store(quiet, vector_at(address), route, {Pattern::from_key(0, solid(word))});
+  });
+}
+
+// The victim holds the address of whoever wrote it last. A second write there confirms that.
+u64 Ram::find_alias(u64 victim) {
+  constexpr u32 mark = 0xa11a5ed5;
+  const u32 found = word_at(victim);
+  const u64 end = (buffers_.size() - 1) * buffer_size_ + buffers_.last().size;
+  for (u64 lap = 0; lap * Pattern::lap_bytes < end; ++lap) {
+    const u64 other = 4 * addresses.index_of(found, lap);
+    if (other >= end || other == victim) continue;
+    set(other, mark);
+    if (word_at(victim) == mark) return other;
+  }
+  return victim;
+}
+
+void for_each_ram(Test& test, void (*body)(const Case&, Ram&)) {
+  for_each_bank(test, [&](const Case& c, const Place& place) {
+    const u64 largest = max(page, round_down(min(c.device.max_alloc, SIZE_MAX / 4), page));
+    const u64 wanted = min(c.device.shares_host_memory ? place.size / 2 : place.size / 16 * 15, SIZE_MAX / 2);
+    const u64 target =
+        max(page, round_down(c.budget.fit(min(wanted, (Ram::most_buffers - 1) * largest)), page));
+    hold_most_memory(c, place, target, [&](u64 size) {
+      Ram ram(c, place, size, divide_up(target, largest));
+      body(c, ram);
+    });
+  });
+}
+
+}  // namespace clmemtest
