@@ -8,6 +8,7 @@ from dataclasses import dataclass
 WRONG = r"wrong data in .* first at offset \d+.*: expected 0x\w\w, got 0x\w\w; \d+ of \d+ bytes differ; bad bits"
 EARLY = "was over before what it had to wait for"
 ACCEPTED = r"returned CL_SUCCESS \(0\), not CL_"
+REFUSED_WITH_ROOM = r"CL_OUT_OF_RESOURCES(?s:.*)finding: \S+ refusal"
 LEAKS = "leaks: it was released"
 # A mistake may just as well produce arguments that the real driver refuses, or overrun the host's memory.
 HARM = f"{WRONG}|returned CL_INVALID_VALUE|wrote outside"
@@ -19,6 +20,7 @@ class Fault:
     tests: str
     message: str = WRONG
     options: str = "--max-memory 16M"
+    telling_case: str = "*"  # enough to show the fault, where all cases would take long
 
 
 def each(call, mistakes, tests, message=HARM):
@@ -67,6 +69,7 @@ TRANSFER = [
     Fault("write:lost_if_zero", "transfer_uniform_data"),
     Fault("create:aliases", "transfer_many_buffers", f"{WRONG}|OVERLAP"),
     Fault("write:size_4_mib", "transfer_large_write_*"),
+    Fault("write:2_to_8_mib_refused", "transfer_large_write_*", REFUSED_WITH_ROOM, BIG),
     Fault("read:size_4_mib", "transfer_large_read_*"),
     Fault("copy:size_4_mib", "transfer_large_copy"),
     *(Fault(f"{call}:offsets_24_bits", "transfer_far_offsets", HARM, BIG) for call in ("write", "read", "copy")),
@@ -83,7 +86,7 @@ TRANSFER = [
     Fault("any:error_swallowed", "transfer_*_errors fill_*_errors rect_*_errors", ACCEPTED),
     Fault("write:writes_before_refusing", "transfer_write_errors"),
     Fault("copy:old_sub_on_second_device", "transfer_model", r"shrunk to [1-5] operation(?s:.*)clEnqueueCopyBuffer"),
-    Fault("fill:sub_origin_dropped", "transfer_model", r"shrunk to 1 operation(?s:.*)clEnqueueFillBuffer\(sub"),
+    Fault("fill:sub_origin_dropped", "transfer_model", r"shrunk to 1 operation(?s:.*)clEnqueueFillBuffer\(queue\d, sub"),
 ]
 
 FILL = [
@@ -91,7 +94,7 @@ FILL = [
     Fault("fill:pattern_halved", "fill_pattern_[2-9] fill_pattern_?? fill_pattern_128"),
     Fault("fill:pattern_looks_uniform", "fill_nearly_uniform"),
     Fault("fill:pattern_borrowed", "fill_pattern_reuse"),
-    Fault("fill:crash", "fill_pattern_4", r"signal 11 .* clEnqueueFillBuffer\(buffer"),
+    Fault("fill:crash", "fill_pattern_4", r"signal 11 .* clEnqueueFillBuffer\(queue0, buffer"),
     Fault("fill:size_4_mib", "fill_large"),
     Fault("fill:offsets_24_bits", "fill_far_offsets", WRONG, BIG),
     Fault("fill:size_31_bits", "fill_2gib", WRONG, FULL),
@@ -113,6 +116,8 @@ RECT = [
     Fault("write_rect:returns_early", "rect_write_2d"),
     Fault("read_rect:returns_early", "rect_read_2d"),
     Fault("copy_rect:lost_within_one_object", "rect_copy_within"),
+    Fault("copy_rect:region_borrowed", "rect_arguments_reuse"),
+    Fault("write_rect:long_sides_refused", "rect_large_write", REFUSED_WITH_ROOM),
 ]
 
 POINTER = "which is not its host pointer plus"
@@ -153,6 +158,7 @@ SUB = [
         )
     ),
     Fault("create_sub:origin_dropped", "sub_map sub_unmap sub_migrate"),
+    Fault("copy_rect:source_sub_origin_for_target", "sub_copy_rect", HARM),
     Fault("argument:parent_for_sub", "sub_kernel"),
     Fault("read:old_sub_on_second_device", "sub_*_two_devices"),
     Fault("create_sub:origin_aligned_down", "sub_alignment sub_alignment_errors", f"{WRONG}|{ACCEPTED}"),
@@ -180,6 +186,8 @@ IMAGE = [
     *each("read_image", "zero_pitch_is_image_width returns_early", "image_2d_transfer"),
     Fault("copy_image:from_x_dropped", "image_*_copy image_copy_between_types"),
     *each("copy_image", f"{ORIGINS} {REGIONS}", "image_3d_copy"),
+    Fault("copy_image:region_borrowed", "image_arguments_reuse"),
+    Fault("fill_image:pattern_borrowed", "image_arguments_reuse"),
     Fault("copy_image:lost_within_one_object", "image_copy_within"),
     Fault("fill_image:red_and_blue_swapped", "image_*_fill"),
     *each("fill_image", f"to_x_dropped to_y_dropped to_z_dropped {REGIONS}", "image_2d_array_fill"),
@@ -218,7 +226,6 @@ SVM = [
     Fault("svm_copy:size_4_mib", "svm_large"),
     Fault("svm_alloc:misaligned", "svm_alignment", "for alignment"),
     Fault("create:use_is_copy", "svm_under_buffer", f"{WRONG}|{POINTER}"),
-    Fault("svm_free:at_once", "svm_enqueue_free", "freed before an earlier command"),
     Fault("any:error_swallowed", "svm_errors", ACCEPTED),
 ]
 
@@ -258,38 +265,53 @@ CALLS = {"buffers": BUFFER_CALLS, "images": IMAGE_CALLS, "svm": SVM_CALLS}
 
 ORDER = [
     *(
-        Fault(f"{call}:waits_dropped", f"order_user_event_{kind}", EARLY)
+        Fault(f"{call}:waits_dropped", f"order_user_event_{kind}", EARLY, telling_case=call)
         for kind, calls in CALLS.items()
         for call in calls
     ),
-    *each("fill", "first_wait_only last_wait_only eight_waits_only", "order_user_event_buffers", EARLY),
-    Fault("any:completes_early", "order_one_queue_* order_barrier_* order_marker_*", f"{EARLY}|{WRONG}"),
     *(
-        Fault(f"{calls[3]}:completes_early", f"order_two_*_{kind} order_out_of_order_{kind}", EARLY)
+        Fault(f"fill:{mistake}", "order_user_event_buffers", EARLY, telling_case="fill.*")
+        for mistake in ("first_wait_only", "last_wait_only", "eight_waits_only")
+    ),
+    Fault("read:waits_dropped", "order_blocking_buffers order_two_queues_buffers", EARLY, telling_case="read"),
+    Fault(
+        "any:completes_early",
+        "order_one_queue_* order_barrier_* order_marker_*",
+        f"{EARLY}|{WRONG}",
+        telling_case="*fill*",
+    ),
+    *(
+        Fault(
+            f"{calls[3]}:completes_early", f"order_two_*_{kind} order_out_of_order_{kind}", EARLY, telling_case=calls[3]
+        )
         for kind, calls in CALLS.items()
     ),
-    Fault("map:returns_early", "order_blocking_buffers", EARLY),
-    Fault("map_image:returns_early", "order_blocking_images", EARLY),
-    Fault("svm_map:returns_early", "order_blocking_svm", EARLY),
+    Fault("map:returns_early", "order_blocking_buffers", EARLY, telling_case="map"),
+    Fault("map_image:returns_early", "order_blocking_images", EARLY, telling_case="map_image"),
+    Fault("svm_map:returns_early", "order_blocking_svm", EARLY, telling_case="svm_map"),
+    *each("svm_free", "at_once after_1_ms", "svm_enqueue_free", "freed before an earlier command"),
+    Fault("replay:waits_dropped", "cmdbuf_wait_list", EARLY),
+    Fault("amd,peer_copy:waits_dropped", "p2p_amd_wait_list", EARLY),
 ]
 
 RAN_OUT = "memory leaks: round"
 LIFE = [
     Fault("destructor:twice", "life_destructor_callbacks", "came in the order|only . of 3"),
-    Fault(
-        "destructor:at_release",
-        "life_destructor_callbacks life_release_in_use_*",
-        "reference was left|was destroyed while",
-    ),
+    Fault("destructor:refused", "life_destructor_callbacks", "clSetMemObjectDestructorCallback.* returned CL_"),
+    Fault("destructor:at_release", "life_destructor_callbacks", "reference was left"),
+    Fault("destructor:at_release", "life_release_in_use_*", "was destroyed while", telling_case="copy*"),
     Fault("destructor:never", "life_host_ptr_reuse", "never came"),
     Fault("create_sub:leaks", "life_leak_sub_buffers", LEAKS),
     Fault("create_image:leaks", "life_leak_buffer_images", LEAKS),
-    *(Fault(f"{call}:leaks", "life_leak_small_buffers", LEAKS) for call in ("write_rect", "fill", "migrate")),
-    Fault("fill_image:leaks", "life_leak_small_images", LEAKS),
-    Fault("copy_rect:leaks_when_large", "life_leak_large_buffers", LEAKS),
-    Fault("small_memory,fill:leaks_staging", "life_leak_large_buffers", RAN_OUT),
-    Fault("small_memory,copy_image:leaks_staging", "life_leak_large_images", RAN_OUT),
-    Fault("small_memory,svm_alloc:leaks", "life_leak_large_svm", RAN_OUT),
+    *(
+        Fault(f"{call}:leaks", "life_leak_small_buffers", LEAKS, telling_case=call)
+        for call in ("write_rect", "fill", "migrate")
+    ),
+    Fault("fill_image:leaks", "life_leak_small_images", LEAKS, telling_case="fill_image"),
+    Fault("copy_rect:leaks_when_large", "life_leak_large_buffers", LEAKS, telling_case="copy_rect"),
+    Fault("small_memory,fill:leaks_staging", "life_leak_large_buffers", RAN_OUT, telling_case="fill"),
+    Fault("small_memory,copy_image:leaks_staging", "life_leak_large_images", RAN_OUT, telling_case="copy_image"),
+    Fault("small_memory,svm_alloc:leaks", "life_leak_large_svm", RAN_OUT, telling_case="svm_copy"),
 ]
 
 CMDBUF = [
@@ -306,7 +328,6 @@ CMDBUF = [
     Fault("recorded_kernel:lost", "cmdbuf_kernel cmdbuf_pipeline_*"),
     Fault("recorded_kernel:late_arguments", "cmdbuf_kernel_arguments"),
     Fault("recorded_fill:one_short", "cmdbuf_pipeline_one_queue"),
-    Fault("replay:waits_dropped", "cmdbuf_wait_list", EARLY),
     Fault("replay:lost", "cmdbuf_holds_operands"),
     Fault("replay:lost_rarely", "cmdbuf_replays*"),
     Fault("remap:commands_lost", "cmdbuf_remap_*"),
@@ -322,7 +343,6 @@ P2P = [
         for mistake in ("to_x_dropped", "from_x_dropped", "tail_dropped")
     ),
     Fault("amd,peer_copy:lost_on_second_device", "p2p_amd_all_pairs_*"),
-    Fault("amd,peer_copy:waits_dropped", "p2p_amd_wait_list", EARLY),
     Fault("amd,peer_copy:error_swallowed", "p2p_amd_errors", ACCEPTED),
     Fault("copy:lost_on_second_device", "p2p_shared_*", WRONG, "--max-memory 256M"),
     Fault("write:one_short", "p2p_host_*", f"{WRONG}|checking kernel", "--max-memory 256M"),

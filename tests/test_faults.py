@@ -36,7 +36,7 @@ def test_every_test_has_a_fault():
 def test_mismatch_says_where_the_bytes_belong():
     text = run_faulty("write:to_x_dropped", "sub_write").results["sub_write"].text
     assert "a second read agrees; one by" in text
-    assert "after: clEnqueueWriteBuffer(sub" in text
+    assert "after: clEnqueueWriteBuffer(queue0, sub" in text
     text = run_faulty("read:from_x_dropped", "sub_read").results["sub_read"].text
     assert "the bytes found there belong 83 bytes earlier" in text
 

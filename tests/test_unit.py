@@ -13,7 +13,7 @@ def assert_passes(program, suite, launcher=()):
 
 
 @pytest.mark.parametrize("program", ["unit", "unit_sanitized"])
-@pytest.mark.parametrize("suite", ["Arena", "Content", "Format", "HostMemory", "Pattern", "Text"])
+@pytest.mark.parametrize("suite", ["Arena", "Content", "Format", "HostMemory", "List", "Pattern", "Text"])
 def test_unit(program, suite):
     assert_passes(program, suite)
 

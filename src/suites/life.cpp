@@ -150,6 +150,8 @@ void no_leak_when_large(Test& test, Operands kind) {
   const u64 usual_size = kind == Operands::buffers ? 34 * MiB : 9 * MiB;
   const u64 size = min(test.budget.share(4), test.settings.full ? min(global / 16, GiB) : usual_size);
   const double seconds_per_command = test.settings.full ? 3 : global <= GiB ? 2 : 0;
+  // Where that takes few rounds, the clock must not end the loop before a leak could show.
+  const u64 at_least = global / size < 32 ? global + global / 4 : 1;
   bool has_fitted = false;
   u64 least_through = global;
   for_each_op_case(test, kind, [&](const Case& c, Op op) {
@@ -162,7 +164,8 @@ void no_leak_when_large(Test& test, Operands kind) {
     has_fitted = has_fitted || c.ok();
     const double deadline = now() + seconds_per_command;
     u64 through = 0;
-    for (u64 round = 0; c.ok() && through < 4 * global && (round == 0 || now() < deadline); ++round) {
+    for (u64 round = 0; c.ok() && through <= 4 * global && (through < at_least || now() < deadline);
+         ++round) {
       if (fits_in_memory(c, [&] { through += use_once(c, op, size, 0); })) continue;
       c.fail(Rule::freed_memory_returns,
              "memory leaks: round %llu ran out, though it holds less than fitted at first: %s", round + 1,

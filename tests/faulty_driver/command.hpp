@@ -31,6 +31,7 @@ struct Command {
   cl_bitfield flags = 0;
   std::vector<char> pattern = {};
   const void* given_pattern = nullptr;
+  const size_t* given_region = nullptr;
   std::vector<cl_mem> list = {};
   std::vector<cl_event> waits = {};
   cl_event* event = nullptr;
@@ -71,6 +72,12 @@ inline Command with_pattern(Command command, const void* pattern, size_t size) {
   return command;
 }
 
+inline Command with_region(Command command, const size_t* region) {
+  command.region = triple(region);
+  command.given_region = region;
+  return command;
+}
+
 // The commands that can be both enqueued and recorded. `describe` takes a call's own arguments, and `spread`
 // gives them back to a function.
 struct Copy {
@@ -87,8 +94,9 @@ struct CopyRect {
   static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
                           const size_t* region, size_t from_row, size_t from_slice, size_t to_row,
                           size_t to_slice) {
-    return {"copy_rect", nullptr, at(to, to_origin, to_row, to_slice),
-            at(from, from_origin, from_row, from_slice), triple(region)};
+    return with_region({"copy_rect", nullptr, at(to, to_origin, to_row, to_slice),
+                        at(from, from_origin, from_row, from_slice)},
+                       region);
   }
   template <class F>
   static cl_int spread(const Command& c, F f) {
@@ -111,7 +119,7 @@ struct Fill {
 struct CopyImage {
   static Command describe(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
                           const size_t* region) {
-    return {"copy_image", nullptr, at(to, to_origin), at(from, from_origin), triple(region)};
+    return with_region({"copy_image", nullptr, at(to, to_origin), at(from, from_origin)}, region);
   }
   template <class F>
   static cl_int spread(const Command& c, F f) {

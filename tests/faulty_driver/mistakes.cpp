@@ -123,14 +123,23 @@ cl_int refuse_exact_fit(Command& c) {
 }
 
 // Reads the caller's pattern only when the command runs.
-cl_int borrow_pattern(Command& c) {
-  static Command pending;
-  if (pending.make) {
-    memcpy(pending.pattern.data(), pending.given_pattern, pending.pattern.size());
-    execute(pending);
-  }
-  pending = c;
-  return CL_SUCCESS;
+// Reads the pattern and the region only when the command runs.
+cl_int borrow_arguments(Command& c) {
+  if (c.waits.empty()) return execute(c);
+  for (cl_event event : c.waits) real.clRetainEvent(event);
+  return do_out_of_order(c, 1, [waiting = c] {
+    Command late = waiting;
+    real.clWaitForEvents(late.wait_count(), late.wait_list());
+    if (!late.pattern.empty()) memcpy(late.pattern.data(), late.given_pattern, late.pattern.size());
+    if (late.given_region != nullptr) late.region = triple(late.given_region);
+    late.queue = real.clCreateCommandQueue(queue_info<cl_context>(late.queue, CL_QUEUE_CONTEXT),
+                                           queue_info<cl_device_id>(late.queue, CL_QUEUE_DEVICE), 0, nullptr);
+    late.event = nullptr;
+    execute(late);
+    real.clFinish(late.queue);
+    real.clReleaseCommandQueue(late.queue);
+    for (cl_event event : late.waits) real.clReleaseEvent(event);
+  });
 }
 
 cl_int race_between_threads(Command& c) {
@@ -266,7 +275,8 @@ const std::map<std::string, Replacement> replacements = {
     {"exact_fit_refused", refuse_exact_fit},
     {"long_sides_refused", [](Command& c) { return std::max({c.region[0], c.region[1], c.region[2]}) > 65535 ? CL_OUT_OF_RESOURCES : execute(c); }},
     {"2_to_8_mib_refused", [](Command& c) { return c.region[0] >= 2 * MiB && c.region[0] <= 8 * MiB ? CL_OUT_OF_RESOURCES : execute(c); }},
-    {"pattern_borrowed", borrow_pattern},
+    {"pattern_borrowed", borrow_arguments},
+    {"region_borrowed", borrow_arguments},
     {"races", race_between_threads},
     {"lost_after_reset", lose_after_reset},
     {"breaks_after_2_gib", break_after_2_gib},

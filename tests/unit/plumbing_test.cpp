@@ -68,6 +68,14 @@ TEST(Text, ShellWords) {
 
 TEST(Text, ChecksumIsZlibs) { EXPECT_EQ(crc32("6789", 4, crc32("12345", 5)), 0xcbf43926U); }
 
+TEST(List, StopsTheProcessRatherThanDropAnEntry) {
+  List<int, 2> list;
+  list.add(1);
+  list.add(2);
+  EXPECT_FALSE(list.try_add(3));
+  EXPECT_EXIT(list.add(3), testing::ExitedWithCode(broken_exit_status), "full");
+}
+
 TEST(Arena, AlignsRefusesAndPoisons) {
   Arena arena;
   ASSERT_TRUE(arena.reserve(MiB));

@@ -1,0 +1,38 @@
+"""Slowness earns no pass: on a board that takes 25 ms for each command, faults of order and lifetime still show."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from faults import LIFE, ORDER
+from support import listed_tests, run_faulty
+
+
+def all_at_once(function, items):
+    """These runs mostly sleep."""
+    with ThreadPoolExecutor(24) as pool:
+        return list(zip(items, pool.map(function, items)))
+
+
+def test_faults_of_order_and_lifetime_are_caught():
+    def run(fault):
+        cases = [f"{test}/{fault.telling_case}" for test in fault.tests.split()]
+        return run_faulty(f"slow_board,{fault.switches}", *fault.options.split(), *cases)
+
+    missed = [
+        (fault.switches, name, result.status, result.reason)
+        for fault, done in all_at_once(run, ORDER + LIFE)
+        for name, result in done.results.items()
+        if result.status != "fail" or not re.search(fault.message, result.text)
+    ]
+    assert missed == []
+
+
+def test_board_that_is_only_slow_passes():
+    names = listed_tests("order_*", "life_*", "svm_enqueue_free", "*_wait_list", "*_reuse")
+    # Further places in a wait list, and most loops for leaks, would take minutes.
+    lengthy = ["--exclude=order_*/*_of_*", "--exclude=life_leak_small_*/[!f]*", "--exclude=life_leak_large_*/[!fs]*"]
+
+    def run(name):
+        return run_faulty("slow_board,amd" if "amd" in name else "slow_board", "--max-memory", "16M", *lengthy, name)
+
+    assert [(name, done.out) for name, done in all_at_once(run, names) if done.statuses != ["pass"]] == []
