@@ -82,6 +82,10 @@ class Result:
     def text(self):
         return "\n".join(self.comments)
 
+    def lines(self, key):
+        """What follows `# KEY: `."""
+        return [line.removeprefix(f"{key}: ") for line in self.comments if line.startswith(f"{key}: ")]
+
 
 def parse(tap):
     """The results by name. Asserts that the stream is whole, and strictly of our dialect."""
@@ -121,6 +125,15 @@ class Run:
 
     def named(self, status):
         return [name for name, result in self.results.items() if result.status == status]
+
+    def lines(self, key):
+        """What follows `# KEY: `, in the whole stream."""
+        return re.findall(rf"^# {key}: (.*)", self.out, re.MULTILINE)
+
+    @property
+    def findings(self):
+        """The class of each failed case, by TEST/CASE."""
+        return dict(line.split()[:2] for line in self.lines("finding"))
 
     def failures(self):
         return "\n".join(f"{self.results[name].text}\nnot ok {name}" for name in self.named("fail"))
