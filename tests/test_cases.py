@@ -96,6 +96,13 @@ def test_crash_after_a_known_failure_is_new(expecting):
         assert done.code == 1 and set(done.findings.values()) == {"data", "crash"}
 
 
+@pytest.mark.parametrize("mistake, status, glob", [("crash", "Crash", "*"), ("hang", "Timeout", "*.out_[rc]*")])
+def test_known_crashes_and_time_outs_leave_no_case(expecting, mistake, status, glob):
+    done = expecting(f"/in_rect.*,{status}", f"write_rect:{mistake}", "--timeout", "1", f"{ROUTES}/{glob}")
+    assert done.statuses == ["known"] and list(done.findings) == fnmatch.filter(cases(glob), "*/in_rect.*")
+    assert not any("after" in line for line in done.lines("left"))
+
+
 def test_listed_case_that_is_not_selected_is_no_unexpected_pass(expecting):
     for lines in (",Fail", "/*.out_rect,Fail"):
         assert expecting(lines, BAD_RECT, f"{ROUTES}/*.out_map").statuses == ["pass"]

@@ -85,5 +85,5 @@ def test_burn_in_that_is_stopped_keeps_its_failure():
 
 
 def test_crash_while_the_cases_are_counted_fails_its_test():
-    done = run_quick("context:crash_second", "--duration", "0.2s", "sub_write", "sub_siblings_two_devices")
+    done = run_quick("shared_context:crash", "--duration", "0.2s", "sub_write", "sub_siblings_two_devices")
     assert done.statuses == ["pass", "fail"] and "clCreateContext" in done.lines("crash")[0]

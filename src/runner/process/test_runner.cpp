@@ -143,7 +143,8 @@ void TestRunner::blame_lost_worker(const Task& task, const Result& result) {
   pulse.calls.show(crashes_ == 0 ? calls_before_first_crash : calls_before_later_crashes, true,
                    [&](const char* call) { judge_.detail(Line("after: %s", call).c_str()); });
   if (result.outcome == Outcome::timeout) timed_out_ = wants_probe_ = true;
-  crashes_ += result.outcome == Outcome::crash ? 1 : 0;
+  // A known failure must not hide other cases. A line for the whole test gives them up anyway.
+  if (!judge_.is_known_by_case(report)) ++(result.outcome == Outcome::crash ? crashes_ : hangs_);
   dispatcher_.retire();
   conclude_case(task, report);
 }
@@ -153,13 +154,13 @@ const char* TestRunner::cause_to_leave(const Result& result, bool advanced) cons
   if (!going()) return cut_off;
   if (is_lost(result) && !advanced) return "after a crash or time-out between cases";
   if (options_.settings.keep_going) return nullptr;
-  if (result.outcome == Outcome::timeout) return "after a time-out";
+  if (hangs_ != 0) return "after a time-out";
   return crashes_ == most_crashes ? "after 4 crashes" : nullptr;
 }
 
 Result TestRunner::run_round(Task task) {
   Result of_round;
-  cases_passed_ = crashes_ = 0;
+  cases_passed_ = crashes_ = hangs_ = 0;
   u32& cases = task.cases;
   for (u32 tried_again = ~0U;;) {
     if (harm_ == Harm::later_cases) dispatcher_.retire();

@@ -62,6 +62,7 @@ class TestRunner : Unique {
   u32 measures_ = 0;
   u32 second_tries_ = 0;
   u32 crashes_ = 0;       // in this round
+  u32 hangs_ = 0;         // in this round
   u32 cases_passed_ = 0;  // in this round
   bool wants_probe_ = false;
   bool shrinking_ = false;

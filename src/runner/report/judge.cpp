@@ -77,6 +77,11 @@ bool Judge::is_known(const CaseReport& report) const {
   return class_of(report.rule) != FindingClass::broken && covers(expected_of(report), ending_of(report));
 }
 
+bool Judge::is_known_by_case(const CaseReport& report) const {
+  return is_known(report) &&
+         expected_of_case(test_->row->name, report.name, Expected::pass) != Expected::pass;
+}
+
 void Judge::hold(const CaseReport& report) {
   pending_ = report;
   has_pending_ = true;

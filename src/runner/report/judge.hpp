@@ -27,6 +27,8 @@ class Judge : Unique {
   // The outcome of the report is how the case ended.
   void finding(const CaseReport& report);
   bool is_known(const CaseReport& report) const;
+  // By a line for cases, and not one for the whole test.
+  bool is_known_by_case(const CaseReport& report) const;
   // Fails the test for a cause that is no fault of a case, and is never known.
   void broken(const char* text);
 
