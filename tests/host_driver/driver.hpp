@@ -59,6 +59,12 @@ struct _cl_event : host_driver::Object<host_driver::Kind::event> {
   cl_command_queue queue;  // null for a user event
   cl_command_type type;
   cl_int status;
+  struct {
+    void(CL_CALLBACK* call)(cl_event, cl_int, void*);
+    void* data;
+    cl_int status;
+  } callbacks[16];  // of a user event that is not set yet
+  size_t callback_count;
 };
 
 struct _cl_mem : host_driver::Object<host_driver::Kind::memory> {

@@ -67,10 +67,34 @@ cl_event clCreateUserEvent(cl_context context, cl_int* error) {
 cl_int clSetUserEventStatus(cl_event event, cl_int status) {
   if (!is_valid(event) || event->type != CL_COMMAND_USER) return CL_INVALID_EVENT;
   if (status > CL_COMPLETE) return CL_INVALID_VALUE;
-  const Lock lock;
-  if (event->status <= CL_COMPLETE) return CL_INVALID_OPERATION;
-  event->status = status;
-  pthread_cond_broadcast(&status_changed);
+  {
+    const Lock lock;
+    if (event->status <= CL_COMPLETE) return CL_INVALID_OPERATION;
+    clRetainEvent(event);
+    event->status = status;
+    pthread_cond_broadcast(&status_changed);
+  }
+  for (size_t i = 0; i < event->callback_count; ++i) {
+    const auto& callback = event->callbacks[i];
+    callback.call(event, status < 0 ? status : callback.status, callback.data);
+  }
+  return clReleaseEvent(event);
+}
+
+cl_int clSetEventCallback(cl_event event, cl_int status, void(CL_CALLBACK* call)(cl_event, cl_int, void*),
+                          void* data) {
+  if (!is_valid(event)) return CL_INVALID_EVENT;
+  if (call == nullptr || status < CL_COMPLETE || status > CL_SUBMITTED) return CL_INVALID_VALUE;
+  {
+    const Lock lock;
+    if (event->status > status) {
+      if (event->callback_count == sizeof event->callbacks / sizeof *event->callbacks)
+        return CL_OUT_OF_HOST_MEMORY;
+      event->callbacks[event->callback_count++] = {call, data, status};
+      return CL_SUCCESS;
+    }
+  }
+  call(event, event->status < 0 ? event->status : status, data);
   return CL_SUCCESS;
 }
 
