@@ -73,7 +73,7 @@ def test_keep_going_lasts_through_crashes():
 
 
 def test_keep_going_gives_up_a_dead_device():
-    done = run_quick("any:hang", "--keep-going", "--duration", "1h", "--timeout", "0.5", ROUTES, "sub_fill")
+    done = run_quick("any:hang", "--keep-going", "--duration", "1h", "--timeout", "0.2", ROUTES, "sub_fill")
     assert done.statuses == ["fail", "fail"] and "the device is dead" in done.results["sub_fill"].text
 
 

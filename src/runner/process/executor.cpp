@@ -116,6 +116,7 @@ Outcome Executor::carry_out(Line& why) {
   const Task::Kind kind = task_->kind;
   if (task_->row != nullptr) return run(*task_->row, why);
   if (kind == Task::list_devices) return startup_.list_devices(why) ? Outcome::pass : Outcome::fail;
+  if (kind == Task::reach) return startup_.check_reach(why) ? Outcome::pass : Outcome::fail;
   if (kind != Task::probe) {
     if (!startup_.start(kind == Task::start, why)) return Outcome::fail;
     describe_device();

@@ -41,9 +41,11 @@ CallId suspect_call(const CallLog& calls) {
 }
 
 Line last_place(const Pulse& pulse) {
-  if (pulse.stage[0] != '\0')
-    return Line(", in or after %.*s", static_cast<int>(sizeof pulse.stage), pulse.stage);
   const CallLog::Entry* stuck = newest(pulse.calls, unfinished);
+  if (pulse.stage[0] != '\0') {
+    Line text(", in or after %.*s", static_cast<int>(sizeof pulse.stage), pulse.stage);
+    return stuck != nullptr ? text.add(" (%s)", call_name(stuck->id)) : text;
+  }
   const CallLog::Entry& call = stuck != nullptr ? *stuck : pulse.calls.newest();
   return call.text[0] != '\0' ? Line(", in or after %.*s", static_cast<int>(sizeof call.text), call.text)
                               : Line();

@@ -101,7 +101,8 @@ void Startup::print_limits(const Context& context) const {
 }
 
 // A kernel proves that bytes are on the device. Without one the header says how much is known of that.
-bool Startup::check_reach(const Context& context, Line& why) {
+bool Startup::check_reach(Line& why) {
+  const Context& context = *context_;
   Line cause;
   const bool kernels_reach_all = context.banks.size() <= 1 && context.programs.offers(kernels::routes, cause);
   if (!context.facts.keeps_host_copy || kernels_reach_all) return true;
@@ -171,19 +172,18 @@ bool Startup::start(bool first, Line& why) {
       why.add("; check that you may open the device's node in /dev, or choose another with --device");
     return false;
   }
-  facts_ = context->facts;
+  context_ = context;
   if (!first) return true;
   print_limits(*context);
-  if (!check_reach(*context, why)) return false;
   if (options_.save_kernel_binary == nullptr) return true;
 
   stage("building the kernels for --save-kernel-binary");
-  why.add("--save-kernel-binary: %s", facts_.has(compiler) ? "" : "the device has no compiler");
-  return facts_.has(compiler) && context->programs.export_binary(
-                                     [&](Span<const u8> binary) {
-                                       return save_kernel_binary(options_.save_kernel_binary, binary, why);
-                                     },
-                                     why);
+  why.add("--save-kernel-binary: %s", facts().has(compiler) ? "" : "the device has no compiler");
+  return facts().has(compiler) && context->programs.export_binary(
+                                      [&](Span<const u8> binary) {
+                                        return save_kernel_binary(options_.save_kernel_binary, binary, why);
+                                      },
+                                      why);
 }
 
 }  // namespace clmemtest

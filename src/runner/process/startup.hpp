@@ -14,9 +14,11 @@ class Startup : Unique {
   bool list_devices(Line& why);
   // Only the first start of a run reports the header and saves kernels.
   bool start(bool first, Line& why);
+  // After start(). False if no buffer can be used at all.
+  bool check_reach(Line& why);
 
   // Of the chosen device, after start().
-  const Facts& facts() const { return facts_; }
+  const Facts& facts() const { return context_->facts; }
   u32 device_index() const { return device_index_; }
 
  private:
@@ -28,13 +30,12 @@ class Startup : Unique {
   bool read_bitstream(Span<const u8>& image, Line& why) const;
   void print_device(const ListedDevice& device, const char* chosen_as) const;
   void print_limits(const Context& context) const;
-  bool check_reach(const Context& context, Line& why);
 
   const Options& options_;
   Span<const u8> kernel_binary_;
   Session& session_;
   Library library_;
-  Facts facts_;
+  const Context* context_ = nullptr;  // of the chosen device alone
   u32 device_index_ = 0;
 };
 

@@ -21,6 +21,7 @@ struct Task {
     list_devices,
     start,      // load the driver, and report the header
     restart,    // the same in silence
+    reach,      // whether data gets to the device, for the header
     stand_by,   // a restart and a probe, for a spare worker
     probe,      // whether the device still moves data at all
     count,      // the selected cases of a test, and run none

@@ -47,9 +47,19 @@ Result TestRunner::perform(Task task, Hear hear) {
 }
 
 Result TestRunner::start(Hear hear) {
-  const Result result = perform({Task::start}, hear);
-  dispatcher_.driver_output().end_test(hear);
+  Result result = perform({Task::start}, hear);
   device_ = result.device;
+  if (result.outcome == Outcome::pass) {
+    result = perform({Task::reach}, hear);
+    // The tests will say what is wrong with such a driver.
+    if (result.rule != Rule::none) {
+      send_remark(
+          hear, Remark::header,
+          Line("reach: a pass cannot show that the device was reached: %s", result.why.c_str()).c_str());
+      result = {};
+    }
+  }
+  dispatcher_.driver_output().end_test(hear);
   judge_.pin(device_);
   return result;
 }
