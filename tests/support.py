@@ -161,6 +161,8 @@ def listed_tests(*arguments):
 
 def faulty_environment(switches, **more):
     require(CONDA_POCL or "affinity" not in switches, "PoCL from conda-forge")
+    if "imports" in switches.split(","):
+        more = {"LD_PRELOAD": str(FAULTY.with_name("libplayed_heap.so")), **more}
     return environment("pocl7", FAULTY_DRIVER=switches, **more)
 
 

@@ -19,7 +19,7 @@ def reasons(done):
 
 
 def test_with_every_feature_only_tests_beyond_the_budget_skip():
-    done = passing("image_from_buffer", *SMALL, "--exclude", "p2p_amd_*", "--exclude", "migrate_affinity_*")
+    done = passing("image_from_buffer,imports", *SMALL, "--exclude", "p2p_amd_*", "--exclude", "migrate_affinity_*")
     assert all("more than the budget" in reason for reason in reasons(done))
 
 

@@ -117,9 +117,7 @@ constexpr cl_device_info device_system_usm = 0x4194;
 constexpr cl_bitfield usm_access = 1;
 constexpr cl_uint usm_flags = 0x4195;
 constexpr cl_bitfield usm_write_combined = 1;
-constexpr cl_bitfield usm_placed_on_device = 2;
-constexpr cl_bitfield usm_placed_on_host = 4;
-constexpr cl_uint usm_type_unknown = 0x4196;  // host, device and shared follow
+constexpr cl_uint usm_type_host = 0x4197;  // device and shared follow
 constexpr cl_uint usm_type = 0x419a;
 constexpr cl_uint usm_base = 0x419b;
 constexpr cl_uint usm_size = 0x419c;
@@ -146,7 +144,6 @@ using SetDevicePointer = cl_int (*)(cl_kernel, cl_uint, cl_ulong);
 constexpr cl_mem_flags memory_immutable = 1 << 6;
 
 // cl_khr_external_memory and cl_khr_external_memory_dma_buf
-constexpr cl_ulong memory_devices = 0x2051;
 constexpr cl_device_info device_linear_image_handles = 0x2052;
 constexpr cl_uint handle_dma_buf = 0x2067;
 
@@ -156,9 +153,7 @@ using HandOverMemory = cl_int (*)(cl_command_queue, cl_uint, const cl_mem*, cl_u
 // cl_arm_import_memory
 constexpr cl_version arm_commands_since = CL_MAKE_VERSION(1, 1, 0);
 constexpr intptr_t arm_import_type = 0x40b2;
-constexpr intptr_t arm_type_host = 0x40b3;
 constexpr intptr_t arm_type_dma_buf = 0x40b4;
-constexpr intptr_t arm_keeps_host_consistent = 0x41e3;
 
 using ImportMemory = cl_mem (*)(cl_context, cl_mem_flags, const intptr_t*, void*, size_t, cl_int*);
 

@@ -1,6 +1,4 @@
 // Images of each type, in each format that the device lists.
-#include <cctype>
-
 #include "embedded.hpp"
 #include "suites/common/images.hpp"
 
@@ -138,15 +136,6 @@ void kernel_writes(const Case& c, const KernelId& id, const Format& format, cons
   store(c, mem);
   copy_pixels_by_kernel(c, id, mem, pixels.part(0, 3 * format.pixel_bytes));
   verify(c, mem);
-}
-
-// "rgba.unorm_int8".
-CaseName case_name(const Format& format) {
-  const Word upper("%s.%s", channel_name(format.id.image_channel_order),
-                   channel_name(format.id.image_channel_data_type));
-  CaseName name("%s", "");
-  for (const char letter : Span(upper.c_str(), upper.size())) name.add("%c", tolower(letter));
-  return name;
 }
 
 Shape any_shape(const Case& c, Type type, u64 widest) {

@@ -1,8 +1,7 @@
 // Shared virtual memory, in each grain that the device offers.
 #include "harness/objects/svm.hpp"
 
-#include <cstring>
-
+#include "suites/common/pointers.hpp"
 #include "suites/common/samples.hpp"
 #include "suites/common/sizes.hpp"
 
@@ -119,41 +118,12 @@ void with_kernels(Test& test, Feature grain) {
   });
 }
 
-void store_pointer(u8* place, const u8* value) {
-  if (tracing()) trace("pointer %s %s", place_of(place).c_str(), place_of(value).c_str());
-  memcpy(place, &value, sizeof value);
-}
-
-// The nodes lie in one allocation in random order, and their payloads in two others. The kernel swaps each
-// payload with a word of a buffer.
 void pointers(const Case& c, Feature grain) {
-  constexpr u32 count = 64;
-  constexpr u64 node_size = 2 * sizeof(void*);
-  const Mem nodes = svm(c, count * node_size, grain);
-  const Mem payloads[] = {svm(c, 4 * count, grain), svm(c, 4 * count, grain)};
-  const Mem words = buffer(c, 4 * count);
-  const Mem kept = blank_host(c, 4);
-  const u64 stride = 2 * c.random.below(count / 2) + 1;
-  const auto node = [&](u64 i) { return nodes.pointer() + i * stride % count * node_size; };
-  const auto payload = [&](u64 i) { return payloads[i % 2].part(4 * (i * stride % count), 4); };
-
-  const Mem mapping = grain == svm_coarse ? map(c, nodes, CL_MAP_WRITE) : Mem{};
-  for (u64 i = 0; i < count && c.ok(); ++i) {
-    store_pointer(node(i), node(i + 1));
-    store_pointer(node(i) + sizeof(void*), payload(i).pointer());
-  }
-  if (grain == svm_coarse) unmap(c, mapping);
-  Kernel kernel(c, kernels::follow_pointers);
-  if (grain != svm_system) kernel.reaches(payloads);
-  kernel.arg(nodes).arg(words).arg(count).launch();
-  for (u64 i = 0; i < count; ++i) {
-    track_copy(c, kept, payload(i));
-    track_copy(c, payload(i), words.part(4 * i, 4));
-    track_copy(c, words.part(4 * i, 4), kept);
-  }
-  const Mem written[] = {words, payloads[0], payloads[1]};
-  for (const Mem& mem : written) mark_written(c, mem, Route::kernel);
-  for (const Mem& mem : written) verify(c, mem, Route::direct);
+  const Mem nodes = svm(c, pointer_walk_size, grain);
+  const Mem payloads[] = {svm(c, pointer_walk_size, grain), svm(c, pointer_walk_size, grain)};
+  walk_pointers(c, nodes, payloads, [&](Kernel& kernel) {
+    if (grain != svm_system) kernel.reaches(payloads);
+  });
 }
 
 void large(Test& test) {
@@ -282,7 +252,6 @@ void errors(Test& test) {
 
 constexpr Needs needs_of(Feature grain) { return need::version(200) | need::feature(grain); }
 constexpr Needs migrating = need::version(210) | need::devices(Group::any);
-constexpr Needs following = need::kernel(kernels::follow_pointers) | need::feature(host_sized_pointers);
 
 // clang-format off
 #define GRAIN_ROWS(name, grain) \
@@ -292,7 +261,7 @@ constexpr Needs following = need::kernel(kernels::follow_pointers) | need::featu
   {"svm_" name "_kernel", "kernels and the host see each other's writes to " name " SVM", \
    needs_of(grain) | need::kernels, with<with_kernels, grain>}, \
   {"svm_" name "_pointers", "a kernel follows pointers that the host stored in " name " SVM", \
-   needs_of(grain) | following, with<pointers, grain>}
+   needs_of(grain) | need_pointer_walk, with<pointers, grain>}
 // clang-format on
 
 constexpr Row rows[] = {

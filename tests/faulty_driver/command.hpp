@@ -53,6 +53,9 @@ cl_int execute(Command& command);
 cl_int skip(Command& command);
 // Lets `carry_out` do the command, and keeps track of what is resident on the played card.
 cl_int execute_on_card(Command& command, cl_int (*carry_out)(Command&));
+// Whether an extension has the command refused with CL_INVALID_OPERATION.
+bool changes_immutable(const Command& command);
+bool misuses_import(const Command& command);
 // On the slow board, has the command start late.
 void take_time(Command& command);
 // Does `work` after a delay, whatever the command has to wait for.

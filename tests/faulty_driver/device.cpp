@@ -11,6 +11,8 @@ namespace {
 
 constexpr const char* hostile_name = "bad # SKIP name\nok 7 fake\r\xff\xc0 <LAVA_SIGNAL_X> caf\xc3\xa9";
 
+std::vector<cl_name_version> offered;
+
 std::string real_text(cl_device_id device, cl_device_info what) {
   char text[16 * KiB] = {};
   real.clGetDeviceInfo(device, what, sizeof text, text, nullptr);
@@ -23,10 +25,21 @@ std::string extensions(cl_device_id device) {
   std::string list =
       on("no_compiler") ? "cl_khr_command_buffer_not" : real_text(device, CL_DEVICE_EXTENSIONS);
   if (on("amd")) list += " cl_amd_copy_buffer_p2p";
+  for (const cl_name_version& extension : offered) list += std::string(" ") + extension.name;
   std::string padding;
   for (int i = 0; on("long_extensions") && i < (on("endless_extensions") ? 100000 : 40000); ++i)
     padding += "cl_test_padding_" + std::to_string(i) + " ";
   return padding + list;
+}
+
+// What is offered comes first, so its version counts.
+std::vector<cl_name_version> versions(cl_device_id device) {
+  cl_name_version own[200] = {};
+  size_t size = 0;
+  real.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof own, own, &size);
+  std::vector<cl_name_version> list = offered;
+  list.insert(list.end(), own, own + size / sizeof *own);
+  return list;
 }
 
 struct Reply {
@@ -79,6 +92,9 @@ cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t 
                : answer(others(device).data(), others(device).size() * sizeof(void*), room, out, size);
   }
   if (what == CL_DEVICE_EXTENSIONS) return reply.text(extensions(device));
+  if (what == CL_DEVICE_EXTENSIONS_WITH_VERSION && !offered.empty())
+    return answer(versions(device).data(), versions(device).size() * sizeof(cl_name_version), room, out,
+                  size);
   if (plays_card()) {
     constexpr cl_device_info pcie_address = 0x1120;
     if (what == CL_DEVICE_VERSION) return reply.text("OpenCL 1.0");
@@ -153,6 +169,11 @@ cl_program CL_API_CALL create_program(cl_context context, cl_uint count, const c
 }
 
 }  // namespace
+
+void offer(const std::string& extension, cl_version version) {
+  offered.push_back({version, {}});
+  extension.copy(offered.back().name, sizeof offered.back().name - 1);
+}
 
 void hook_device(cl_icd_dispatch& table) {
   table.clGetPlatformInfo = platform_info;

@@ -40,7 +40,7 @@ cl_int CL_API_CALL get_devices(cl_platform_id platform, cl_device_type type, cl_
 
 void* CL_API_CALL find_extension(cl_platform_id /*platform*/, const char* name) {
   if (on("extensions:no_calls")) return nullptr;
-  for (void* own : {recording_call(name), peer_call(name)}) {
+  for (void* own : {recording_call(name), peer_call(name), usm_call(name), import_call(name)}) {
     if (own != nullptr) return own;
   }
   return real.clGetExtensionFunctionAddressForPlatform(real_platform, name);
@@ -65,6 +65,9 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   hook_commands(table);
   hook_card(table);
   hook_dram(table);
+  hook_usm(table);
+  hook_imports(table);
+  hook_immutable(table);
   hook_timing(table);
   if (on("lacks_sub_buffers")) table.clCreateSubBuffer = nullptr;
   // The mark of cl_khr_icd 2, without the two functions that belong to it.

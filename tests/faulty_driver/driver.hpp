@@ -94,15 +94,22 @@ void leak(size_t bytes);
 char* svm_start(const void* pointer);
 
 bool plays_card();
+// Adds to the extensions of each device, with this version.
+void offer(const std::string& extension, cl_version version = CL_MAKE_VERSION(1, 0, 0));
 
 void hook_card(cl_icd_dispatch& table);
 void hook_dram(cl_icd_dispatch& table);
 void hook_device(cl_icd_dispatch& table);
 void hook_objects(cl_icd_dispatch& table);
 void hook_commands(cl_icd_dispatch& table);
+void hook_usm(cl_icd_dispatch& table);
+void hook_imports(cl_icd_dispatch& table);
+void hook_immutable(cl_icd_dispatch& table);
 void hook_timing(cl_icd_dispatch& table);
 // Null unless this driver has a call of its own for the name.
 void* recording_call(const std::string& name);
+void* usm_call(const std::string& name);
+void* import_call(const std::string& name);
 void* peer_call(const std::string& name);
 
 }  // namespace faulty

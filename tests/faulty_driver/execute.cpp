@@ -105,6 +105,7 @@ cl_int skip(Command& c) {
 
 cl_int execute(Command& c) {
   if (is_doomed(c)) return run_out_of_memory(c);
+  if (changes_immutable(c) || misuses_import(c)) return CL_INVALID_OPERATION;
   const bool has_region =
       c.call.find("rect") != std::string::npos || c.call.find("image") != std::string::npos;
   if (has_region && c.region[0] * c.region[1] * c.region[2] == 0) return CL_INVALID_VALUE;

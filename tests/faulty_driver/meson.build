@@ -1,6 +1,7 @@
 shared_library('faulty_driver',
   'card.cpp', 'commands.cpp', 'device.cpp', 'dram.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp',
   'peers.cpp', 'recording.cpp', 'timing.cpp',
+  'immutable.cpp', 'imports.cpp', 'usm.cpp',
   include_directories: includes,
   dependencies: [dependency('threads'), cpp.find_library('dl', required: false)],
   gnu_symbol_visibility: 'hidden',
@@ -8,6 +9,7 @@ shared_library('faulty_driver',
   override_options: ['optimization=0'],
 )
 
+shared_library('played_heap', 'played_heap.cpp', dependencies: cpp.find_library('dl', required: false))
 shared_library('xrt_memory', 'xrt_memory.cpp', dependencies: cpp.find_library('dl', required: false))
 
 # The faulty driver is preloaded with it, and has the one symbol that it lacks.

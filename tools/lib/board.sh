@@ -20,6 +20,8 @@ install_board_tools() {
     say "leaving out sshd and the guest's kernel, which need Debian on x86-64"
     return
   fi
+  # Debian 12's kernel has no DMA heaps.
+  install_release linux13 trixie linux-image-cloud-amd64 || return
   [[ -e $folder/sshd && -e $folder/vmlinuz ]] && return
   as_root apt-get update -qq >&2 || return
   # The cloud flavour is small, and has NVMe and ext4 built in.

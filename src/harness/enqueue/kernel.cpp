@@ -99,10 +99,11 @@ Kernel& Kernel::range(u64 count, u32 first_low, u32 first_high, u64 most_items) 
 Kernel& Kernel::reaches(Span<const Mem> list) {
   List<void*, 16> pointers;
   for (const Mem& mem : list) pointers.add(mem.pointer());
-  if (c_.ok()) {
-    check(c_, api.clSetKernelExecInfo(handle_, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size() * sizeof(void*),
-                                      pointers.begin()));
-  }
+  return tell(CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.begin(), pointers.size() * sizeof(void*));
+}
+
+Kernel& Kernel::tell(cl_kernel_exec_info what, const void* value, size_t size) {
+  if (c_.ok()) check(c_, api.clSetKernelExecInfo(handle_, what, size, value));
   return *this;
 }
 

@@ -41,6 +41,8 @@ class Kernel {
   Kernel& range(u64 count, u32 first_low = 0, u32 first_high = 0, u64 most_items = unlimited);
   // Tells the driver of SVM that the kernel reaches through pointers.
   Kernel& reaches(Span<const Mem> list);
+  // Any other execution information.
+  Kernel& tell(cl_kernel_exec_info what, const void* value, size_t size);
 
   // The most work-items that a group of this kernel can have.
   u64 largest_group();

@@ -33,11 +33,16 @@ void* allocate(const Queue& queue, Usm type, size_t size, const UsmOptions& opti
   const cl_ulong flags[] = {ext::usm_flags, options.flags, 0};
   const cl_ulong* properties = options.flags != 0 ? flags : nullptr;
   cl_context context = queue.context->handle;
-  cl_device_id owner = options.has_owner ? queue.device : nullptr;
   if (type == Usm::host) return api.clHostMemAllocINTEL(context, properties, size, options.alignment, error);
   if (type == Usm::device)
-    return api.clDeviceMemAllocINTEL(context, owner, properties, size, options.alignment, error);
-  return api.clSharedMemAllocINTEL(context, owner, properties, size, options.alignment, error);
+    return api.clDeviceMemAllocINTEL(context, queue.device, properties, size, options.alignment, error);
+  return api.clSharedMemAllocINTEL(context, queue.device, properties, size, options.alignment, error);
+}
+
+Mem blank_system_usm(const Case& c, u64 size) {
+  const Mem mem = blank_host(c, size);
+  mem.object->kind = &usm_kind;
+  return mem;
 }
 
 }  // namespace
@@ -48,6 +53,7 @@ constexpr Kind usm_kind{"usm",   scratch, [](const Case& c, const Mem& mem) { re
                         bind};
 
 Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
+  if (type == Usm::system) return blank_system_usm(c, size);
   constexpr const char* names[] = {"host_usm", "device_usm", "shared_usm"};
   const Mem mem = add_object(c, usm_kind, size, CL_MEM_READ_WRITE);
   if (!may_call(c, options.refusal)) return mem;
@@ -61,12 +67,6 @@ Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
   if (check(c, error, options.refusal) && !object.live)
     c.fail(Rule::call_returns_result, "%s succeeded but returned NULL", last_call().text);
   if (object.live) name_memory(object.data, max(1, size), object.name);
-  return mem;
-}
-
-Mem blank_system_usm(const Case& c, u64 size) {
-  const Mem mem = blank_host(c, size);
-  mem.object->kind = &usm_kind;
   return mem;
 }
 

@@ -1,6 +1,16 @@
 #include "suites/common/images.hpp"
 
+#include <cctype>
+
 namespace clmemtest {
+
+CaseName case_name(const Format& format) {
+  const Word upper("%s.%s", channel_name(format.id.image_channel_order),
+                   channel_name(format.id.image_channel_data_type));
+  CaseName name("%s", "");
+  for (const char letter : Span(upper.c_str(), upper.size())) name.add("%c", tolower(letter));
+  return name;
+}
 
 Shape shape_of(Type type, const Vec3& extent) {
   const bool has_y = type != line && type != line_buffer;

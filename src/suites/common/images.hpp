@@ -28,6 +28,8 @@ constexpr Needs needs_of(Type type) {
                           : need::images | need::v1_2;
 }
 
+// "rgba.unorm_int8".
+CaseName case_name(const Format& format);
 // Drops the sides that the type does not have.
 Shape shape_of(Type type, const Vec3& extent);
 // A random place for the region, off the corner wherever there is room.

@@ -1,0 +1,33 @@
+#include "harness/objects/address.hpp"
+
+namespace clmemtest {
+namespace {
+
+cl_int bind(cl_kernel kernel, cl_uint index, const Mem& mem) {
+  return api.clSetKernelArgDevicePointerEXT(kernel, index, word_of(mem.pointer()));
+}
+
+constexpr Kind address_kind = [] {
+  Kind kind{"address"};
+  kind.bind = bind;
+  return kind;
+}();
+
+}  // namespace
+
+Mem address_of(const Case& c, const Mem& buffer) {
+  const Mem view = add_view(c, address_kind, buffer, buffer.object->flags);
+  const Devices& devices = c.queue->context->devices;
+  cl_ulong addresses[most_devices] = {};
+  if (!c.ok() || !check(c, api.clGetMemObjectInfo(buffer.handle(), ext::memory_addresses,
+                                                  devices.size() * sizeof(cl_ulong), addresses, nullptr)))
+    return view;
+  size_t index = 0;
+  while (devices[index] != c.queue->device) ++index;
+  trace("address %s %zu", view.name().c_str(), index);
+  view.object->data = reinterpret_cast<u8*>(narrow(addresses[index]));  // NOLINT(performance-no-int-to-ptr)
+  name_memory(view.pointer(), view.size, view.object->name);
+  return view;
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,47 @@
+#include "suites/common/pointers.hpp"
+
+#include <cstring>
+
+namespace clmemtest {
+namespace {
+
+constexpr u32 node_count = pointer_walk_size / 16;
+constexpr u64 node_size = 2 * sizeof(void*);
+
+void store_pointer(const Mem& place, const Mem& target) {
+  const u8* pointer = target.pointer();
+  trace("pointer %s %s", place.name().c_str(), target.name().c_str());
+  memcpy(place.pointer(), &pointer, sizeof pointer);
+}
+
+}  // namespace
+
+void walk_pointers(const Case& c, const Mem& nodes, const Mem (&payloads)[2],
+                   Callback<void(Kernel&)> announce) {
+  const bool in_place = nodes.object->host_reaches;
+  const Mem links = in_place ? nodes : blank_host(c, node_count * node_size);
+  const Mem words = buffer(c, 4 * u64{node_count});
+  const Mem kept = blank_host(c, 4);
+  const u64 stride = 2 * c.random.below(node_count / 2) + 1;
+  const auto node = [&](u64 i) { return i * stride % node_count * node_size; };
+  const auto payload = [&](u64 i) { return payloads[i % 2].part(node(i), 4); };
+  for (u64 i = 0; i < node_count && c.ok(); ++i) {
+    store_pointer(links.from(node(i)), nodes.from(node(i + 1)));
+    store_pointer(links.from(node(i) + sizeof(void*)), payload(i));
+  }
+  if (!in_place) copy(c, nodes.root(), links, untracked());
+
+  Kernel kernel(c, kernels::follow_pointers);
+  announce(kernel);
+  kernel.arg(nodes).arg(words).arg(node_count).launch();
+  for (u64 i = 0; i < node_count; ++i) {
+    track_copy(c, kept, payload(i));
+    track_copy(c, payload(i), words.part(4 * i, 4));
+    track_copy(c, words.part(4 * i, 4), kept);
+  }
+  const Mem written[] = {words, payloads[0].root(), payloads[1].root()};
+  for (const Mem& mem : written) mark_written(c, mem, Route::kernel);
+  for (const Mem& mem : written) verify(c, mem, Route::direct);
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,76 @@
+// Buffers and images that nothing may change once they are made.
+#include "suites/common/images.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr cl_mem_flags immutable = ext::memory_immutable;
+constexpr NamedFlags origins[] = {{"copy_host_ptr", immutable | copy_host},
+                                  {"use_host_ptr", immutable | use_host}};
+constexpr Shape shape{plane, {33, 7, 1}};
+
+void verify_by_all_routes(const Case& c, const Mem& mem) {
+  for (const Route route : all_routes) verify(c, mem, route);
+}
+
+void buffers(Test& test) {
+  for_each(test, origins, [](const Case& c, cl_mem_flags flags) {
+    const Mem mem = buffer(c, c.device.alignment + 5003, flags);
+    verify_by_all_routes(c, mem);
+    verify_by_all_routes(c, sub_buffer(c, mem.from(c.device.alignment)));
+  });
+}
+
+// The extension exists for formats that a device cannot write.
+void images(Test& test) {
+  for_each_image_format(test, shape.type, immutable, [&](const Format& format) {
+    run_case(test, case_name(format),
+             [&](const Case& c) { verify_by_all_routes(c, image(c, format, shape, immutable | copy_host)); });
+  });
+}
+
+void errors(Test& test) {
+  constexpr NamedFlags illegal[] = {{"no_data", immutable},
+                                    {"read_write", immutable | copy_host | CL_MEM_READ_WRITE},
+                                    {"write_only", immutable | copy_host | CL_MEM_WRITE_ONLY},
+                                    {"host_write_only", immutable | copy_host | CL_MEM_HOST_WRITE_ONLY}};
+  for_each(test, illegal, [](const Case& c, cl_mem_flags flags) {
+    create_buffer(c, 64, flags, flags != immutable ? host(c, 64) : Mem{}, {CL_INVALID_VALUE});
+  });
+
+  enum Change : u8 { write, write_rect, copy_into, fill_in, map_to_write };
+  constexpr NamedFlags changes[] = {{"write", write},
+                                    {"write_rect", write_rect},
+                                    {"copy", copy_into},
+                                    {"fill", fill_in},
+                                    {"map", map_to_write}};
+  for_each(test, changes, [](const Case& c, u64 change) {
+    const EnqueueOptions forbidden = refused(CL_INVALID_OPERATION);
+    const Mem whole = buffer(c, 256, immutable | copy_host);
+    const Mem other = host_or_buffer(c, change != copy_into, whole.size);
+    for (const Mem& mem : {whole, sub_buffer(c, whole)}) {
+      if (change == write || change == copy_into) copy(c, mem, other, forbidden);
+      if (change == write_rect) copy_rect(c, {mem}, {other}, {16, 4, 1}, forbidden);
+      if (change == fill_in) fill(c, mem, c.fresh(), 4, forbidden);
+      if (change == map_to_write) map(c, mem, CL_MAP_WRITE, forbidden);
+    }
+    verify(c, whole);
+  });
+}
+
+constexpr Needs need_immutable = need::feature(immutable_objects);
+
+constexpr Row rows[] = {
+    {"transfer_immutable", "each way out of an immutable buffer shows its first data", need_immutable,
+     buffers},
+    {"image_immutable", "each way out of an immutable image shows its first pixels",
+     need_immutable | need::images, images},
+    {"transfer_immutable_errors", "what would change an immutable buffer is refused", need_immutable, errors,
+     Rule::immutable_is_enforced},
+};
+
+}  // namespace
+
+extern constexpr Suite immutable_tests{rows, Rule::immutable_keeps_data};
+
+}  // namespace clmemtest
