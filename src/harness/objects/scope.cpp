@@ -43,9 +43,11 @@ void Scope::finish_commands() {
     check(c_, object.parent->kind->unmap(command, {&object}));
     object.queue->last_use = ++holdings.clock;
   }
-  // All are flushed before any is finished, since one may wait for another.
+  // All are flushed before any is finished, since one may wait for another. The first needs no call for that,
+  // and is spared it: on some drivers clFinish does not wait for what clFlush has sent.
+  size_t busy = 0;
   for (const Queue& queue : holdings.queues) {
-    if (queue.last_use > time_) check(c_, api.clFlush(queue.handle));
+    if (queue.last_use > time_ && ++busy > 1) check(c_, api.clFlush(queue.handle));
   }
   for (Queue& queue : holdings.queues) {
     if (queue.last_use <= time_) continue;

@@ -162,7 +162,13 @@ double rehearse(const Case& c, Op op, Queue* queue) {
   const auto once = [&] {
     const Scope scope(c);
     Sample sample(c, op, 4 * KiB);
-    return rehearse(runner, [&] { sample.run(runner, non_blocking()); });
+    // By its event: a clFinish that returns early after a clFlush is another test's subject.
+    return rehearse(runner, [&] {
+      cl_event done = nullptr;
+      sample.run(runner, non_blocking().signal(done));
+      flush(runner);
+      wait_for(runner, done);
+    });
   };
   // The first of a kind may have to be compiled. Always twice, so that the calls do not depend on the clock.
   once();
