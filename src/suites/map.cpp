@@ -103,19 +103,30 @@ void again_and_again(Test& test) {
   });
 }
 
-// The map is on the last device. Each device writes before it and reads after it, and may end it.
+// The map is on the first device, and then on the last. Each device writes before it and reads after it, and
+// may end it.
 void across_queues(const Case& c, cl_mem_flags placement, bool unmaps_elsewhere) {
   const Queues queues = add_queues(c);
-  const Case mapper = c.on(add_queue(c, queues.size() - 1));
   const Mem mem = buffer(c, 6000, placement);
-  for (Queue* queue : queues) {
-    const Case user = c.on(queue);
-    store(user, mem, Route::kernel);
-    const Mem mapping = map(mapper, mem.part(77, 5000), for_both);
-    use_mapping(mapper, mapping, mapping.part(1000, 3000));
-    unmap(unmaps_elsewhere ? user : mapper, mapping);
-    finish(mapper);
-    verify(user, mem, Route::kernel);
+  const Mem source = buffer(c, mem.size);
+  const Mem ballast = buffer(c, min(c.budget.share(2), 4 * MiB));
+  const Mem half = ballast.part(ballast.size / 2, ballast.size / 2);
+  for (const size_t device : {size_t{0}, queues.size() - 1}) {
+    const Case mapper = c.on(add_queue(c, device));
+    for (Queue* queue : queues) {
+      const Case user = c.on(queue);
+      store(user, mem, Route::kernel);
+      const Mem mapping = map(mapper, mem.part(77, 5000), for_both);
+      use_mapping(mapper, mapping, mapping.part(1000, 3000));
+      unmap(unmaps_elsewhere ? user : mapper, mapping);
+      finish(mapper);
+      verify(user, mem, Route::kernel);
+      // clFinish must still wait on the queue of the unmap. The ballast gives it something to wait for.
+      for (int i = 0; i < 16 && unmaps_elsewhere; ++i) copy(user, ballast, half, non_blocking());
+      copy(user, mem, source, non_blocking());
+      finish(user);
+      verify(mapper, mem, Route::transfer);
+    }
   }
 }
 
