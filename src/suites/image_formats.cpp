@@ -58,8 +58,9 @@ void fill_image(const Case& c, const Format& format, const Shape& shape) {
   });
 }
 
-void map_image(const Case& c, const Format& format, const Shape& shape) {
-  const Mem mem = image(c, format, shape, CL_MEM_READ_WRITE | c.random.pick(placements).flags);
+void map_image(const Case& c, const Format& format, const Shape& shape, bool uses_host) {
+  constexpr cl_mem_flags others[] = {0, alloc_host, copy_host, alloc_host | copy_host};
+  const Mem mem = image(c, format, shape, CL_MEM_READ_WRITE | (uses_host ? use_host : c.random.pick(others)));
   for_each_box(c, shape, [&](const Box& box, size_t turn) {
     store(c, mem);
     Mem mapping;
@@ -72,11 +73,14 @@ void map_image(const Case& c, const Format& format, const Shape& shape) {
   });
 }
 
-void to_and_from_buffers(const Case& c, const Format& format, const Shape& shape) {
+void to_and_from_buffers(const Case& c, const Format& format, const Shape& shape, bool at_offset) {
   const Mem mem = image(c, format, shape);
+  // The first buffer has room for an offset that is taken as pixels, which then spoils no heap.
+  u64 room = 4 * KiB;
   for_each_box(c, shape, [&](const Box& box, size_t turn) {
-    const u64 offset = turn % 3 * 7 * format.pixel_bytes;
-    const Mem linear = blank_buffer(c, offset + box.region.volume() * format.pixel_bytes + turn % 2 * 64);
+    const u64 offset = at_offset ? c.random.between(1, 14) * format.pixel_bytes : 0;
+    const Mem linear = blank_buffer(c, offset + box.region.volume() * format.pixel_bytes + room);
+    room = turn % 2 * 64;
     store(c, linear, Route::transfer, {c.fresh(format.mask())});
     copy_pixels(c, {mem, box.origin}, {linear.from(offset)}, box.region);
     verify(c, mem, Route::transfer);
@@ -86,13 +90,17 @@ void to_and_from_buffers(const Case& c, const Format& format, const Shape& shape
   });
 }
 
-void from_host_pointer(const Case& c, const Format& format, const Shape& shape) {
-  for (const cl_mem_flags placement : {use_host, copy_host, alloc_host | copy_host}) {
+void from_host_pointer(const Case& c, const Format& format, const Shape& shape, cl_mem_flags placement,
+                       bool padded) {
+  // One with padded rows and one with padded slices alone, or the two ways to say that there is no padding.
+  const bool either = c.random.one_in(2);
+  const HostPitches layouts[] = {{padded, padded, padded && either}, {!padded || either, false, padded}};
+  for (const HostPitches& pitches : layouts) {
     const Scope scope(c);
-    const HostPitches& pitches = c.random.pick(host_pitches);
+    const cl_mem_flags flags = placement | (placement == copy_host && c.random.one_in(2) ? alloc_host : 0);
     const Mem mem = shape.type == line_buffer
-                        ? image(c, format, shape, placement)
-                        : create_image(c, format, shape, placement,
+                        ? image(c, format, shape, flags)
+                        : create_image(c, format, shape, flags,
                                        host_window(c, format, shape.type, shape.extent, pitches, true));
     verify(c, mem);
     store(c, mem);
@@ -143,10 +151,43 @@ Shape any_shape(const Case& c, Type type, u64 widest) {
                   {c.random.between(5, widest), c.random.between(3, widest / 8 + 3), c.random.between(3, 4)});
 }
 
-void each_format(Test& test, Type type, void (*check)(const Case&, const Format&, const Shape&)) {
+using Check = Callback<void(const Case&, const Format&, const Shape&)>;
+
+// The cases are named FORMAT and the suffix.
+void for_each_format(Test& test, Type type, const char* suffix, Check check) {
   for_each_image_format(test, type, CL_MEM_READ_WRITE, [&](const Format& format) {
-    run_case(test, case_name(format), [&](const Case& c) { check(c, format, any_shape(c, type, 70)); });
+    run_case(test, {"%s%s", case_name(format).c_str(), suffix},
+             [&](const Case& c) { check(c, format, any_shape(c, type, 70)); });
   });
+}
+
+void transfers(Test& test, Type type) { for_each_format(test, type, "", &write_and_read); }
+void copies(Test& test, Type type) { for_each_format(test, type, "", &copy_images); }
+void fills(Test& test, Type type) { for_each_format(test, type, "", &fill_image); }
+
+void maps(Test& test, Type type) {
+  for (const bool uses_host : {false, true}) {
+    for_each_format(test, type, uses_host ? ".use_host_ptr" : "",
+                    [&](const auto&... subject) { map_image(subject..., uses_host); });
+  }
+}
+
+void buffer_copies(Test& test, Type type) {
+  for (const bool at_offset : {false, true}) {
+    for_each_format(test, type, at_offset ? ".offset" : "",
+                    [&](const auto&... subject) { to_and_from_buffers(subject..., at_offset); });
+  }
+}
+
+void host_pointers(Test& test, Type type) {
+  for (const NamedFlags& placement : {NamedFlags{"use_host_ptr", use_host}, {"copy_host_ptr", copy_host}}) {
+    for (const bool padded : {false, true}) {
+      if (padded && type == line_buffer) continue;
+      for_each_format(
+          test, type, Word(".%s%s", placement.name, padded ? ".padded" : "").c_str(),
+          [&](const auto&... subject) { from_host_pointer(subject..., placement.flags, padded); });
+    }
+  }
 }
 
 // Leaves out what needs an extension or another image type, and what cannot be converted exactly.
@@ -174,16 +215,16 @@ constexpr KernelId write_2d_array{&pixel_file, "write_2d_array_v1"};
 constexpr KernelId read_3d{&pixel_file, "read_3d_v1"};
 
 // clang-format off
-#define FORMAT_ROW(name, suffix, purpose, needs, type, check) \
+#define FORMAT_ROW(name, suffix, purpose, needs, type, body) \
   {"image_" #name suffix, #name " " purpose ", in each format", needs_of(type) | (needs), \
-   with<each_format, type, check>}
+   with<body, type>}
 #define TYPE_ROWS(name, type) \
-  FORMAT_ROW(name, "_transfer", "writes and reads with pitches", need::nothing, type, write_and_read), \
-  FORMAT_ROW(name, "_copy", "copies between images", need::nothing, type, copy_images), \
-  FORMAT_ROW(name, "_fill", "image fills", need::v1_2, type, fill_image), \
-  FORMAT_ROW(name, "_map", "image maps with each flag", need::nothing, type, map_image), \
-  FORMAT_ROW(name, "_buffers", "copies to and from buffers", need::nothing, type, to_and_from_buffers), \
-  FORMAT_ROW(name, "_host_ptr", "images from pitched host memory", need::nothing, type, from_host_pointer), \
+  FORMAT_ROW(name, "_transfer", "writes and reads with pitches", need::nothing, type, transfers), \
+  FORMAT_ROW(name, "_copy", "copies between images", need::nothing, type, copies), \
+  FORMAT_ROW(name, "_fill", "image fills", need::v1_2, type, fills), \
+  FORMAT_ROW(name, "_map", "image maps with each flag", need::nothing, type, maps), \
+  FORMAT_ROW(name, "_buffers", "copies to and from buffers", need::nothing, type, buffer_copies), \
+  FORMAT_ROW(name, "_host_ptr", "images from pitched host memory", need::nothing, type, host_pointers), \
   {"image_" #name "_kernel_read", "a kernel reads " #name " pixels, in each format", \
    needs_of(type) | need::kernel(read_##name), with<each_kernel_format, type, &read_##name, false>, \
    Rule::kernel_converts_pixels}
