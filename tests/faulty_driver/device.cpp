@@ -163,6 +163,13 @@ cl_context CL_API_CALL create_context(const cl_context_properties* /*properties*
 cl_program CL_API_CALL create_program(cl_context context, cl_uint count, const char** sources,
                                       const size_t* lengths, cl_int* error) {
   misbehave(on("no_compiler") ? "abort" : mistake_of("build"));
+  if (on("build:read_imagef_gives_0")) {
+    std::string text = "#undef read_imagef\n#define read_imagef(...) ((float4)(0))\n";
+    for (cl_uint i = 0; i < count; ++i)
+      text += lengths != nullptr && lengths[i] != 0 ? std::string(sources[i], lengths[i]) : sources[i];
+    const char* whole = text.c_str();
+    return real.clCreateProgramWithSource(context, 1, &whole, nullptr, error);
+  }
   const char* nonsense = "this is no kernel";
   return on("build:fails") ? real.clCreateProgramWithSource(context, 1, &nonsense, nullptr, error)
                            : real.clCreateProgramWithSource(context, count, sources, lengths, error);
