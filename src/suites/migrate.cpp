@@ -146,21 +146,34 @@ void lists(Test& test) {
   }
 }
 
+// Its data may still be waiting on the host.
+Mem unused_buffer(const Case& c, u64 size, cl_mem_flags flags) {
+  const bool has_data = (flags & from_host) != 0;
+  const Mem mem = create_buffer(c, size, flags, has_data ? host(c, size) : Mem{}, untouched);
+  if (!has_data) store(c, mem, Route::transfer);
+  return mem;
+}
+
 void placed(Test& test, cl_mem_flags placement) {
   constexpr u64 size = 12304;
   for (const NamedFlags& access : kernel_accesses) {
     const cl_mem_flags flags = access.flags | placement;
-    // The initial data may still be waiting on the host.
     run_case(test, {"%s.first_use", access.name}, [&](const Case& c) {
-      const bool has_data = (placement & from_host) != 0;
-      const Mem mem = create_buffer(c, size, flags, has_data ? host(c, size) : Mem{}, untouched);
-      if (!has_data) store(c, mem, Route::transfer);
+      const Mem mem = unused_buffer(c, size, flags);
       migrate(c, mem, 0);
       verify(c, mem, Route::kernel);
     });
     tours(test, Word("%s", access.name),
           [&](const Case& c, Objects& objects) { objects.add(buffer(c, size, flags)); });
   }
+  run_case(test, "first_use_by_copy",
+           [&](const Case& c) { verify(c, unused_buffer(c, size, placement), Route::copy); });
+  run_case(test, "first_use_to_host", [&](const Case& c) {
+    const Mem mem = unused_buffer(c, size, placement);
+    migrate(c, mem, CL_MIGRATE_MEM_OBJECT_HOST);
+    finish(c);
+    verify(c, mem, Route::transfer);
+  });
 }
 
 void awkward(Test& test) {
