@@ -1,6 +1,7 @@
 """Running on XRT, and making images for the played cards."""
 
 import os
+import re
 import struct
 
 from support import BUILD, CACHE, ROOT, require, run
@@ -29,6 +30,14 @@ def xrt_environment(folder, settings="", **more):
 
 def run_xrt(folder, *arguments, settings="", **more):
     return run(*arguments, env=xrt_environment(folder, settings, **more))
+
+
+def header(done, key):
+    return re.findall(rf"^# {key}: (.*)$", done.out, re.MULTILINE)
+
+
+def failed_cases(done):
+    return [finding.split()[0] for finding in header(done, "finding")]
 
 
 def xclbin(*memories):

@@ -5,18 +5,15 @@ import re
 import struct
 
 import pytest
-from fpga_support import MEMORY, ONE_BANK, TWO_BANKS, XRT, aocx, run_xrt, xclbin, xrt_environment
+from fpga_support import MEMORY, ONE_BANK, TWO_BANKS, XRT, aocx, failed_cases, header, run_xrt, xclbin, xrt_environment
 from support import DRIVERS, environment, run, run_faulty
 
 QUICK = "alloc_limits"
+MEMORY_TEST = ["--max-memory", "4M", "ram_address"]
 POCL = {"OCL_ICD_VENDORS": str(DRIVERS["pocl3"][0])}
 DDR4, DRAM, STREAM, HBM, HOST = 1, 2, 3, 6, 10
 # Version, fields, hash, board, byte order; one memory system of two banks, with three fields for each.
 INTEL_BANKS = "23 30 hash board 0 1 14 DDR 2 2 24 {interleaved} 3 0 1073741824 9 1073741824 3221225472 9 0 - 0"
-
-
-def header(done, key):
-    return re.findall(rf"^# {key}: (.*)$", done.out, re.MULTILINE)
 
 
 def banks(done):
@@ -52,6 +49,12 @@ def test_header_says_whether_the_device_was_reached(tmp_path):
     assert header(with_memory, "reach")[0].startswith("a trial read came from the device")
     assert header(run_faulty("intel_card", QUICK), "reach")[0].startswith("a pass cannot show")
     assert header(run_faulty("", QUICK), "reach") == []
+
+
+def test_verdict_repeats_that_the_device_may_not_have_been_reached(tmp_path):
+    given = ("--bitstream", ONE_BANK, "--max-memory", "1M", "ram_address")
+    assert "does not show that the device was reached" in header(run_xrt(tmp_path, *given), "verdict")[0]
+    assert header(run_xrt(tmp_path, *given, **MEMORY), "verdict") == ["clean No fault was found in the driver."]
 
 
 def test_xrt_is_found_beside_another_driver(tmp_path):
@@ -155,6 +158,49 @@ def test_too_many_banks_are_refused(tmp_path):
 def test_intel_has_banks_unless_they_are_interleaved(tmp_path, interleaved, found):
     image = written(tmp_path, aocx(INTEL_BANKS.format(interleaved=interleaved)))
     assert banks(run_faulty("intel_card", "--bitstream", image, QUICK)) == found
+
+
+@pytest.mark.parametrize("bank, channel", [(0, "channel 1"), (1, "channel 2")])
+def test_bad_cell_of_an_intel_card_is_found_in_its_bank(tmp_path, bank, channel):
+    given = ("--bitstream", written(tmp_path, aocx(INTEL_BANKS.format(interleaved=0))), *MEMORY_TEST)
+    done = run_faulty(f"intel_card,bad_cell:{bank}", *given)
+    assert failed_cases(done) == [f"ram_address/bank_{bank}"] and f"in bank {bank}, {channel}" in done.out
+
+
+@pytest.mark.parametrize("switches", ["", ",migrate:unimplemented", ",card:lacks_migrate", ",fill:unimplemented"])
+def test_bad_cell_is_reached_whichever_calls_the_card_has(switches):
+    done = run_faulty(f"card,bad_cell:1{switches}", "--bitstream", TWO_BANKS, *MEMORY_TEST)
+    assert failed_cases(done) == ["ram_address/bank_1"] and "could not be made resident" not in done.out
+
+
+def test_buffer_that_cannot_be_made_resident_is_told_of():
+    done = run_faulty("card,migrate:unimplemented,copy:unimplemented", "--bitstream", ONE_BANK, *MEMORY_TEST)
+    assert re.search("note: .*may not have reached the device: CL_XILINX_UNIMPLEMENTED", done.out)
+
+
+def test_residency_copy_has_its_own_name_in_the_trace(tmp_path):
+    run_faulty("card,card:lacks_migrate", "--bitstream", ONE_BANK, "--trace", tmp_path / "trace", "transfer_copy_errors")
+    live, most = set(), 0
+    for made, released in re.findall(
+        r"^(\w+) = clCreateBuffer|^clReleaseMemObject\((\w+)", (tmp_path / "trace").read_text(), re.MULTILINE
+    ):
+        assert made not in live
+        live = live | {made} if made else live - {released}
+        most = max(most, len(live))
+    assert most >= 3
+
+
+@pytest.mark.parametrize("switch", ["card:lacks_fill", "fill:unimplemented"])
+def test_call_that_is_not_there_skips_its_own_tests_by_name(switch):
+    tests = ["sub_fill", "sub_migrate", "alloc_single_buffer_blocking", "ram_random"]
+    done = run_faulty(f"card,{switch}", "--bitstream", ONE_BANK, "--max-memory", "1M", *tests)
+    assert done.code == 0 and done.named("pass") == tests[1:]
+    assert done.results["sub_fill"].reason == "the driver does not implement clEnqueueFillBuffer"
+
+
+def test_first_use_is_tested_on_a_buffer_that_is_not_resident():
+    done = run_faulty("card,card:strict", "--bitstream", ONE_BANK, "migrate_copy_host_ptr", "migrate_one_device")
+    assert failed_cases(done) == ["migrate_copy_host_ptr/first_use_to_host"]
 
 
 def test_only_an_soc_shares_the_hosts_memory():
