@@ -65,6 +65,7 @@ RECORDED = {
 LISTS = {
     ("clCreateContext", 0): "cl_context_properties[]",
     ("clCreateSubDevices", 1): "cl_device_partition_property[]",
+    ("clCreateBuffer", 3): "struct { unsigned bank; void *host_pointer, *kernel; }",  # XRT's cl_mem_ext_ptr_t
     ("clCreateSubBuffer", 3): "cl_buffer_region",
     **{(call, 2): "cl_image_format" for call in ("clCreateImage", "clCreateImage2D", "clCreateImage3D")},
     ("clCreateImage", 3): "cl_image_desc",

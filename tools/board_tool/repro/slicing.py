@@ -198,7 +198,7 @@ class Slice:
                 made.append(Step("clFinish", [Argument(effect.queues[0].name, effect.queues[0])], step.thread))
             elif step.verb == "clFlush" and step.things and unflushed.pop(step.things[0], 0) > effect.index:
                 made.append(step)
-            elif step.verb == "clCreateProgramWithBinary" and not step.builds:
+            elif step.verb == "clCreateProgramWithBinary":
                 made.append(step)
         return made + self.ending(made)
 
