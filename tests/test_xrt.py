@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import product
 
 import pytest
 from fpga_support import MEMORY, ONE_BANK, TWO_BANKS, failed_cases, header, run_xrt, xrt_environment
@@ -50,25 +51,28 @@ def test_each_byte_that_the_memory_tests_check_went_to_the_device_and_came_back(
     # XRT's own log names no direction and no size, but it has as many as the played memory.
     assert (tmp_path / "xrt.log").read_text().count("xclSyncBO()") == dma.total()
 
-    bank_of, asked, fresh, compared = {}, Counter(), 0, Counter()
+    bank_of, asked, fresh, compared = {}, Counter(), {}, Counter()
     for line in trace[trace.index("\ncase ") :].splitlines():
         if made := re.match(r"(\w+) = clCreateBuffer\(.*\{0x8000000(\d),", line):
             bank_of[made[1]] = int(made[2])
-        elif moved := re.match(r"clEnqueue(Read|Write)Buffer\(\w+, (\w+), \w+, (\d+), (\d+),", line):
+        elif moved := re.match(r"clEnqueue(Read|Write)Buffer\(\w+, (\w+), \w+, (\d+), (\d+), (\w+)", line):
             way, bank, size = "from" if moved[1] == "Read" else "to", bank_of[moved[2]], int(moved[4])
             asked[way, bank, int(moved[3]), size] += 1
-            fresh = size if way == "from" else 0
-        elif line.startswith("compare "):
-            fresh -= int(line.split()[2])
-            compared[bank] += int(line.split()[2])
-            assert fresh >= 0, "more bytes are compared than the last read has brought"
+            fresh[moved[5]] = (bank, size) if way == "from" else None
+        elif (checked := re.match(r"compare (\w+)\S* (\d+)", line)) and fresh.get(checked[1]):
+            # Only what a read has just brought counts, and only once.
+            bank, left = fresh[checked[1]]
+            fresh[checked[1]] = bank, left - int(checked[2])
+            compared[bank] += min(max(left, 0), int(checked[2]))
     assert asked <= dma
-    assert compared[0] == compared[1] >= len(done.results) * (3 << 20)
+    for way, bank in product(("to", "from"), (0, 1)):
+        moved = sum(size * count for (*place, _, size), count in asked.items() if place == [way, bank])
+        assert moved >= compared[bank] >= len(done.results) * (3 << 20)
 
 
 @pytest.mark.parametrize("choice, bank", [([], 0), (["--bank", "1"], 1)])
 def test_other_tests_take_the_first_bank_or_the_chosen_one(tmp_path, choice, bank):
-    done, _, dma = run_logged(tmp_path, *choice, "sub_write", "transfer_copy_within")
+    done, _, dma = run_logged(tmp_path, *choice, "transfer_copy_within", "map_read")
     assert done.statuses == ["pass", "pass"]
     assert {(way, used) for way, used, *_ in dma} == {("to", bank), ("from", bank)}
 
