@@ -69,7 +69,7 @@ configure_file(
 small = get_option('optimization') == 's' and get_option('buildtype') != 'plain' and not meson.is_subproject()
 if small
   size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
-  size_args += cpp.get_supported_arguments('-Oz')
+  size_args += cpp.get_supported_arguments('-Oz', '-fmerge-all-constants', '-fno-plt')
   # With GNU ld, Clang needs a plug-in for this that is often not installed.
   if cpp.get_id() == 'gcc' or cpp.get_linker_id() == 'ld.lld'
     size_args += '-flto'

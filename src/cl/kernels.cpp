@@ -9,8 +9,8 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile buffer_file{embedded::buffer};
-constexpr KernelFile image_file{embedded::image};
+constexpr KernelFile buffer_file{packed<embedded::buffer>};
+constexpr KernelFile image_file{packed<embedded::image>};
 
 bool succeeded(cl_int error, Line& why) {
   if (error != CL_SUCCESS) why.add("%s returned %s", call_name(last_call().id), error_text(error).c_str());
@@ -58,15 +58,18 @@ bool Programs::build(cl_program program, const char* options, Line& why) const {
   return false;
 }
 
-cl_program Programs::compile(Span<const char* const> sources, const char* options, Line& why) const {
+cl_program Programs::compile(Span<const Packed> sources, const char* options, Line& why) const {
   Phrase all_options("%s", options);
   if (facts_->cpu) all_options.add(" -DCLMEMTEST_CPU");
   if (!facts_->has(images_3d)) all_options.add(" -DCLMEMTEST_NO_3D_IMAGES");
   if (!facts_->has(image_array_writes)) all_options.add(" -DCLMEMTEST_NO_2D_ARRAY_WRITES");
-  for (const char* source : sources) trace_source(source);
+  static char text[64 * KiB];
+  size_t size = 0;
+  for (const Packed& part : sources) size += unpack(part, {text + size, sizeof text - size});
+  const char* source = text;
+  trace_source(source);
   cl_int error = CL_SUCCESS;
-  cl_program program = api.clCreateProgramWithSource(
-      context_, sources.size(), const_cast<const char**>(sources.begin()), nullptr, &error);
+  cl_program program = api.clCreateProgramWithSource(context_, 1, &source, nullptr, &error);
   return succeeded(error, why) && build(program, all_options.c_str(), why) ? program : nullptr;
 }
 
@@ -77,7 +80,7 @@ bool Programs::must_build(const KernelId& id) const {
 }
 
 cl_program Programs::program_with(const KernelId& id, Line& why, const char* options) {
-  const char* const sources[] = {embedded::pattern, id.file->source};
+  const Packed sources[] = {packed<embedded::pattern>, id.file->source};
   if (must_build(id))
     return built_.add({id.file, compile(sources, Phrase("%s%s", id.file->options, options).c_str(), why)})
         .program;
@@ -147,7 +150,8 @@ bool Programs::load_binary(Span<const u8> binary, Line& why) {
 }
 
 bool Programs::export_binary(Callback<bool(Span<const u8>)> take, Line& why) {
-  cl_program program = compile(embedded::portable_sources, "", why);
+  static constexpr Packed sources[] = {PORTABLE_SOURCES(packed)};
+  cl_program program = compile(sources, "", why);
   size_t size = 0;
   if (program == nullptr ||
       !succeeded(api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr), why)) {

@@ -1,6 +1,7 @@
 // The kernels of kernels/*.cl, and the programs that hold them in one context.
 #pragma once
 
+#include "base/packed.hpp"
 #include "cl/device.hpp"
 
 namespace clmemtest {
@@ -8,7 +9,7 @@ namespace clmemtest {
 // Each file is a program of its own, so that a test waits only for what it runs, and a compiler's failure
 // costs only the tests of that file. kernels/pattern.cl goes before it.
 struct KernelFile {
-  const char* source;
+  Packed source;
   const char* options = "";
   bool portable = true;  // OpenCL C 1.1 or guarded, and so part of a saved binary
 };
@@ -63,7 +64,7 @@ class Programs {
   };
 
   Met& meet(const char* name) const;
-  cl_program compile(Span<const char* const> sources, const char* options, Line& why) const;
+  cl_program compile(Span<const Packed> sources, const char* options, Line& why) const;
   bool build(cl_program program, const char* options, Line& why) const;
 
   cl_context context_ = nullptr;

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <ctime>
 
+#include "base/packed.hpp"
 #include "base/random.hpp"
-#include "base/system.hpp"
 
 namespace clmemtest {
 namespace {
@@ -223,8 +223,7 @@ void refuse(const char* format, ...) {
   _exit(bad_usage);
 }
 
-const char* help_text() {
-  return R"(Usage: clmemtest [OPTION]... [PATTERN]...
+constexpr char usage[] = R"(Usage: clmemtest [OPTION]... [PATTERN]...
 Test whether an OpenCL driver can be trusted with data, and print the results as TAP.
 A PATTERN is a glob over test names, such as 'alloc_*'. Without one, all tests run.
 With a slash it selects cases: 'image_*/rgba.*'. So it does in --exclude and --expect.
@@ -279,6 +278,11 @@ Boards and CI:
 
 Exit status: 0 nothing failed, 1 a test failed, 2 bad usage, 3 could not run.
 )";
+
+const char* help_text() {
+  static char text[2 * sizeof usage];
+  unpack(packed<usage>, text);
+  return text;
 }
 
 }  // namespace clmemtest

@@ -107,7 +107,7 @@ bool names_cases(const Options& options) {
 }
 
 Plan make_plan(const Options& options) {
-  const Table table = all_tests();
+  const Table& table = all_tests();
   check_globs(table, options.patterns, "the pattern", true);
   check_globs(table, options.excluded, "--exclude", true);
   check_globs(table, options.required, "--require", false);

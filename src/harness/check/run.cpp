@@ -18,8 +18,8 @@ void drop_first_queue(Test& test) {
 }
 
 void run_body(Test& test, const Body& body) {
-  if (body.cases != nullptr) return body.cases(test);
-  run_case(test, "all", [&](const Case& c) { body.only_case(c); });
+  if (!body.is_one_case) return body.function.cases(test);
+  run_case(test, "all", [&](const Case& c) { body.function.only_case(c); });
 }
 
 void describe_devices(const Session& session, const Context& context, const Needs& needs) {
@@ -91,8 +91,7 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
   report = {};
 }
 
-Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, Rule data_rule, u64 round,
-                 Line& why) {
+Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 round, Line& why) {
   Pulse& pulse = session.pulse;
   Devices group;
   Context* context = nullptr;
@@ -108,7 +107,8 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, Rule da
 
   Holdings holdings;
   Test test(session, watcher, holdings, row.name, round, *context, group);
-  test.data_rule = row.rule != Rule::none && class_of(row.rule) == FindingClass::data ? row.rule : data_rule;
+  test.data_rule =
+      row.rule != Rule::none && class_of(row.rule) == FindingClass::data ? row.rule : row.data_rule;
   if (class_of(row.rule) == FindingClass::validation) test.validation_rule = row.rule;
   test.needs_kernels = row.needs.route_kernels || row.needs.kernel != nullptr;
   supply == Supply::available ? run_body(test, row.body) : void(test.refusal = why);

@@ -14,10 +14,9 @@ struct CaseName : Text<longest_case_name> {
 // the cases before it.
 void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body);
 
-// Checks the needs and runs one round. `data_rule` is the family's. Fails if a case did, and skips, with the
+// Checks the needs and runs one round. Fails if a case did, and skips, with the
 // reason in `why`, if none passed either.
-Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, Rule data_rule, u64 round,
-                 Line& why);
+Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 round, Line& why);
 
 // The name of each case that the test has on any device. Needs no driver.
 void list_cases(const Row& row, Callback<void(const char*)> visit);

@@ -44,11 +44,20 @@ constexpr Needs several = devices(Group::several);
 
 // A function that runs a test's cases, or one that is its only case, `all`.
 struct Body {
-  constexpr Body(void (*cases)(Test&)) : cases(cases) {}
-  constexpr Body(void (*only_case)(const Case&)) : only_case(only_case) {}
+  union Function {
+    constexpr Function(void (*cases)(Test&) = nullptr) : cases(cases) {}
+    constexpr Function(void (*only_case)(const Case&)) : only_case(only_case) {}
 
-  void (*cases)(Test&) = nullptr;
-  void (*only_case)(const Case&) = nullptr;
+    void (*cases)(Test&);
+    void (*only_case)(const Case&);
+  };
+
+  constexpr Body() = default;
+  constexpr Body(void (*cases)(Test&)) : function(cases) {}
+  constexpr Body(void (*only_case)(const Case&)) : function(only_case), is_one_case(true) {}
+
+  Function function;
+  bool is_one_case = false;
 };
 
 // Who repeats a test for --repeat and --duration.
@@ -65,6 +74,7 @@ struct Row {
   // What a finding of this rule's class breaks, where that is not the family's rule for wrong data.
   Rule rule = Rule::none;
   Rounds rounds = Rounds::by_runner;
+  Rule data_rule = Rule::transfer_moves_bytes;  // the family's; suite_of sets it
 };
 
 // A body with the parameters of its row: with<sweep_sizes, CL_MEM_READ_ONLY>.

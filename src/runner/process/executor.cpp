@@ -82,8 +82,7 @@ Outcome Executor::run(const Row& row, Line& why) {
   halted_ = false;
   if (counting_) {
     Line ignored;
-    if (run_test(session_, *this, row, data_rule_of(row), task.round + 1, ignored) == Outcome::fail)
-      return Outcome::fail;
+    if (run_test(session_, *this, row, task.round + 1, ignored) == Outcome::fail) return Outcome::fail;
     shared_.cases = cases_seen_;
     if (task.kind == Task::count) return Outcome::skip;
   }
@@ -91,7 +90,7 @@ Outcome Executor::run(const Row& row, Line& why) {
   cases_seen_ = 0;
   memcpy(session_.dropped_steps, task.dropped.bits, sizeof session_.dropped_steps);
   session_.calls_to_show = task.kind == Task::show_case ? calls_of_a_short_sequence : calls_before_a_failure;
-  const Outcome outcome = run_test(session_, *this, row, data_rule_of(row), task.round, why);
+  const Outcome outcome = run_test(session_, *this, row, task.round, why);
   if (!halted_) shared_.cases = shared_.cases_begun.load();
   return outcome;
 }

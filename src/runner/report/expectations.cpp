@@ -141,7 +141,7 @@ class Reader {
 
   const char* path_;
   u8 file_;
-  Table table_;
+  const Table& table_;
   u32 number_ = 0;
   u32 rows_ = 0;
 };
