@@ -191,8 +191,9 @@ void enqueue_free(const Case& c, const Mem& mem) {
   });
 }
 
-void await_free(const Case& c) {
+void await_free(const Case& c, const Mem& mem) {
   finish(c);
+  if (c.ok()) trace("destroyed %s", mem.name().c_str());
   c.expect(c.ok() && await_callbacks(c, frees, 1), Rule::released_object_is_destroyed,
            "the callback of clEnqueueSVMFree never came");
 }
@@ -203,17 +204,20 @@ void free_behind_a_copy(const Case& c, bool reuses_list) {
   const Mem rescued = svm(c, trial.size, svm_coarse);
   Gate gate(c, rehearse(c, [&] {
               enqueue_free(c, trial);
-              await_free(c);
+              await_free(c, trial);
             }));
   copy(c, rescued, doomed, non_blocking().after(gate.event()));
   gate.arm();
+  if (reuses_list && c.ok()) trace("reuse");
   enqueue_free(c, doomed);
   if (reuses_list) free_list[0] = nullptr;
   gate.hold();
+  if (c.ok()) trace("alive %s", doomed.name().c_str());
   c.expect(frees == 0 || !gate.is_shut(), Rule::commands_keep_order,
            "the memory was freed before an earlier command had used it");
   gate.open();
-  await_free(c);
+  await_free(c, doomed);
+  if (c.ok()) trace("freed %s", doomed.name().c_str());
   c.expect(freed_pointer == doomed.pointer(), Rule::svm_free_copies_list,
            "the callback of clEnqueueSVMFree got %p, not the %p that the list held at the call",
            freed_pointer, static_cast<void*>(doomed.pointer()));

@@ -25,16 +25,6 @@ def number(text: str) -> str:
     return f"{text}u" if below >> 40 else f"SIZE_MAX - {below}".removesuffix(" - 0")
 
 
-def pointer(names: Names, thing: Thing, offset: int, pitches: dict[Thing, tuple[int, int]]) -> str:
-    """Another driver maps an image with other pitches."""
-    terms = [names.of(thing)]
-    for pitch, suffix in zip(reversed(pitches.get(thing, ())), ("_slice", "_row")):
-        if pitch != 0 and offset >= pitch:
-            terms.append(f"{offset // pitch} * {names.of(thing, suffix, 'size_t')}")
-            offset %= pitch
-    return " + ".join(terms + [str(offset)] * (offset != 0))
-
-
 def bytes_of(text: str) -> tuple[str, str]:
     data = bytes.fromhex(text[1:-1]) or b"\0"
     if len(data) % 4 != 0:
@@ -44,8 +34,8 @@ def bytes_of(text: str) -> tuple[str, str]:
 
 
 class Call:
-    def __init__(self, step: Step, names: Names, pitches: dict[Thing, tuple[int, int]]) -> None:
-        self.step, self.names, self.pitches = step, names, pitches
+    def __init__(self, step: Step, names: Names) -> None:
+        self.step, self.names = step, names
         self.parameters = prototypes.parameters_of(step.verb)
         self.arguments = step.arguments[:]
         if step.verb in RECORDED and len(self.arguments) > len(self.parameters):
@@ -79,20 +69,26 @@ class Call:
             texts = [f".{field} =\0{text}" for field, text in zip(IMAGE_FIELDS, texts) if text not in ("0", "NULL")]
         elif "properties" in c_type or c_type in ("cl_ulong[]", "intptr_t[]"):
             texts = [
-                f"(intptr_t){text}" if item.thing else self.constant(text) if i % 2 == 0 or "ARM" in self.step.verb else text
-                for i, (item, text) in enumerate(zip(items, texts))
+                f"(intptr_t){text}" if item.thing else self.constant(text) for item, text in zip(items, texts)
             ]
         return self.compound(c_type, ", ".join(texts) or "0")
+
+    def update(self, change: list[Argument]) -> str:
+        command, dimensions, offset, size, group, *arguments = change
+        values = ", ".join(f"{{{', '.join(map(self.value, one.items or []))}}}" for one in arguments)
+        fields = [f".command = {self.value(command)}", f".work_dim = {dimensions.text}"]
+        for name, sizes in (("global_work_offset", offset), ("global_work_size", size), ("local_work_size", group)):
+            fields += [f".{name} = {self.listed(3, sizes.items)}"] if sizes.items else []
+        fields += [f".num_args = {len(arguments)}", f".arg_list = (struct dispatch_arg[]){{{values}}}"] * bool(values)
+        return f"&(struct dispatch_config){{{', '.join(fields)}}}"
 
     def constant(self, text: str) -> str:
         return self.names.define(EXTENSION_CONSTANTS[text], text) if text in EXTENSION_CONSTANTS else text
 
     def value(self, argument: Argument) -> str:
         text = argument.text
-        if argument.thing:
-            return "&" * text.startswith("&") + pointer(self.names, argument.thing, argument.offset, self.pitches)
-        if text == "unknown":
-            raise Cannot(f"{self.step.verb} has an argument that the trace cannot name, such as a vendor's structure")
+        if argument.thing or text == "unknown":
+            return self.names.value(argument)
         if text == "&point":
             points = [thing for thing in self.step.outputs if thing.kind == "point"]
             return f"&{self.names.of(points[0])}" if points else "&(cl_uint){0}"
@@ -111,6 +107,10 @@ class Call:
     def argument(self, position: int, argument: Argument) -> str:
         verb, text = self.step.verb, argument.text
         following = self.arguments[position + 1 : position + 2]
+        if verb == "clUpdateMutableCommandsKHR" and position == 3:
+            return f"(const void *[]){{{', '.join(self.update(change.items or []) for change in argument.items or [])}}}"
+        if argument.thing and self.parameters[position : position + 1] == ["cl_ulong"]:
+            return f"(size_t)({self.value(argument)})"
         if argument.items is not None:
             return self.listed(position, argument.items)
         if (verb, position) in BITS and (bits := argument.number):
@@ -126,14 +126,21 @@ class Call:
                 return f"{len(following[0].items)} * sizeof(void *)"
         return self.constant(text) if "Info" in verb and text.startswith("0x") else self.value(argument)
 
+    def callback(self, subject: Thing) -> None:
+        names, calls = self.names, self.names.calls(subject)
+        self.fillers = [CALLBACKS[self.step.verb], f"&{calls}"]
+        self.arguments[[argument.text for argument in self.arguments].index("...") + 1] = Argument("...")
+        names.callbacks_set[subject] += 1
+        if names.callbacks_set[subject] == 1 and names.watched_names[subject.name] > 1:
+            self.before.append(f"{calls} = 0;")
+        if names.callbacks[subject] > 1:
+            self.fillers = ["append_digit", f"&(struct digit){{&{calls}, {names.callbacks_set[subject]}}}"]
+
     def fill_in(self) -> None:
         """Supplies the callbacks and the room for results."""
         step = self.step
         if step.verb in CALLBACKS and step.has("..."):
-            subject = [thing for thing in step.things if thing.kind != "queue"][0]
-            calls = self.names.of(subject, "_calls", "int")
-            self.fillers = [CALLBACKS[step.verb], f"&{calls}"]
-            self.arguments[[argument.text for argument in self.arguments].index("...") + 1] = Argument("...")
+            self.callback([thing for thing in step.things if thing.kind != "queue"][0])
         elif step.verb == "clEnqueueMapImage" and step.result:
             self.fillers = [f"&{self.names.of(step.result, suffix, 'size_t')}" for suffix in ("_row", "_slice")]
             image = step.things[1].maker if step.things[1:] else None
@@ -143,7 +150,10 @@ class Call:
         elif step.verb == "clCreateSubDevices":
             self.fillers = ["&(cl_uint){0}"]
         elif step.verb == "clCommandNDRangeKernelKHR":
-            self.fillers = ["&(void *){0}"]
+            commands = [thing for thing in step.outputs if thing.kind == "command"]
+            self.fillers = [f"&{self.names.of(commands[0])}" if commands else "&(void *){0}"]
+        elif step.verb == "clUpdateMutableCommandsKHR":
+            self.fillers = [f"(cl_uint[{step.arguments[1].number}]){{0}}"]
 
     def expression(self) -> str:
         self.fill_in()

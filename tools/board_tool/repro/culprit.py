@@ -11,8 +11,8 @@ OUT_OF_MEMORY = (-4, -5, -6, -12)
 # The host's lines that can fail, with the classes of such a failure.
 CHECKS = {
     **dict.fromkeys(("compare", "tally", "guards", "pitches", "same", "aligned", "freed"), ("data",)),
-    **dict.fromkeys(("pending", "complete", "opened", "alive", "called", "uncalled"), ("data", "query", "leak")),
-    **dict.fromkeys(("destroyed", "newest_first"), ("leak", "query", "data")),
+    **dict.fromkeys(("pending", "complete", "opened", "alive"), ("data",)),
+    **dict.fromkeys(("destroyed", "references"), ("leak", "query", "data")),
     "answer": ("query", "data"),
     "ended_with": ("refusal",),
 }
@@ -91,20 +91,20 @@ def cut_at_culprit(steps: list[Step], failure: Failure) -> Case:
         raise Cannot(f"the test could not do its job, which says nothing about the driver: {failure.text}")
     while steps and steps[-1].verb in MARKS:
         steps = steps[:-1]
-    if failure.kind in ("refusal", "leak") and "out_of_memory" in [step.verb for step in steps[-1:]]:
-        steps = steps[:-1]
     steps = without_failed_attempts(steps)
     culprit = find_culprit(steps, failure) if steps else None
     if culprit is None:
         raise Cannot(f"the trace does not hold the check that failed: {failure.text}")
     end = steps.index(culprit) + 1
     threaded = any(step.thread for step in steps)
-    while threaded and end < len(steps) and any(step.thread for step in steps[end - 1 : end + 1]):
-        end += 1
+    verbs = [step.verb for step in steps] + ["joined"]
+    ending = []
+    if any(step.thread for step in steps[max(i for i, verb in enumerate(["joined", *verbs[:end]]) if verb == "joined") : end]):
+        end, ending = verbs.index("joined", end), [Step("joined")]
     starved = failure.kind in ("refusal", "leak") and (ran_out(culprit) or culprit.verb == "clSVMAlloc")
     sudden = failure.ending == "crashed" and not culprit.illegal and culprit.verb.startswith(("clRel", "clCreateB"))
     borne = {step for step in steps[: end - 1] if refused(step) and step is not culprit and not step.thread}
     kept = without(steps[:end], borne - {thing.maker for thing in culprit.things})
     if culprit not in kept:
         kept = steps[:end]
-    return Case(kept, culprit, threaded or starved or sudden)
+    return Case(kept + ending, culprit, threaded or starved or sudden)

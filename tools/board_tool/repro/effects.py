@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from .steps import Step, Thing
 
 MEMORY_MAKER = re.compile(
-    r"host|dma_buf|clCreate(Sub)?Buffer.*|clCreateImage.*|clCreatePipe|clImport.*|clEnqueueMap.*|.*Alloc(INTEL)?"
+    r"host|dma_buf|address|clCreate(Sub)?Buffer.*|clCreateImage.*|clCreatePipe|clImport.*|clEnqueueMap.*|.*Alloc(INTEL)?"
 )
 READS_FIRST = re.compile(r"cl(Enqueue|Command)(Read|Copy).*")
 WRITES_FIRST = re.compile(r"cl(Enqueue|Command)(Write|(SVM)?Memcpy).*")
 LAUNCHES = ("clEnqueueNDRangeKernel", "clCommandNDRangeKernelKHR")
-HOST_WAITS = ("clWaitForEvents", "polled", "called")
+HOST_WAITS = ("clWaitForEvents", "poll", "called")
 NEVER = 1 << 62
 
 
@@ -115,7 +115,7 @@ class Effects:
             effect.reads, effect.writes = set(memory), {self.family(step.result)}
         elif step.verb in ("compare", "tally"):
             effect.reads = set(memory)
-        elif step.verb.startswith(("clEnqueue", "clCommand", "clUpdate", "store", "pointer", "cpu_access")):
+        elif step.verb.startswith(("clEnqueue", "clCommand", "clUpdate", "store", "pointer", "cpu_access", "pages", "atomic_add")):
             effect.writes = set(memory)
         if step.verb.startswith(("clCommand", "clFinalize", "clUpdate")) and things:
             self.settings[things[0]][step] = step
@@ -143,7 +143,8 @@ class Effects:
         if last is not None and last not in pending:
             return
         over = pending[:] if last is None else pending[: pending.index(last) + 1] if in_order(queue) else [last]
-        self.pending[queue] = [step for step in pending if step not in set(over)] if len(over) < len(pending) else []
+        ended = set(over)
+        self.pending[queue] = [step for step in pending if step not in ended]
         for effect in map(self.of.__getitem__, over):
             effect.waits.append(wait)
             if len(effect.waits) == len(effect.queues):

@@ -56,18 +56,44 @@ static unsigned char *host_block(size_t size, size_t skew) {
   return block + 2 * 4096 - (size_t)block % 4096 + skew;
 }
 
-/* The same in pages of their own: of a new file with MAP_SHARED or MAP_PRIVATE alone, else anonymous. */
-static unsigned char *mapped_block(size_t size, size_t skew, int flags) {
-  FILE *file = flags & MAP_ANONYMOUS ? NULL : tmpfile();
-  if (file != NULL && ftruncate(fileno(file), skew + size) != 0) STOP(2, "no room for a file\n");
-  unsigned char *block = mmap(NULL, skew + size, PROT_READ | PROT_WRITE, flags, file ? fileno(file) : -1, 0);
-  if (block == MAP_FAILED) STOP(2, "no host memory\n");
-  return block + skew;
+/* Changes what whole pages are, in place. Those of a file keep their bytes, and without `flags` they stay. */
+static void replace_pages(unsigned char *pages, size_t size, int access, int flags) {
+  FILE *file = flags == 0 || flags & MAP_ANONYMOUS ? NULL : tmpfile();
+  if (file != NULL && write(fileno(file), pages, size) != (ssize_t)size) STOP(2, "no room for a file\n");
+  if (flags == 0 ? mprotect(pages, size, access) != 0
+                 : mmap(pages, size, access, flags | MAP_FIXED, file ? fileno(file) : -1, 0) == MAP_FAILED)
+    STOP(2, "cannot replace the pages\n");
 }
 
-static void protect(unsigned char *block, size_t size) {
-  size_t skew = (size_t)block % sysconf(_SC_PAGESIZE);
-  if (mprotect(block - skew, skew + size, PROT_READ) != 0) STOP(2, "mprotect failed\n");
+static int from_heap(const char *path, size_t size) {
+  struct dma_heap_allocation_data request = {.len = size, .fd_flags = O_RDWR};
+  int heap = open(path, O_RDONLY), made = ioctl(heap, DMA_HEAP_IOCTL_ALLOC, &request) == 0;
+  close(heap);
+  return made ? (int)request.fd : -1;
+}
+
+static int from_cma_heap(size_t size) {
+  int fd = from_heap("/dev/dma_heap/default_cma_region", size);
+  if (fd < 0) fd = from_heap("/dev/dma_heap/linux,cma", size);
+  return fd >= 0 ? fd : from_heap("/dev/dma_heap/reserved", size);
+}
+
+static int from_udmabuf(size_t size) {
+  int pages = memfd_create("pages", MFD_ALLOW_SEALING), maker = open("/dev/udmabuf", O_RDONLY), fd = -1;
+  if (ftruncate(pages, size) == 0 && fcntl(pages, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
+    fd = ioctl(maker, UDMABUF_CREATE, &(struct udmabuf_create){.memfd = pages, .size = size});
+  close(pages), close(maker);
+  return fd;
+}
+
+static unsigned char *map_dma_buf(int fd, size_t size) {
+  unsigned char *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  if (data == MAP_FAILED) STOP(2, "no dma-buf\n");
+  return data;
+}
+
+static void cpu_access(int fd, int when) {
+  if (ioctl(fd, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){DMA_BUF_SYNC_RW | when}) != 0) STOP(2, "no sync\n");
 }
 
 static int guards_intact(const unsigned char *block, size_t size) {
@@ -115,10 +141,38 @@ static void sleep_for(double seconds) {
   nanosleep(&(struct timespec){(time_t)seconds, (long)((seconds - (time_t)seconds) * 1e9)}, NULL);
 }
 
+static void nap(void) {
+  static long naps; /* if hang */
+  if (++naps > PATIENCE * 1000L) STOP(1, "no progress\n"); /* if hang */
+  sleep_for(0.001);
+}
+
+/* Waits 3 s for the references to a dma-buf to come down. */
+static int references_to(int fd, int expected) {
+  char text[512];
+  int references = 0;
+  for (int round = 0; round == 0 || (round < 300 && references > expected); round++, sleep_for(0.01)) {
+    sprintf(text, "/proc/self/fdinfo/%d", fd);
+    FILE *file = fopen(text, "r");
+    if (file == NULL) STOP(2, "no %s\n", text);
+    while (fgets(text, sizeof text, file) != NULL) sscanf(text, "count: %d", &references);
+    fclose(file);
+  }
+  return references;
+}
+
 static cl_int status_of(cl_event event) {
   cl_int status;
   CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
   return status;
+}
+
+/* Adds `value` to each word, and then adds and takes away for as long as the kernel runs. */
+static void add_beside(void *sums, size_t size, cl_uint value, cl_event kernel) {
+  cl_uint *words = sums;
+  for (size_t i = 0; i < size / 4; i++) __atomic_fetch_add(&words[i], value, __ATOMIC_RELAXED);
+  for (cl_uint turn = 1; turn < 1000000 && (turn % 256 != 0 || status_of(kernel) > CL_COMPLETE); turn++)
+    for (size_t i = 0; i < size / 2; i++) __atomic_fetch_add(&words[i / 2], i % 2 ? -turn : turn, __ATOMIC_RELAXED);
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -169,26 +223,53 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint size, void **lis
   (void)queue, (void)size, freed = list[0], count_calls(calls, 1);
 }
 
-/* Waits 3 s for a callback. Some drivers free what a command used only when the next command comes. */
-static int await(int *calls, cl_context context, cl_device_id on) {
-  for (int round = 0; round < 300 && count_calls(calls, 0) == 0; round++) {
+/* Where an object has several callbacks, each appends its number. */
+struct digit { int *digits, number; };
+
+static void CL_CALLBACK append_digit(cl_mem object, void *data) {
+  const struct digit *own = data;
+  (void)object, count_calls(own->digits, 9 * count_calls(own->digits, 0) + own->number);
+}
+
+/* Waits 3 s for callbacks. Some drivers free what a command used only when the next command comes. */
+static int await(int *calls, int wanted, cl_context context, cl_device_id on) {
+  for (int round = 0; sleep_for(0.01), round < 300 && count_calls(calls, 0) < wanted; round++) {
     cl_int error;
     cl_command_queue queue = clCreateCommandQueue(context, on, 0, &error);
     CHECK(error);
     cl_mem scrap = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof round, NULL, &error);
-    CHECK(error);
-    clEnqueueWriteBuffer(queue, scrap, CL_TRUE, 0, sizeof round, &round, 0, NULL, NULL);
-    clFinish(queue), clReleaseMemObject(scrap), clReleaseCommandQueue(queue), sleep_for(0.01);
+    if (scrap != NULL) clEnqueueWriteBuffer(queue, scrap, CL_TRUE, 0, sizeof round, &round, 0, NULL, NULL);
+    if (scrap != NULL) clReleaseMemObject(scrap);
+    clFinish(queue), clReleaseCommandQueue(queue);
   }
-  return count_calls(calls, 0);
+  return count_calls(calls, 0) == wanted;
 }
 
-static void run_threads(size_t count, void *(*const *bodies)(void *)) {
-  pthread_t threads[64];
-  for (size_t i = 0; i < count; i++)
-    if (pthread_create(&threads[i], NULL, bodies[i], NULL) != 0) STOP(2, "no thread\n");
-  for (size_t i = 0; i < count; i++) pthread_join(threads[i], NULL);
+static pthread_t threads[64];
+
+static size_t thread_count;
+
+static void start_thread(void *(*body)(void *)) {
+  if (pthread_create(&threads[thread_count++], NULL, body, NULL) != 0) STOP(2, "no thread\n");
 }
+
+static void join_threads(void) {
+  while (thread_count != 0) pthread_join(threads[--thread_count], NULL);
+}
+
+/* XRT's cl_mem_ext_ptr_t. */
+struct xilinx_pointer { unsigned bank; void *host_pointer, *kernel; };
+
+/* cl_mutable_dispatch_arg_khr and cl_mutable_dispatch_config_khr, from version 0.9.2 of their extension on. */
+struct dispatch_arg { cl_uint arg_index; size_t arg_size; const void *arg_value; };
+
+struct dispatch_config {
+  void *command;
+  cl_uint num_args, num_svm_args, num_exec_infos, work_dim;
+  const struct dispatch_arg *arg_list, *arg_svm_list;
+  const void *exec_info_list;
+  const size_t *global_work_offset, *global_work_size, *local_work_size;
+};
 
 typedef void Function(void);
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from .prototypes import type_of
 from .steps import Argument, Cannot, Error, Step, Thing
@@ -25,6 +25,11 @@ class Names:
         self.variables: dict[str, dict[str, int]] = defaultdict(dict)  # by type, with the length of an array
         self.patterns: dict[tuple[int, ...], int] = {}
         self.indices: dict[str, dict[str, int]] = {}
+        self.pitches: dict[Thing, tuple[int, int]] = {}
+        watches = [step.things[0] for step in steps if step.verb == "clSetMemObjectDestructorCallback"]
+        self.callbacks = Counter(watches)
+        self.callbacks_set: Counter[Thing] = Counter()
+        self.watched_names = Counter(thing.name for thing in self.callbacks)
         made: dict[str, dict[str, None]] = defaultdict(dict)
         for step in sorted(steps, key=lambda step: step.thread):
             for thing in step.made:
@@ -51,6 +56,28 @@ class Names:
             array = self.declare(c_type, f"{thing.kind.rstrip('_')}s{suffix}", max(indices.values()) + 1)
             return f"{array}[{indices[thing.name]}]"
         return self.declare(c_type, thing.name + suffix)
+
+    def calls(self, thing: Thing) -> str:
+        """What the thing's callback counts in."""
+        return self.of(thing, "_calls", "int")
+
+    def value(self, argument: Argument) -> str:
+        """An object, a pointer, or a word as it stands."""
+        thing, offset = argument.thing, argument.offset
+        if argument.text == "unknown":
+            raise Cannot("the case uses a handle or a pointer that the trace cannot name")
+        if thing is None:
+            return argument.text
+        if "descriptor" in argument.text:
+            descriptor = self.of(thing, "_fd", "int")
+            return f"&{descriptor}" if argument.text.startswith("&") else f"dup({descriptor})"
+        terms = ["&" * argument.text.startswith("&") + self.of(thing)]
+        # Another driver maps an image with other pitches.
+        for pitch, suffix in zip(reversed(self.pitches.get(thing, ())), ("_slice", "_row")):
+            if pitch != 0 and offset >= pitch:
+                terms.append(f"{offset // pitch} * {self.of(thing, suffix, 'size_t')}")
+                offset %= pitch
+        return " + ".join(terms + [str(offset)] * (offset != 0))
 
     def error(self, error: Error) -> str:
         if error.name and error.value < -1000:

@@ -15,21 +15,27 @@ from .steps import Step
 from .trace import Failure
 
 WIDTH = 120
-THREAD_ROUNDS = 50  # a race needs luck
+THREAD_ROUNDS = 10  # a race needs luck
+LARGE = 1 << 20
 LEAST_PATIENCE = 10
 CONDITIONAL = re.compile(r"(.*) /\* (if|unless) (\w+) \*/")
 # Each header that is not always there, with the words that need it.
 HEADERS = {
+    "fcntl.h": {"O_RDONLY"},
+    "linux/dma-buf.h": {"DMA_BUF_IOCTL_SYNC"},
+    "linux/dma-heap.h": {"DMA_HEAP_IOCTL_ALLOC"},
+    "linux/udmabuf.h": {"UDMABUF_CREATE"},
     "pthread.h": {"pthread_t", "pthread_mutex_t"},
-    "sys/mman.h": {"mmap", "mprotect"},
+    "sys/ioctl.h": {"ioctl"},
+    "sys/mman.h": {"mmap"},
     "time.h": {"nanosleep"},
-    "unistd.h": {"alarm", "ftruncate", "sysconf"},
+    "unistd.h": {"alarm", "write", "close", "dup"},
 }
 
 
 def comment(failure: Failure, binaries: int) -> list[str]:
     about = {key: failure.about.get(key, "?") for key in ("clmemtest", "seed", "platform", "device", "driver")}
-    ending = {"failed": "exits 1", "crashed": "crashes", "hung": "is ended by SIGALRM"}[failure.ending]
+    ending = {"failed": "exits 1", "crashed": "crashes", "hung": "gives up after PATIENCE seconds"}[failure.ending]
     files = " Its arguments are the run's --bitstream and --kernel-binary, where given." * (binaries != 0)
     rows = {
         "Case": f"{failure.case} of clmemtest {about['clmemtest']}, seed {about['seed']}",
@@ -85,12 +91,14 @@ def spaced(parts: list[list[str]]) -> list[str]:
     return lines
 
 
-def main_function(failure: Failure, writer: Writer, statements: list[str], threaded: bool) -> list[str]:
+def main_function(failure: Failure, writer: Writer) -> list[str]:
+    statements = rolled(writer.main)
     chosen = re.match(r"\w+ (\d{1,4}) of", failure.about.get("chosen", ""))
     start = [f"find_device({c_string(failure.about.get('device', '').rstrip('.'))}, {chosen[1] if chosen else 0});"]
     if failure.ending == "crashed" and "exit" in failure.text:
         start.append("atexit(exited);")
-    if threaded:
+    # Each round makes its objects anew.
+    if writer.threads and all(step.arguments[2].number < LARGE for step in writer.steps if step.verb == "clCreateBuffer"):
         statements = [f"for (int round = 0; round < {THREAD_ROUNDS}; round++) {{", *(f"  {s}" for s in statements), "}"]
     head = "int main(int argc, char **argv)" if writer.binaries else "int main(void)"
     return function(head, start + statements, 'STOP(0, "no fault\\n");')
@@ -102,13 +110,11 @@ def c_file(failure: Failure, steps: list[Step], culprit: Step) -> str:
     names.features.update({"results"} if failure.rule == "call-returns-result" else ())
     names.features.update({"custom"} if failure.about.get("chosen", "").startswith("custom") else ())
     writer = Writer(steps, culprit, names)
-    threads = {number: rolled(lines) for number, lines in writer.by_thread().items()}
     functions = [
-        function(f"static void *thread{number}(void *unused)", threads[number], "return unused;")
-        for number in sorted(threads)
-        if number != 0
+        function(f"static void *thread{number}(void *unused)", rolled(statements), "return unused;")
+        for number, statements in enumerate(writer.threads, 1)
     ]
-    functions.append(main_function(failure, writer, threads[0], len(threads) > 1))
+    functions.append(main_function(failure, writer))
     if failure.ending == "hung":
         seconds = re.search(r"for (\d{1,7})", failure.text)
         names.define("PATIENCE", f"{max(int(seconds[1]) if seconds else 60, LEAST_PATIENCE)} /* seconds for a call */")
@@ -123,7 +129,7 @@ def c_file(failure: Failure, steps: list[Step], culprit: Step) -> str:
     body = spaced([constants, each(names.pattern_table()), *helpers(used, names.features), *own])
     used = words_in("\n".join(body))
     headers = sorted(["stdio.h", "stdlib.h", "string.h", *(name for name, words in HEADERS.items() if words & used)])
-    top = ["#define _DEFAULT_SOURCE"] * (len(headers) > 3) + ["#define CL_TARGET_OPENCL_VERSION 300"]
+    top = ["#define _GNU_SOURCE"] * (len(headers) > 3) + ["#define CL_TARGET_OPENCL_VERSION 300"]
     top += ["#define CL_USE_DEPRECATED_OPENCL_1_1_APIS"] * bool(used & {"clCreateImage2D", "clCreateImage3D"})
     top += ["#define CL_USE_DEPRECATED_OPENCL_1_2_APIS", *(f"#include <{name}>" for name in ["CL/cl.h", *headers])]
     return "\n".join([*comment(failure, writer.binaries), *top, "", *body, ""])

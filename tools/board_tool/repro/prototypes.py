@@ -65,7 +65,7 @@ RECORDED = {
 LISTS = {
     ("clCreateContext", 0): "cl_context_properties[]",
     ("clCreateSubDevices", 1): "cl_device_partition_property[]",
-    ("clCreateBuffer", 3): "struct { unsigned bank; void *host_pointer, *kernel; }",  # XRT's cl_mem_ext_ptr_t
+    ("clCreateBuffer", 3): "struct xilinx_pointer",
     ("clCreateSubBuffer", 3): "cl_buffer_region",
     **{(call, 2): "cl_image_format" for call in ("clCreateImage", "clCreateImage2D", "clCreateImage3D")},
     ("clCreateImage", 3): "cl_image_desc",
@@ -124,7 +124,7 @@ TYPES_BY_MAKER = {
     "clCreateKernel|clCloneKernel": "cl_kernel",
     "cl(Create|Remap)CommandBufferKHR": COMMANDS,
     "clCreate(Sub)?Buffer.*|clCreateImage.*|clCreatePipe|clImportMemoryARM": "cl_mem",
-    "host|dma_buf|clEnqueueMap.*|.*Alloc(INTEL)?": "unsigned char *",
+    "host|dma_buf|address|clEnqueueMap.*|.*Alloc(INTEL)?": "unsigned char *",
     "clCommandNDRangeKernelKHR": "void *",
 }
 

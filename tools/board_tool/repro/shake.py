@@ -36,7 +36,7 @@ class Definition:
         if code.startswith("enum"):
             return words_in(code) - {"enum"}
         if code.startswith(("typedef", "struct")) and not code.endswith(");"):
-            return {*re.findall(r"^(?:typedef )?struct (\w+)", code), *WORD.findall(code)[-1:]}
+            return {*re.findall(r"^(?:typedef )?struct (\w+)", code), *re.findall(r"(\w+)\s*;$", code)}
         head = re.split(r"[(=;{]", re.sub(r"\[.*?\]", "", code))[0]
         return {word for part in head.split(",") for word in WORD.findall(part)[-1:]}
 
@@ -59,12 +59,12 @@ def definitions_in(source: list[str]) -> list[Definition]:
     return found
 
 
-def shake(source: list[str], wanted: Iterable[str], whole_if_absent: bool = False) -> list[Definition]:
+def shake(source: list[str], wanted: Iterable[str], pasted_too: bool = False) -> list[Definition]:
     definitions = definitions_in(source)
     names = set(wanted)
     kept = [definition for definition in definitions if not definition.names]
     # A macro may paste a kernel's name together.
-    if whole_if_absent and not names <= {name for definition in definitions for name in definition.names}:
+    if pasted_too and not names <= {name for definition in definitions for name in definition.names}:
         kept += [definition for definition in definitions if definition.is_instance]
     for definition in kept:
         names |= words_in(definition.code)

@@ -7,7 +7,7 @@ objects that have nothing to do with the failure, and waits for nothing.
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from .culprit import CHECKS, Case
 from .effects import LAUNCHES, NEVER, Effects, blocks, in_order, is_command, of_kind
@@ -16,11 +16,12 @@ from .steps import Argument, Step, Thing
 EVERYTHING = (0, NEVER)
 # These belong to the object that they name last, and stay if it does.
 FOLLOWERS = (
-    *("clSetUserEventStatus", "clSetEventCallback", "gate", "open", "polled", "called", "protect", "descriptor"),
+    *("clSetUserEventStatus", "clSetEventCallback", "gate", "open", "poll", "called", "pages", "close"),
     *("clRetainMemObject", "clReleaseMemObject", "clSVMFree", "clMemFreeINTEL", "clMemBlockingFreeINTEL"),
     *("clEnqueueUnmapMemObject", "pitches"),
 )
-DESTRUCTION = ("alive", "destroyed", "await", "newest_first")
+DESTRUCTION = ("alive", "destroyed", "await")
+MOST_GLANCES = 2  # at one object
 
 
 class Slice:
@@ -30,12 +31,18 @@ class Slice:
         self.effects = Effects(case.steps)
         self.kept = {case.culprit}
         self.glances: set[Step] = set()  # reads whose result nobody looks at
+        self.looks: Counter[Thing] = Counter()
+        self.has_kernels = False
         # Host blocks that are only a source or a target. Of these, the stores that were overwritten can go.
         views = set(self.effects.parents.values())
         self.plain = {step.result for step in self.steps if step.verb == "host" and step.result} - views
         self.plain -= {family for step in self.steps if step.verb in LAUNCHES for family in self.effects.touched(step)}
+        # An FPGA's image is a program that nothing names again.
+        self.kept.update(step for step in self.steps if step.verb == "clCreateProgramWithBinary")
         if self.whole:
             self.kept.update(step for step in self.steps if self.matters_in_whole(step, whole))
+        if case.culprit.verb == "freed":
+            self.kept.update(step for step in self.steps if step.verb == "destroyed" and step.things == case.culprit.things)
         for query, step in zip(self.steps, self.steps[1:]):
             if step in self.kept and step.verb in ("answer", "ended_with"):
                 self.kept.add(query)
@@ -45,7 +52,7 @@ class Slice:
             return asked_for or step.thread != 0 or step.verb == "destroyed"
         return not step.verb.startswith(("clGet", "clFlush", "clFinish", "host", "out_of_memory", "blocked"))
 
-    def is_wanted(self, step: Step, live: dict[Thing, tuple[int, int]], changed: dict[Thing, set[Thing]]) -> bool:
+    def is_wanted(self, step: Step, live: dict[Thing, tuple[int, int]], changed: set[Thing]) -> bool:
         effect = self.effects.of[step]
         if step.verb.startswith(("clCommand", "clUpdate")) or step.verb in CHECKS:
             return False
@@ -53,7 +60,7 @@ class Slice:
             low, high = live.get(next(iter(effect.writes), Thing("")), (0, 0))
             start, size = step.arguments[0].offset, step.arguments[1].number
             in_range = start < high and low < start + size if effect.writes <= self.plain else high > 0
-            return in_range and (self.kind == "data" or any(kept.verb in LAUNCHES for kept in self.kept))
+            return in_range and (self.kind == "data" or self.has_kernels)
         if self.kind in ("validation", "query") and not self.culprit_crashed():
             return "Map" in step.verb and bool(effect.writes & live.keys()) and step.illegal is None
         if effect.writes & live.keys():
@@ -62,9 +69,11 @@ class Slice:
         seen = (effect.reads - self.plain) & live.keys()
         if self.kind == "data":
             seen = {family for family in seen if family in changed or not self.effects.one_queue}
-            if step.verb in LAUNCHES and not any(kept.verb in LAUNCHES for kept in self.kept):
+            seen = {family for family in seen if self.looks[family] < MOST_GLANCES}
+            if step.verb in LAUNCHES and not self.has_kernels:
                 return False
         if seen and is_command(step):
+            self.looks.update(seen)
             self.glances.add(step)
         return step in self.glances
 
@@ -74,19 +83,20 @@ class Slice:
     def follow_data(self) -> None:
         """Backwards: keeps what made or changed anything that a kept step uses."""
         live: dict[Thing, tuple[int, int]] = {}
-        changed: dict[Thing, set[Thing]] = {}
+        changed: set[Thing] = set()
         self.kept -= self.glances
         self.glances.clear()
+        self.looks.clear()
         for step in reversed(self.steps):
             if step not in self.kept and not self.is_wanted(step, live, changed):
                 continue
             effect = self.effects.of[step]
+            self.has_kernels |= step.verb in LAUNCHES
             self.kept.update([step, *effect.settings, *step.builds], filter(None, (t.maker for t in step.things)))
             if step.verb == "store" and effect.writes <= self.plain and step is not self.culprit:
                 start, end = step.arguments[0].offset, step.arguments[0].offset + step.arguments[1].number
                 for block in effect.writes & live.keys():
-                    whole_block = block.maker is not None and end - start == block.maker.arguments[0].number
-                    if whole_block or (start <= live[block][0] and live[block][1] <= end):
+                    if end - start == block.size or (start <= live[block][0] and live[block][1] <= end):
                         del live[block]
             elif step.verb in ("compare", "tally") and effect.reads <= self.plain:
                 start = step.arguments[0].offset
@@ -97,7 +107,7 @@ class Slice:
             elif step not in self.glances:
                 named = self.effects.families(step.things) if step is self.culprit else []
                 live.update(dict.fromkeys([*effect.reads, *(effect.writes - self.plain), *named], EVERYTHING))
-                changed.update((family, set()) for family in effect.writes)
+                changed |= effect.writes
             # The records of a checking kernel start as poison each time.
             if step.verb == "clEnqueueWriteBuffer" and of_kind("records", step.things):
                 live = {family: part for family, part in live.items() if family.kind != "records"}
@@ -132,21 +142,27 @@ class Slice:
                 launched_next.update(dict.fromkeys(things, step in self.kept))
             if not things or not all(thing.maker is None or thing.maker in self.kept for thing in things[:1]):
                 continue
-            later = [user for user in users[things[0]] if self.effects.of[user].over_at > index]
             if step.verb in FOLLOWERS:
                 stays = [thing for thing in things if thing.kind != "event" or len(things) == 1][-1].maker in self.kept
-            elif step.verb.startswith(("clRelease", "clRetain")):
-                stays = self.kind == "leak" or any(map(is_command, later))
+            elif step.verb.startswith(("clCommand", "clFinalize", "clUpdate")):
+                stays = True
+            elif step.verb.startswith("clRelease"):
+                busy = (is_command(user) and self.effects.of[user].over_at > index for user in users[things[0]])
+                stays = self.kind == "leak" or any(busy)
+            elif step.verb.startswith("clRetain"):
+                stays = any(user.verb.startswith("clRelease") for user in users[things[0]])
             elif step.verb.startswith("clSetKernel"):
                 # Arguments that change after a launch must not reach it.
                 stays = launched_next.get(things[0], True)
             elif step.verb == "clSetMemObjectDestructorCallback":
                 stays = any(user.verb in DESTRUCTION for user in users[things[0]])
-            else:
+            elif step.verb in ("await", "destroyed"):
                 # The host's memory is its own again only once the object on it is gone.
                 family = self.effects.family(things[0])
                 reused = any(self.effects.of[user].index > index for user in users[family])
-                stays = step.verb in ("await", "destroyed") and family.made_by == "host" and reused
+                stays = family.made_by in ("host", "dma_buf") and reused
+            else:
+                stays = False
             if stays:
                 self.kept.add(step)
 
@@ -190,15 +206,13 @@ class Slice:
         made = []
         for step in self.steps:
             effect = self.effects.of[step]
-            if step in self.kept or step.verb in ("idle", "close") or (has_gate and step.verb in ("pause", "blocked")):
+            if step in self.kept or step.verb == "idle" or (has_gate and step.verb in ("pause", "blocked")):
                 made.append(step)
                 for queue in effect.queues if not blocks(step) else []:
                     unflushed[queue] = max(unflushed.get(queue, 0), effect.over_at)
             elif step in waits:
                 made.append(Step("clFinish", [Argument(effect.queues[0].name, effect.queues[0])], step.thread))
             elif step.verb == "clFlush" and step.things and unflushed.pop(step.things[0], 0) > effect.index:
-                made.append(step)
-            elif step.verb == "clCreateProgramWithBinary":
                 made.append(step)
         return made + self.ending(made)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..status import BadInput
 from .trace import Failure, Line
@@ -29,7 +30,6 @@ class Thing:
 
     name: str
     maker: Step | None = field(default=None, repr=False)
-    place: int = 0  # among the sub-devices of one call
 
     @property
     def kind(self) -> str:
@@ -38,6 +38,11 @@ class Thing:
     @property
     def number(self) -> int:
         return int(self.name[len(self.kind) :])
+
+    @property
+    def size(self) -> int:
+        """Of a host block or a dma-buf."""
+        return self.maker.arguments[0].number if self.maker else 0
 
     @property
     def made_by(self) -> str:
@@ -86,7 +91,7 @@ class Step:
     def is_call(self) -> bool:
         return self.verb[2:3].isupper()
 
-    @property
+    @cached_property
     def things(self) -> list[Thing]:
         """Those that it uses, in the order of its arguments."""
         found = (part.thing for argument in self.arguments for part in argument.flat())
@@ -110,27 +115,29 @@ class Parser:
         self.steps: list[Step] = []
         self.names: dict[str, Thing] = {}
         self.source: list[str] = []
+        self.recorded: list[Step] = []  # the kernel commands of command buffers
+        self.changes: list[list[Argument]] = []  # to those, for the next update
         self.last: dict[int, Step] = {}
         self.next: dict[int, Step] = {}  # gathers what is said of a thread's call before it comes
 
-    def make(self, name: str, maker: Step, place: int = 0) -> Thing:
+    def make(self, name: str, maker: Step) -> Thing:
         if not re.fullmatch(rf"{NAME}[0-9]", name):
             raise ValueError
-        self.names[name] = Thing(name, maker, place)
+        self.names[name] = Thing(name, maker)
         return self.names[name]
 
     def argument(self, token: str, step: Step) -> Argument:
         if LITERAL.fullmatch(token) or token[0] == token[-1] == '"' or token == "&point":
             return Argument(token)
         if not (match := REFERENCE.fullmatch(token)):
-            if step.is_call or not re.fullmatch(r"[a-z_]+|[0-9]+\.[0-9]+", token):
+            if step.is_call or not re.fullmatch(r"[a-z_]+", token):
                 raise ValueError
             return Argument(token)
-        name = match[2]
-        if match[1] and re.fullmatch(r"(event|subdevice|command)\d+", name):
+        name = match[2].replace("descriptor", "dma_buf")
+        if match[1] and re.fullmatch(r"(event|subdevice)\d+", name):
             count = step.arguments[-1].number if name.startswith("subdevice") else 1
             first = Thing(name)
-            step.outputs = [self.make(f"{first.kind}{first.number + i}", step, i) for i in range(min(count, 1024))]
+            step.outputs = [self.make(f"{first.kind}{first.number + i}", step) for i in range(min(count, 1024))]
         elif re.fullmatch(r"(device|platform)\d{1,2}", name):
             self.names.setdefault(name, Thing(name))
         return Argument(token, self.names[name], int(match[3] or 0)) if name in self.names else Argument("unknown")
@@ -152,6 +159,11 @@ class Parser:
         step.verb = match[2]
         self.read_arguments(match[3], step)
         step.result = self.make(match[1], step) if match[1] else None
+        if step.verb == "clCommandNDRangeKernelKHR":
+            self.recorded.append(step)
+        if step.verb == "clUpdateMutableCommandsKHR":
+            step.arguments[3] = Argument("{}", items=[Argument("{}", items=change) for change in self.changes])
+            self.changes = []
         if step.verb == "clCreateProgramWithSource":
             step.source, self.source = self.source, []
         if step.verb == "clBuildProgram" and step.things and step.things[0].maker:
@@ -159,10 +171,23 @@ class Parser:
 
     def host_line(self, word: str, rest: str, step: Step) -> None:
         step.verb = word
-        if word in ("host", "dma_buf"):
+        if word == "address":
+            query = self.last[0].arguments
+            step.arguments = [query[0], query[2]]
+        if word in ("host", "dma_buf", "address"):
             name, _, rest = rest.partition(" ")
             step.result = self.make(name, step)
         self.read_arguments("" if word == "ended_with" else rest, step)
+
+    def change(self, word: str, text: str) -> None:
+        self.read_arguments(text.strip("()"), step := Step("clUpdateMutableCommandsKHR"))
+        if word == "change_argument":
+            self.changes[-1].append(Argument("{}", items=step.arguments))
+            return
+        name, recorded = f"command{step.arguments[0].number}", self.recorded[step.arguments[0].number]
+        if name not in self.names:
+            recorded.outputs.append(self.make(name, recorded))
+        self.changes.append([Argument(name, self.names[name]), *step.arguments[1:]])
 
     def remark(self, word: str, rest: str, thread: int) -> bool:
         """Takes a line that only says more of the step before or after it."""
@@ -177,6 +202,8 @@ class Parser:
         elif word == "illegal":
             coming = self.next.setdefault(thread, Step(""))
             coming.illegal, coming.allowances = error_in(rest), re.findall(r"\bor_\w+", rest)
+        elif word in ("change", "change_argument"):
+            self.change(word, rest)
         elif word == "reuse":
             self.next.setdefault(thread, Step("")).reuses = True
         else:
