@@ -14,7 +14,7 @@ class Waits:
         self.names = names
         self.shut: list[Thing] = []
         self.watched: set[Thing] = set()  # the gates that a thread opens, since the host might wait behind them
-        self.queue = next((step for step in steps if step.verb == "clCreateCommandQueue"), None)
+        self.contexts = [step for step in steps if step.verb == "clCreateContext"]
 
     def before(self, step: Step, blocked: bool) -> list[str]:
         if not (blocked or blocks(step) or step.verb in ("clFinish", "clMemBlockingFreeINTEL", *HOST_WAITS)):
@@ -24,7 +24,7 @@ class Waits:
         return [f"set_later({self.names.of(gate)});" for gate in unwatched]
 
     def awaited(self, subject: Thing) -> str:
-        place = [self.names.of(thing) for thing in self.queue.things] if self.queue else []
+        place = [self.names.of(thing) for thing in (self.contexts[0].made[0], self.contexts[0].things[-1])]
         order = "".join(str(number) for number in range(self.names.callbacks[subject], 0, -1)) or "1"
         return f"await(&{self.names.calls(subject)}, {order}, {', '.join(place)})"
 
