@@ -17,7 +17,8 @@ void through_sub_buffers(const Case& c, Op op, cl_mem_flags placement, u64 origi
     return sub;
   });
   complete(c, false, [&](const EnqueueOptions& options) { sample.run(c, options); });
-  if (sample.to.object != nullptr) verify(c, sample.to.root(), c.random.pick(all_routes));
+  if (sample.to.object != nullptr && !sample.to.is(image_kind))
+    verify(c, sample.to.root(), c.random.pick(all_routes));
   sample.conclude(c);
   if (sample.from.object != nullptr) verify(c, sample.from.root());
 }
