@@ -33,6 +33,17 @@ def test_driver_fails_only_as_expected(driver):
     assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
 
 
+def test_a_known_failure_hides_no_other():
+    """PoCL 3.1 gets two half-float formats wrong. That must not excuse a driver that gets all of them wrong."""
+    arguments = ["--library", FAULTY, "--expect", EXPECTATIONS / "pocl3.csv", "image_2d_kernel_read"]
+    sound = run(*arguments, env=environment("pocl3"))
+    assert (sound.code, sound.statuses) == (0, ["known"]), sound.failures()
+    broken = run(*arguments, env=environment("pocl3", FAULTY_DRIVER="build:read_imagef_gives_0"))
+    assert (broken.code, broken.statuses) == (1, ["fail"])
+    assert broken.findings["image_2d_kernel_read/rgba.float"] == "data"
+    assert "image_2d_kernel_read/rgba.unsigned_int8" not in broken.findings
+
+
 def test_kernels_are_clean_when_laid_out_for_a_gpu():
     env = environment("oclgrind", FAULTY_DRIVER="gpu")
     done = run("--library", FAULTY, "--max-memory", "1M", "flags_read_write_plain", "ram_random", env=env)
