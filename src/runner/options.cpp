@@ -10,6 +10,7 @@
 
 #include "base/packed.hpp"
 #include "base/random.hpp"
+#include "base/system.hpp"
 
 namespace clmemtest {
 namespace {
