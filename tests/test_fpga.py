@@ -179,7 +179,9 @@ def test_buffer_that_cannot_be_made_resident_is_told_of():
 
 
 def test_residency_copy_has_its_own_name_in_the_trace(tmp_path):
-    run_faulty("card,card:lacks_migrate", "--bitstream", ONE_BANK, "--trace", tmp_path / "trace", "transfer_copy_errors")
+    run_faulty(
+        "card,card:lacks_migrate", "--bitstream", ONE_BANK, "--trace", tmp_path / "trace", "transfer_copy_errors"
+    )
     live, most = set(), 0
     for made, released in re.findall(
         r"^(\w+) = clCreateBuffer|^clReleaseMemObject\((\w+)", (tmp_path / "trace").read_text(), re.MULTILINE
