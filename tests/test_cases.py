@@ -153,7 +153,7 @@ def test_crash_shows_the_calls_before_it_the_kernel_and_the_devices():
     assert re.search(r"clEnqueueNDRangeKernel\(queue0, \w+_v1", result.lines("crash")[0])
     assert any(line.startswith("after: clSetKernelArg(") for line in result.lines("detail"))
     assert "on 2 devices" in run_quick("write:crash", "transfer_model/episode_0").lines("detail")
-    assert "sub-devices" in run_faulty("migrate:crash", "migrate_sub_devices_equally").out
+    assert re.search(r"detail: on \d sub-devices", run_faulty("migrate:crash", "migrate_equal_partition").out)
 
 
 @pytest.mark.parametrize("mistake, last", [("crash", "crashed crash"), ("killed", "crashed crash"), ("hang", "hung hang")])

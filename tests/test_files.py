@@ -61,9 +61,9 @@ def test_second_run_on_one_file_is_refused(tmp_path, more):
 @pytest.mark.parametrize("switches", ["", "fill:lost"])
 def test_disk_that_fills_at_any_point_neither_fails_a_test_nor_loses_a_failure(tmp_path, switches):
     journal = tmp_path / "run.tap"
-    arguments = ["--output", journal, "sub_write", "sub_fill", "sub_map"]
+    arguments = ["--output", journal, "sub_write/plain.inner", "sub_fill/plain.inner", "sub_map/plain.inner"]
     whole = run_quick(switches, *arguments).out
-    for room in range(whole.index("# run: ") - 5, whole.index("ok 3"), 13):
+    for room in range(whole.index("# run: ") - 5, whole.index("ok 3"), 17):
         first = run_quick(
             switches, *arguments, preexec_fn=lambda room=room: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
         )

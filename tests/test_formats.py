@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from quick_driver import run_quick
-from support import ROOT, environment, listed_tests, run
+from support import ROOT, environment, listed_tests, run, run_faulty
 
 STORED = ROOT / "tests/formats/0.1.0"
 ITS_TESTS = (STORED / "tests.txt").read_text().split()
@@ -63,7 +63,7 @@ def test_other_options_are_still_refused(tmp_path):
 
 
 def test_expectation_file_means_what_it_meant():
-    done = run_quick("fill:lost,migrate:crash", *KNOWN, *SEVEN)
+    done = run_faulty("fill:lost,migrate:crash", *KNOWN, *SEVEN)
     assert (done.code, done.err) == (0, "")
     assert done.statuses == ["pass", "pass", "known", "pass", "known", "skip", "pass"]
 

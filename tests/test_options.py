@@ -9,6 +9,7 @@ from quick_driver import quick_environment, run_quick
 from support import FAULTY, PROGRAM, ROOT, listed_tests, run, run_faulty
 
 FAMILIES = "flags alloc migrate cmdbuf p2p transfer fill rect map sub image svm order life ram speed"
+FAMILIES += " arg kernel flight usm import model"
 NO_DRIVER = {**os.environ, "OCL_ICD_VENDORS": "/nonexistent"}
 
 
@@ -80,6 +81,10 @@ def test_selection():
         ("--device=", "--device"),
         ("nothing_*", "'nothing_*' matches no test"),
         ("fill_* nothing", "'nothing' matches no test"),
+        ("sub_fill/nothing", "'sub_fill/nothing' matches no case"),
+        ("nothing/*", "'nothing/*' matches no test"),
+        ("--exclude sub_*/nothing", "--exclude 'sub_*/nothing' matches no case"),
+        ("--require sub_fill/*", "--require"),
         ("--exclude nothing", "--exclude 'nothing'"),
         ("--require nothing", "--require 'nothing'"),
         ("--start-after fill_*", "--start-after"),
@@ -146,9 +151,9 @@ def test_random_seeds_differ_and_are_printed():
 
 
 def test_repeats_are_one_result_and_the_rerun_reaches_the_failing_round():
-    assert "measure: sub_fill rounds 3 count" in run("--repeat", "3", "sub_fill").results["sub_fill"].text
-    text = run_faulty("fill:lost_rarely", "--repeat", "500", "sub_fill").results["sub_fill"].text
-    assert "--repeat 100 sub_fill" in text
+    assert "measure: sub_fill rounds 3 count" in run_quick("", "--repeat", "3", "sub_fill").results["sub_fill"].text
+    text = run_quick("fill:lost_rarely", "--repeat", "500", "sub_fill").results["sub_fill"].text
+    assert "--repeat 100 sub_fill/" in text
 
 
 @pytest.mark.parametrize("name", [b"plain.so", b"it's $a \\ %s.so", b"caf\xe9\n\x1b<LAVA %d\\'.so"])

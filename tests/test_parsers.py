@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support import FAULTY, PROGRAM, faulty_environment, run_faulty, script
 
-TESTS = ["sub_write", "sub_fill", "image_2d_copy"]
+TESTS = ["sub_write/plain.inner", "sub_fill/plain.inner", "image_2d_copy"]
 NOISY = "no_images,hostile_names,platforms:print,write:print"
 CASES = [(NOISY, [], True), (NOISY, ["--lava"], True), (f"{NOISY},fill:exit", [], False), ("platforms:none", [], False)]
 
@@ -48,7 +48,7 @@ def test_meson(tmp_path, switches, options, passes):
 
 
 def test_lava_lines():
-    done = run_faulty("no_images,fill:lost", "--lava", *TESTS, "speed_copy")
+    done = run_faulty("no_images,fill:lost", "--lava", "--max-memory", "1M", *TESTS, "speed_copy")
     rows = re.findall(
         r"^# <LAVA_SIGNAL_TESTCASE TEST_CASE_ID=([\w-]+) RESULT=(\w+)(?: MEASUREMENT=([\d.]+) UNITS=[^\s>]+)?>$",
         done.out,

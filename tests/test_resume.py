@@ -6,7 +6,7 @@ import pytest
 from quick_driver import Running, run_quick
 from support import ROOT, run
 
-TESTS = ("sub_write", "sub_fill", "sub_map", "image_2d_copy")
+TESTS = ("sub_write", "sub_fill/plain.*", "sub_map/plain.*", "image_2d_copy")
 SWITCHES = "no_images,map:corrupts"
 
 
@@ -88,7 +88,7 @@ def test_recorded_seed_is_reused(journal):
     first = record(journal, "--seed", "random")
     cut_after(journal, "1 sub_write\n")
     again = record(journal, "--resume", "--seed", "random")
-    assert again.results["sub_map"].text == first.results["sub_map"].text
+    assert again.lines("fail") == first.lines("fail") != []
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,8 @@ def test_recorded_seed_is_reused(journal):
     [
         (["--full"], SWITCHES, "other options"),
         (["sub_read"], SWITCHES, "other options or tests"),
+        (["sub_map/use_host_ptr.*"], SWITCHES, "other options or tests"),
+        (["--keep-going"], SWITCHES, "other options"),
         (["--require", "sub_map"], SWITCHES, "other options"),
         (["--seed", "2"], SWITCHES, "from seed 1, not 2"),
         ([], "hostile_names", "another device"),
@@ -116,7 +118,7 @@ def test_other_run_is_refused_and_left_alone(journal, options, switches, cause):
         lambda text: "\0\0data",
         lambda text: text.replace("not ok 3", "ok 3"),
         lambda text: text.replace("sub_write\n", "sub_wrote\n"),
-        lambda text: text.replace("format: 1", "format: 2"),
+        lambda text: text.replace("format: 2", "format: 3"),
     ],
 )
 def test_foreign_or_damaged_file_is_refused_and_left_alone(journal, damage):

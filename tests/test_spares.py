@@ -11,8 +11,8 @@ from support import Run, processes_in_session, run_faulty, running_faulty, wait_
 # With no compiler the driver starts no processes of its own.
 CARD = "gpu,huge_limits,no_compiler"
 # The first fails, the second hangs, and the third makes no call that is at fault.
-FAULTS = "fill:lost,migrate:hang"
-TESTS = ("sub_fill", "sub_migrate", "sub_buffer_to_image")
+FAULTS = "fill:lost,copy_rect:hang"
+TESTS = ("fill_pattern_4/size_4", "sub_copy_rect/plain.inner", "sub_buffer_to_image")
 
 
 def workers(child):
@@ -48,7 +48,7 @@ def test_unfit_spare_costs_no_result(harm):
         os.kill(current, signal.SIGKILL)
         done = ended(child)
     assert done.statuses == ["fail", "fail", "pass"]
-    assert done.results[TESTS[2]].comments == [f"run: {TESTS[2]}"]
+    assert [line.split(":")[0] for line in done.results[TESTS[2]].comments] == ["run", "time"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
@@ -70,7 +70,7 @@ def test_card_for_one_process_at_a_time(lock, tmp_path):
     "switches, options, spares",
     [
         (f"{CARD},{FAULTS}", [], True),
-        (f"{CARD},migrate:hang", ["--exclude", TESTS[2]], False),
+        (f"{CARD},copy_rect:hang", ["--exclude", TESTS[2]], False),
         (f"{CARD},{FAULTS}", ["--isolate"], False),
         (f"{CARD},{FAULTS}", ["--full"], False),
         (f"huge_limits,no_compiler,{FAULTS}", [], False),
@@ -84,5 +84,5 @@ def test_where_spares_start(switches, options, spares):
         while child.poll() is None:
             most = max(most, len(processes_in_session(child.pid)) - 1)
             time.sleep(0.05)
-        assert "timeout: " in ended(child).results[TESTS[1]].text
+        assert "timeout: " in ended(child).results["sub_copy_rect"].text
     assert most > 1 if spares else most == 1

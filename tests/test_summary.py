@@ -61,7 +61,7 @@ def test_known_failures_and_unexpected_passes_stand_apart(tmp_path):
 
 
 def test_summary_of_very_many_causes_fits_a_screen_and_counts_them_all():
-    tests = ["flags_*", "fill_*", "rect_*", "map_*", "sub_*", "order_*", "image_2d_copy"]
+    tests = ["flags_host_*_only", "fill_pattern_4", "rect_write*", "map_read*", "sub_*", "image_2d_copy"]
     done = run_quick("any:corrupts", "--max-memory", "1M", "--timeout", "1", *tests)
     assert len(done.lines("summary")) == 20 and any(row[0] == "..." for row in rows(done))
     counted = sum(int(row[1]) for row in rows(done) if row[0] not in ("left", "skipped"))

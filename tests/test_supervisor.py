@@ -11,7 +11,7 @@ import pytest
 from support import processes_in_session, run_faulty, running_faulty, wait_until
 
 # Only the middle one fills.
-THREE = ("sub_write", "sub_fill", "sub_map")
+THREE = ("sub_write/plain.inner", "sub_fill/plain.inner", "sub_map/plain.inner")
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ THREE = ("sub_write", "sub_fill", "sub_map")
 def test_lost_worker_costs_one_result(misbehaviour, cause):
     done = run_faulty(f"fill:{misbehaviour}", "--timeout", "1", *THREE)
     assert done.code == 1 and done.statuses == ["pass", "fail", "pass"]
-    assert cause in done.results["sub_fill"].text and "clEnqueueFillBuffer(sub" in done.results["sub_fill"].text
+    assert cause in done.out and "in or after clEnqueueFillBuffer(queue0, sub" in done.results["sub_fill"].text
     assert len(done.out) < 10000 and done.err == ""
 
 

@@ -14,7 +14,8 @@ from builds import HOST_DRIVER
 from quick_driver import LIBRARY, Running, quick_environment, run_quick
 from support import FAULTY, PROGRAM, listed_tests, run, wait_until
 
-THREE = ("sub_write", "sub_fill", "sub_map")
+FILL = "sub_fill/plain.inner"
+THREE = ("sub_write", FILL, "sub_map")
 
 
 def test_worker_that_eats_memory_costs_one_result():
@@ -54,7 +55,7 @@ def test_device_that_does_not_come_back_is_given_up_briefly_and_is_never_known(t
 
 
 def test_device_that_comes_back_costs_no_further_result(tmp_path):
-    with Running(f"platforms:print_pid,fill:hang,gone_if:{tmp_path}/gone", "sub_fill", "sub_map") as running:
+    with Running(f"platforms:print_pid,fill:hang,gone_if:{tmp_path}/gone", FILL, "sub_map") as running:
         worker = worker_in_first_test(running)
         (tmp_path / "gone").touch()
         os.kill(worker, signal.SIGKILL)
@@ -91,7 +92,7 @@ def state(pid):
 
 
 def test_time_spent_stopped_is_no_time_out():
-    with Running("any:slow", "--timeout", "1.5", "sub_fill") as running:
+    with Running("any:slow", "--timeout", "1.5", FILL) as running:
         assert running.reaches("# run: ")
         supervisor = running.child.pid
         workers = set(running.processes()) - {supervisor}

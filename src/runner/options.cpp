@@ -238,6 +238,7 @@ Selection:
   --exclude GLOB             leave matching tests or cases out
   --shard I/N                run every Nth test, starting with the Ith (I from 1)
   --start-after NAME         leave out the tests up to and including this one
+  --quick                    only the cases that find most per second, within 16 MiB
   --fail-fast                after a failure, report the rest as skipped
   --require GLOB             a matching test that would skip fails
 

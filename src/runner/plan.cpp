@@ -10,7 +10,17 @@ namespace clmemtest {
 namespace {
 
 // The tests that version 0.1.0 did not have. tests/test_formats.py holds this against its list.
-constexpr const char* added_since_0_1[] = {"arg_*", "kernel_*", "flight_*", "usm_*", "import_*", "model_*"};
+constexpr const char* added_since_0_1[] = {"arg_*",
+                                           "kernel_*",
+                                           "flight_*",
+                                           "usm_*",
+                                           "import_*",
+                                           "model_*",
+                                           "*_arguments_reuse",
+                                           "ram_bursts",
+                                           "ram_retention",
+                                           "ram_host_and_device",
+                                           "ram_transfers_under_load"};
 
 bool matches_any(Span<const char* const> globs, const Row& row) {
   bool matched = false;

@@ -6,7 +6,7 @@
 
 namespace clmemtest {
 
-// All zeros is an empty summary. It is too large for a small stack.
+// It is too large for a small stack.
 class Summary {
  public:
   using Print = Callback<void(const char* key, const char* text)>;
@@ -35,9 +35,9 @@ class Summary {
     struct Group {
       Text<120> key;
       Text<120> example;
-      u32 rank;
-      u32 count;
-      u32 in_this_test;
+      u32 rank = 0;
+      u32 count = 0;
+      u32 in_this_test = 0;
     };
 
     List<Group, 256> groups_;
@@ -52,11 +52,13 @@ class Summary {
   Phrase test_;
   Word call_;
   Phrase reason_;  // of the next skip, with --lava
-  bool cause_is_known_;
-  bool reach_is_unproven_;
+  bool cause_is_known_ = false;
+  bool reach_is_unproven_ = false;
   // Bits by rank, for failures that have no finding: they are from 0.1.0, or the run ended too soon.
-  u32 awaiting_finding_, without_finding_;
-  u32 passed_, failed_;
+  u32 awaiting_finding_ = 0;
+  u32 without_finding_ = 0;
+  u32 passed_ = 0;
+  u32 failed_ = 0;
 };
 
 }  // namespace clmemtest
