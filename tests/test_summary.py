@@ -46,6 +46,11 @@ def test_findings_are_grouped_by_cause_with_the_worst_first():
     assert rows(done)[-1] == "skipped 1 test no image support".split()
 
 
+def test_check_that_several_calls_lack_is_one_cause():
+    done = run_quick("any:error_swallowed", "transfer_write_errors", "transfer_read_errors")
+    assert "8 cases range-is-checked in clEnqueueWriteBuffer and others: " in done.lines("summary")[1]
+
+
 def test_command_in_the_summary_repeats_a_cause():
     done = run_quick(MIXED, *MIXED_TESTS)
     command = done.lines("summary")[0].split("to rerun a case: ")[1].replace("TEST/CASE", rows(done)[0][-1])

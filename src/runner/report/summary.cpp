@@ -42,7 +42,7 @@ Rank guess_rank(const char* line, bool illegal_calls) {
 
 }  // namespace
 
-void Summary::Groups::add(u32 rank, const char* key, const char* example, u32 count) {
+Summary::Group& Summary::Groups::add(u32 rank, const char* key, const char* example, u32 count) {
   // The last places are kept for one group of each rank.
   const Text<120> wanted("%s", key);
   Group* found = nullptr;
@@ -53,11 +53,12 @@ void Summary::Groups::add(u32 rank, const char* key, const char* example, u32 co
     constexpr const char* others = "others";
     if (groups_.size() >= 256 - (unranked + 1) && strcmp(key, others) != 0)
       return add(rank, others, example, count);
-    groups_.add({wanted, Text<120>("%s", example), rank, 0, 0});
+    groups_.add({wanted, Text<120>("%s", example), {}, rank});
     found = &groups_.last();
   }
   found->count += count;
   found->in_this_test += count;
+  return *found;
 }
 
 void Summary::Groups::end_test(bool keep) {
@@ -86,10 +87,11 @@ void Summary::Groups::print(const char* label, const char* unit, size_t lines, P
   u32 rest = total();
   for (size_t shown = 0; !groups_.empty(); ++shown) {
     if (shown + 1 == lines && groups_.size() > 1) {
-      return print("summary: ", Phrase("%-10s %4u %-5s from %zu %s%s", *label != '\0' ? label : "...", rest,
-                                       Word("%ss", unit).c_str(), groups_.size(), shown != 0 ? "more " : "",
-                                       worst() != unranked ? "causes" : "reasons")
-                                    .c_str());
+      return print("summary: ",
+                   Phrase("%-10s %4u %-5s %s %zu %s%s", *label != '\0' ? label : "...", rest,
+                          Word("%ss", unit).c_str(), worst() != unranked ? "from" : "for", groups_.size(),
+                          shown != 0 ? "more " : "", worst() != unranked ? "causes" : "reasons")
+                       .c_str());
     }
     size_t best = 0;
     for (size_t i = 0; i < groups_.size(); ++i) {
@@ -102,7 +104,8 @@ void Summary::Groups::print(const char* label, const char* unit, size_t lines, P
     Line text("%-10s %4u %-5s ", *label != '\0' ? label : kind, group.count,
               Word("%s%s", unit, plural(group.count)).c_str());
     if (*label != '\0' && *kind != '\0') text.add("%s ", kind);
-    text.add("%s%s%s", group.key.c_str(), group.example.empty() ? "" : ": ", group.example.c_str());
+    text.add("%s%s%s%s%s", group.key.c_str(), group.call.c_str(), group.more_calls ? " and others" : "",
+             group.example.empty() ? "" : ": ", group.example.c_str());
     print("summary: ", text.c_str());
     rest -= group.count;
     groups_.remove(best);
@@ -124,9 +127,13 @@ void Summary::take_finding(const char* text) {
   if (rule == nullptr) return;
   u32 rank = 0;
   while (rank < broken && strcmp(kind, classes[rank].name) != 0) ++rank;
-  Phrase cause("%s", rule);
-  if (strcmp(call_.c_str(), "none") != 0) cause.add(" in %s", call_.c_str());
-  (cause_is_known_ ? known_ : found_).add(rank, cause.c_str(), name);
+  const Word call = strcmp(call_.c_str(), "none") != 0 ? Word(" in %s", call_.c_str()) : Word();
+  // A check that is missing from several calls is mostly one check.
+  const bool by_call = rank != validation;
+  Group& group = (cause_is_known_ ? known_ : found_)
+                     .add(rank, Phrase("%s%s", rule, by_call ? call.c_str() : "").c_str(), name);
+  if (!by_call && group.call.empty()) group.call = call;
+  group.more_calls = group.more_calls || (!by_call && strcmp(group.call.c_str(), call.c_str()) != 0);
   awaiting_finding_ = 0;
 }
 

@@ -18,10 +18,20 @@ class Summary {
  private:
   static constexpr u32 any_rank = ~0U;
 
+  struct Group {
+    Text<120> key;
+    Text<120> example;
+    Word call;  // the first, where that is no part of the key
+    u32 rank = 0;
+    u32 count = 0;
+    u32 in_this_test = 0;
+    bool more_calls = false;
+  };
+
   // Counts by key, such as findings by their cause.
   class Groups {
    public:
-    void add(u32 rank, const char* key, const char* example, u32 count = 1);
+    Group& add(u32 rank, const char* key, const char* example, u32 count = 1);
     // A test that starts again does not keep what it has added.
     void end_test(bool keep);
     // The worst and largest first, in at most so many lines.
@@ -32,14 +42,6 @@ class Summary {
     u32 worst() const;
 
    private:
-    struct Group {
-      Text<120> key;
-      Text<120> example;
-      u32 rank = 0;
-      u32 count = 0;
-      u32 in_this_test = 0;
-    };
-
     List<Group, 256> groups_;
   };
 
