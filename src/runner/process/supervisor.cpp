@@ -47,7 +47,7 @@ class Supervisor : Unique {
     }
     if (!earlier.ended) {
       dispatcher_.driver_output().end_run([&](const Message& message) { pass_on(message); });
-      tap_.end(judge_.command().c_str());
+      tap_.end(Line("%s%s", judge_.command().c_str(), rounds_text(options_.duration).c_str()).c_str());
     }
     dispatcher_.stop();
     trace("end");
@@ -57,6 +57,13 @@ class Supervisor : Unique {
 
  private:
   void pass_on(const Message& message) { tap_.remark(message.remark_kind, message.text()); }
+
+  // For a rerun of a failure whose round is not known.
+  Word rounds_text(double seconds) const {
+    Word text;
+    if (options_.repeat != 1) text.add(" --repeat %llu", options_.repeat);
+    return seconds != 0 ? text.add(" --duration %.0f", seconds < 1 ? 1 : seconds) : text;
+  }
 
   // A resumed run adds to its trace.
   void open_trace(bool resumed) {
@@ -127,12 +134,7 @@ class Supervisor : Unique {
   void conclude_cut_off(const Earlier& earlier) {
     const Planned& test = plan_[earlier.totals.results];
     judge_.begin(test);
-    // Its round is not known.
-    Word rounds;
-    if (options_.repeat != 1) rounds.add(" --repeat %llu", options_.repeat);
-    if (options_.duration != 0)
-      rounds.add(" --duration %.3g", options_.duration / static_cast<double>(plan_.size()));
-    judge_.set_rounds(rounds);
+    judge_.set_rounds(rounds_text(options_.duration / static_cast<double>(plan_.size())));
     if (earlier.failed) judge_.fail();
     if (earlier.running) {
       const Rule rule =

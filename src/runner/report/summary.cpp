@@ -181,6 +181,8 @@ void Summary::take(const char* line) {
                         : Phrase("%.*s", static_cast<int>(strcspn(pass, " ")), pass).c_str());
   } else if (after_prefix(line, "# reach: a pass cannot") != nullptr) {
     reach_is_unproven_ = true;
+  } else if (after_prefix(line, "# options: ") != nullptr) {
+    quick_ = strstr(line, " --quick") != nullptr;
   } else if (after_prefix(line, "# resumed: ") != nullptr) {
     without_finding_ |= awaiting_finding_;
   } else if (const Rank rank = guess_rank(line, strstr(test_.c_str(), "_errors") != nullptr);
@@ -208,6 +210,7 @@ Line Summary::verdict() const {
     text.add("clean No fault was found in the driver.");
   }
   if (known != 0) text.add(" Known failures remain, at worst of the class %s.", classes[known_.worst()].name);
+  if (quick_ && worst != data) text.add(" A run without --quick looks further.");
   if (reach_is_unproven_ && passed_ != 0)
     text.add(" A pass does not show that the device was reached: see the reach line.");
   if (unexpected_.size() != 0) text.add(" The --expect file lists failures that are gone: update it.");

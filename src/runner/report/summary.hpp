@@ -55,6 +55,7 @@ class Summary {
   Word call_;
   Phrase reason_;  // of the next skip, with --lava
   bool cause_is_known_ = false;
+  bool quick_ = false;
   bool reach_is_unproven_ = false;
   // Bits by rank, for failures that have no finding: they are from 0.1.0, or the run ended too soon.
   u32 awaiting_finding_ = 0;
