@@ -29,7 +29,8 @@ def test_fault_fails_its_tests(fault):
 
 def test_every_test_has_a_fault():
     names = listed_tests()
-    caught = {name for fault in FAULTS for pattern in fault.tests.split() for name in fnmatch.filter(names, pattern)}
+    patterns = [pattern.split("/")[0] for fault in FAULTS for pattern in fault.tests.split()]
+    caught = {name for pattern in patterns for name in fnmatch.filter(names, pattern)}
     assert [name for name in names if name not in caught] == []
 
 

@@ -79,7 +79,6 @@ constexpr cl_bitfield field_offset = 1;
 constexpr cl_bitfield field_global_size = 2;
 constexpr cl_bitfield field_local_size = 4;
 constexpr cl_bitfield field_arguments = 8;
-constexpr cl_uint update_of_dispatch = 0;
 
 struct ArgumentUpdate {
   cl_uint index;

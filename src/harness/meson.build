@@ -19,6 +19,7 @@ harness_sources = files(
   'enqueue/kernel.cpp',
   'enqueue/kernel_commands.cpp',
   'enqueue/mapping.cpp',
+  'enqueue/mutable.cpp',
   'enqueue/options.cpp',
   'enqueue/recording.cpp',
   'enqueue/submit.cpp',

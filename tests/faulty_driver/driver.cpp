@@ -63,6 +63,9 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   hook_device(table);
   hook_objects(table);
   hook_commands(table);
+  hook_arguments(table);
+  hook_compiler(table);
+  hook_updates(table);
   hook_card(table);
   hook_dram(table);
   hook_usm(table);

@@ -97,6 +97,9 @@ bool plays_card();
 // Adds to the extensions of each device, with this version.
 void offer(const std::string& extension, cl_version version = CL_MAKE_VERSION(1, 0, 0));
 
+void hook_arguments(cl_icd_dispatch& table);
+void hook_compiler(cl_icd_dispatch& table);
+void hook_updates(cl_icd_dispatch& table);
 void hook_card(cl_icd_dispatch& table);
 void hook_dram(cl_icd_dispatch& table);
 void hook_device(cl_icd_dispatch& table);

@@ -1,0 +1,201 @@
+// Local, constant, private and program-scope memory, up to the sizes that the device advertises.
+#include "embedded.hpp"
+#include "suites/common/launches.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr KernelFile spaces_file{packed<embedded::spaces>};
+constexpr KernelFile large_array_file{packed<embedded::spaces>, "", false};
+constexpr KernelFile variables_file{packed<embedded::variables>, "", false};
+constexpr KernelFile async_file{packed<embedded::async>, "", false};
+constexpr KernelId through_local{&spaces_file, "through_local_v1"};
+constexpr KernelId through_large_array{&large_array_file, "through_local_v1"};
+constexpr KernelId through_private{&spaces_file, "through_private_v1"};
+constexpr KernelId from_constant{&spaces_file, "from_constant_v1"};
+constexpr KernelId async_copies{&async_file, "async_copies"};
+constexpr KernelId keep{&variables_file, "keep"};
+constexpr KernelId recall{&variables_file, "recall"};
+
+constexpr u64 word = sizeof(u32);
+constexpr u64 usual_group = 64;
+
+// The kernel's first two arguments are where it stores the inverted data, and where it finds them.
+void run_inverting(const Case& c, Kernel& kernel, u64 size) {
+  const Pattern data = c.fresh();
+  const Mem to = buffer(c, size + word);
+  kernel.at(0).arg(to).arg(buffer_with(c, size, {data})).launch();
+  verify_written(c, to.part(0, size), {data.inverted()});
+}
+
+u64 local_limit(const Case& c) { return device_value<cl_ulong>(c.queue->device, CL_DEVICE_LOCAL_MEM_SIZE); }
+
+// The size of an array in a kernel's source. That is built once, so this must not follow the host's free
+// memory.
+u64 declarable(const Case& c, u64 limit) {
+  return round_down(min(min(limit, c.test.settings.memory_limit() / 4), 64 * MiB), word);
+}
+
+// With more groups than can run at once. `bytes` is all that a group has, and `given` the argument's part.
+void through_groups(const Case& c, Kernel& kernel, u64 bytes, u64 given, u64 group) {
+  const u64 groups = clamp(c.budget.share(2) / max(bytes, 1), 1, 2 * c.device.compute_units + 3);
+  group = min(group, kernel.largest_group());
+  kernel.at(2)
+      .arg(static_cast<u32>(bytes / word))
+      .local(narrow(given))
+      .in_groups_of(group)
+      .exactly(groups * group);
+  run_inverting(c, kernel, groups * bytes);
+}
+
+void local_argument(const Case& c, u64 wanted, u64 group) {
+  constexpr u64 declared = 16 * word;
+  Kernel kernel(c, through_local);
+  // The driver may need some for itself, and align what follows.
+  const u64 used = round_up(kernel.at(3).local(word).local_memory(), 128);
+  if (used >= local_limit(c)) return c.skip("the kernel alone takes all local memory");
+  const u64 given = min(wanted, round_down(min(local_limit(c) - used, c.budget.share(2)), word));
+  through_groups(c, kernel, declared + given, given, group);
+}
+
+void local_array(const Case& c) {
+  if (!c.device.has(compiler)) return c.skip("%s", lack_text(compiler));
+  const u64 declared = declarable(c, local_limit(c) - 256);
+  Kernel kernel(c, through_large_array, Word(" -DDECLARED_WORDS=%llu", declared / word).c_str());
+  if (kernel.at(3).local(word).local_memory() > local_limit(c))
+    return c.skip("the driver needs more than 252 bytes of local memory for itself");
+  through_groups(c, kernel, declared + word, word, usual_group);
+}
+
+void local_memory(Test& test) {
+  for (const u64 size : {4, 500, 4100}) {
+    run_case(test, {"size_%llu", size}, [&](const Case& c) { local_argument(c, size, usual_group); });
+  }
+  run_case(test, "largest_argument", [](const Case& c) { local_argument(c, unlimited, usual_group); });
+  run_case(test, "largest_group", [](const Case& c) { local_argument(c, 32 * KiB, 8192); });
+  run_case(test, "largest_array", [](const Case& c) { local_array(c); });
+  if (!test.settings.full) return;
+  for (const u64 group : {1, 3, 33, 100}) {
+    run_case(test, {"group_%llu", group}, [&](const Case& c) { local_argument(c, 4100, group); });
+  }
+}
+
+void private_memory(const Case& c) {
+  constexpr u64 bytes = 512 * word;
+  Kernel kernel(c, through_private);
+  const u64 group = min(usual_group / 2, kernel.largest_group());
+  const u64 groups = clamp(c.budget.share(2) / (group * bytes), 1, 2 * c.device.compute_units + 3);
+  kernel.at(2).arg(static_cast<u32>(c.random.below(512))).in_groups_of(group).exactly(groups * group);
+  run_inverting(c, kernel, groups * group * bytes);
+}
+
+// Twice, since a device may keep constants in a cache or a memory of their own.
+void read_constants(const Case& c, const Mem& from, u32 own_words) {
+  const Mem to = buffer(c, from.size);
+  Kernel kernel(c, from_constant);
+  kernel.arg(to).arg(from).range(from.size / word).arg(own_words);
+  for (const Route route : {Route::map, Route::copy}) {
+    store(c, from, route);
+    kernel.launch();
+    track_copy(c, to, from);
+    if (own_words != 0) track(c, to.part(0, own_words * word), counting);
+    verify_written(c, to);
+  }
+}
+
+void constant_memory(Test& test) {
+  for_each(test, lasting_placements, [](const Case& c, cl_mem_flags flags) {
+    read_constants(c, buffer(c, 500, CL_MEM_READ_ONLY | flags), 0);
+  });
+  run_case(test, "program_scope", [](const Case& c) { read_constants(c, buffer(c, 500), 64); });
+  run_case(test, "sub_buffer", [](const Case& c) {
+    // Its parent may be far too large to be a constant argument.
+    const u64 origin = round_up(68 * KiB, c.device.alignment);
+    read_constants(c, sub_buffer(c, blank_buffer(c, origin + 500).from(origin)), 0);
+  });
+  run_case(test, "largest", [](const Case& c) {
+    const u64 limit = device_value<cl_ulong>(c.queue->device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+    read_constants(c, blank_buffer(c, round_down(min(c.budget.fit(2 * limit) / 2, c.budget.share(2)), word)),
+                   0);
+  });
+}
+
+void variables(Test& test) {
+  for (const bool initial : {true, false}) {
+    run_case(test, {initial ? "initial_values" : "largest"}, [&](const Case& c) {
+      const u64 limit = device_value<size_t>(c.queue->device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+      const u64 words = declarable(c, limit) / word;
+      if (!can_hold(c, 3, words * word)) return;
+      const Word options("%s -DWORDS=%llu", later_language(c), words);
+      const Mem to = buffer(c, (initial ? 8 : words) * word);
+      if (initial) {
+        track(c, to, repeated(0));
+        track(c, to.part(0, 4 * word), counting);
+      } else {
+        // The variable outlasts the launch, the kernel object and the buffer.
+        const Scope scope(c);
+        const Mem from = buffer(c, to.size);
+        Kernel(c, keep, options.c_str()).arg(from).range(words).launch();
+        track_copy(c, to, from);
+      }
+      Kernel(c, recall, options.c_str()).arg(to).range(to.size / word).arg(u32{initial}).launch();
+      verify_written(c, to);
+    });
+  }
+}
+
+void copy_in_groups(const Case& c, u32 size, u32 count, u32 from_stride, u32 to_stride) {
+  constexpr u64 groups = 3;
+  // The first element stays, so that the copies start at an address that is no better aligned than it must
+  // be.
+  const u64 end = 1 + groups * count;
+  const Pattern data = c.fresh();
+  const Mem to = buffer(c, end * size * max(from_stride, to_stride));
+  Kernel kernel(c, async_copies);
+  const u64 group = min(usual_group / 4, kernel.largest_group());
+  kernel.arg(to)
+      .arg(buffer_with(c, to.size, {data}))
+      .arg(size, count, from_stride, to_stride)
+      .local(size_t{size} * count);
+  kernel.in_groups_of(group).exactly(groups * group).launch();
+  for (u64 i = 1; i < end; ++i)
+    track(c, to.part(i * to_stride * size, size), {data.inverted(), i * from_stride * size});
+  verify_written(c, to);
+}
+
+void async_layouts(Test& test) {
+  static constexpr struct {
+    const char* name;
+    u32 from_stride;
+    u32 to_stride;
+  } layouts[] = {{"dense", 1, 1}, {"gather", 3, 1}, {"scatter", 1, 5}};
+  for (const auto& layout : layouts) {
+    for (const u32 size : {1, 2, 4, 16}) {
+      // Fewer elements than work-items, and more.
+      for (const u32 count : {5, 59}) {
+        run_case(test, {"%s.size_%u.count_%u", layout.name, size, count}, [&](const Case& c) {
+          copy_in_groups(c, size, count, layout.from_stride, layout.to_stride);
+        });
+      }
+    }
+  }
+}
+
+constexpr Row rows[] = {
+    {"kernel_local", "each group has its own local memory, up to the advertised size, across barriers",
+     need::kernel(through_local), local_memory},
+    {"kernel_constant", "constant memory has current data, up to the advertised size",
+     need::kernel(from_constant) | need::version(110), constant_memory},
+    {"kernel_private", "each work-item keeps 2 KiB of its own across a barrier",
+     need::kernel(through_private), private_memory},
+    {"kernel_variables", "program-scope variables start as declared, and last from kernel to kernel",
+     need::feature(program_variables) | need::kernel(keep), variables},
+    {"kernel_async_copies", "a group's dense and strided copies to and from local memory",
+     need::kernel(async_copies), async_layouts, Rule::access_has_its_width},
+};
+
+}  // namespace
+
+extern constexpr Suite kernel_spaces_tests = suite_of<rows, Rule::address_space_holds_data>;
+
+}  // namespace clmemtest

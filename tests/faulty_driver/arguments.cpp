@@ -1,0 +1,134 @@
+// What goes wrong between clSetKernelArg and a launch.
+//   argument:no_way_back      a value equal to the last but one is taken for unchanged
+//   argument:local_size_lost  setting a value after a launch shrinks the local arguments
+//   argument:read_late        a launch that waits for an event takes its arguments when a user event is set
+//   argument:null_ignored     the buffer from before stays
+//   argument:bound_once       a buffer that is two arguments is null as the second
+//   argument:shared           all objects of the logging kernel have the arguments that any was last given
+//   argument:64_bytes_only    the rest of a value is zeros
+//   argument:64_only          later values of four bytes are zeros
+//   clone:arguments_lost, range:offset_dropped, range:sizes_16_bits
+#include <algorithm>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "driver.hpp"
+
+namespace faulty {
+namespace {
+
+cl_icd_dispatch next;
+
+struct Value {
+  size_t size = 0;
+  std::vector<char> bytes;  // none for local memory
+
+  bool operator==(const Value& other) const { return size == other.size && bytes == other.bytes; }
+  bool is_local() const { return bytes.empty() && size != sizeof(cl_mem); }
+  bool is_null() const {
+    return size == sizeof(cl_mem) && (bytes.empty() || bytes == std::vector<char>(size));
+  }
+  cl_int give(cl_kernel kernel, cl_uint index) const {
+    return next.clSetKernelArg(kernel, index, size, bytes.empty() ? nullptr : bytes.data());
+  }
+};
+
+struct State {
+  std::map<cl_uint, Value> latest;
+  std::map<cl_uint, Value> before;
+  bool launched = false;
+};
+std::map<cl_kernel, State> states;
+std::map<cl_uint, Value> shared;
+std::vector<std::function<void()>> late_launches;
+
+std::string name_of(cl_kernel kernel) {
+  char name[64] = {};
+  real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
+  return name;
+}
+
+bool logs(cl_kernel kernel) { return name_of(kernel) == "log_arguments_v1"; }
+
+cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* given) {
+  const Guard guard(lock);
+  const char* bytes = static_cast<const char*>(given);
+  Value value{size, {bytes, bytes + (given != nullptr ? size : 0)}};
+  State& state = states[kernel];
+  const bool goes_back = value == state.before[index];
+  state.before[index] = state.latest[index];
+  state.latest[index] = value;
+  if (logs(kernel)) shared[index] = value;
+  if ((on("argument:no_way_back") && goes_back) || (on("argument:null_ignored") && value.is_null()))
+    return CL_SUCCESS;
+  if (on("argument:64_bytes_only") && value.bytes.size() > 64)
+    std::fill(value.bytes.begin() + 64, value.bytes.end(), 0);
+  if (on("argument:64_only") && index >= 64 && size == 4) value.bytes.assign(size, 0);
+  if (on("argument:local_size_lost") && state.launched && size == sizeof(cl_uint4) && given != nullptr) {
+    for (const auto& [other, held] : state.latest) {
+      if (held.is_local()) next.clSetKernelArg(kernel, other, 1, nullptr);
+    }
+  }
+  return value.give(kernel, index);
+}
+
+void spoil_arguments(cl_kernel kernel) {
+  const Guard guard(lock);
+  State& state = states[kernel];
+  state.launched = true;
+  if (!logs(kernel)) return;
+  if (on("argument:shared")) {
+    for (const auto& [index, value] : shared) value.give(kernel, index);
+  }
+  if (!on("argument:bound_once")) return;
+  for (const cl_uint index : {1, 2}) {
+    const Value& value = state.latest[index];
+    (value == state.latest[index - 1] ? Value{sizeof(cl_mem), {}} : value).give(kernel, index);
+  }
+}
+
+cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                          const size_t* global, const size_t* local, cl_uint count, const cl_event* waits,
+                          cl_event* event) {
+  spoil_arguments(kernel);
+  std::vector<size_t> items(global, global + dimensions);
+  for (size_t d = 1; d < dimensions && on("range:sizes_16_bits"); ++d) items[d] &= 0xffff;
+  if (on("argument:read_late") && count != 0 && event == nullptr) {
+    const Guard guard(lock);
+    late_launches.emplace_back([=] {
+      next.clEnqueueNDRangeKernel(queue, kernel, dimensions, nullptr, items.data(), nullptr, 0, nullptr,
+                                  nullptr);
+    });
+    return CL_SUCCESS;
+  }
+  return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, on("range:offset_dropped") ? nullptr : offset,
+                                     items.data(), local, count, waits, event);
+}
+
+}  // namespace
+
+void hook_arguments(cl_icd_dispatch& table) {
+  next = table;
+  if (on("clone:arguments_lost")) {
+    table.clCloneKernel = [](cl_kernel kernel, cl_int* error) {
+      cl_program program = nullptr;
+      real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr);
+      return real.clCreateKernel(program, name_of(kernel).c_str(), error);
+    };
+  }
+  if (mistake_of("argument").empty() && mistake_of("range").empty()) return;
+  table.clSetKernelArg = set_argument;
+  table.clEnqueueNDRangeKernel = launch;
+  table.clReleaseKernel = [](cl_kernel kernel) {
+    const Guard guard(lock);
+    states.erase(kernel);
+    return next.clReleaseKernel(kernel);
+  };
+  table.clSetUserEventStatus = [](cl_event event, cl_int status) {
+    for (const auto& late : std::exchange(late_launches, {})) late();
+    return next.clSetUserEventStatus(event, status);
+  };
+}
+
+}  // namespace faulty
