@@ -28,6 +28,20 @@ void* find_extension_call(CallId id) {
   return api.clGetExtensionFunctionAddressForPlatform(extended_platform, call_name(id));
 }
 
+u64 make_recorded_call(CallId id, const u64* words, Invoker invoker, cl_int if_missing) {
+  u8* slot = reinterpret_cast<u8*>(&api) + static_cast<size_t>(id) * sizeof(void*);
+  void* function = nullptr;
+  memcpy(&function, slot, sizeof function);
+  if (function == nullptr && id >= first_extension_call) {
+    function = find_extension_call(id);
+    memcpy(slot, &function, sizeof function);
+  }
+  CallRecord record(id, words);
+  const u64 result = function != nullptr ? invoker(function, words) : word_of(if_missing);
+  function != nullptr ? record.end(result) : record.end_as_missing();
+  return result;
+}
+
 void fill_api(Callback<void*(const CallFacts&)> find) {
   Addresses addresses;
   for (size_t i = 0; i < count_of(core_calls); ++i) addresses[i] = find(core_calls[i]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include "cl/extensions.hpp"
 #include "cl/record.hpp"
@@ -22,6 +23,36 @@ u64 word_of(T value) {
   }
 }
 
+template <class T>
+T from_word(u64 word) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<T>(static_cast<uintptr_t>(word));  // NOLINT(performance-no-int-to-ptr)
+  } else {
+    return static_cast<T>(word);
+  }
+}
+
+// Calls a function with arguments that come as words, and gives its result as one.
+using Invoker = u64 (*)(void* function, const u64* words);
+
+template <class Result, class... Args, size_t... index>
+u64 invoke(Result (*function)(Args...), const u64* words, std::index_sequence<index...> /*indices*/) {
+  if constexpr (std::is_void_v<Result>) {
+    function(from_word<Args>(words[index])...);
+    return 0;
+  } else {
+    return word_of(function(from_word<Args>(words[index])...));
+  }
+}
+
+template <class Result, class... Args>
+u64 invoker(void* function, const u64* words) {
+  return invoke(reinterpret_cast<Result (*)(Args...)>(function), words, std::index_sequence_for<Args...>{});
+}
+
+// What all calls share, so that each costs few bytes. One that the driver lacks gives `if_missing`.
+u64 make_recorded_call(CallId id, const u64* words, Invoker invoker, cl_int if_missing);
+
 template <CallId id, class Function>
 struct Call;
 
@@ -31,29 +62,9 @@ struct Call<id, Result(Args...)> {
   Result (*address)(Args...);
 
   [[gnu::noinline]] Result operator()(Args... args) {
-    if (id >= first_extension_call && address == nullptr)
-      address = reinterpret_cast<Result (*)(Args...)>(find_extension_call(id));
     const u64 words[] = {word_of(args)...};
-    CallRecord record(id, words);
-    if constexpr (std::is_void_v<Result>) {
-      if (address != nullptr) address(args...);
-      record.end(0);
-    } else {
-      if (address == nullptr) return missing(record);
-      const Result result = address(args...);
-      record.end(word_of(result));
-      return result;
-    }
-  }
-
- private:
-  static Result missing(CallRecord& record) {
-    record.end_as_missing();
-    if constexpr (std::is_same_v<Result, cl_int>) {
-      return missing_call_error;
-    } else {
-      return nullptr;
-    }
+    constexpr cl_int if_missing = std::is_same_v<Result, cl_int> ? missing_call_error : 0;
+    return from_word<Result>(make_recorded_call(id, words, invoker<Result, Args...>, if_missing));
   }
 };
 
