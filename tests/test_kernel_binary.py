@@ -3,10 +3,11 @@
 import re
 import shutil
 import zlib
+from pathlib import Path
 
 import builds
 import pytest
-from support import BUILD, environment, require, run
+from support import BUILD, ROOT, environment, require, run
 
 HEADER_SIZE = 64
 BUFFER_TEST = "flags_read_only_plain"
@@ -82,7 +83,7 @@ def test_a_whole_binary(whole, run_without_compiler):
 
 
 def test_a_whole_binary_has_every_kernel(whole):
-    names = set(re.findall(rb'"(\w+_v\d+)"', (builds.ROOT / "src/cl/kernels.cpp").read_bytes()))
+    names = set(re.findall(rb'"(\w+_v\d+)"', b"".join(map(Path.read_bytes, ROOT.glob("src/**/*.cpp")))))
     assert names and [name for name in names if name not in whole.read_bytes()] == []
 
 
@@ -97,6 +98,22 @@ def test_an_outdated_binary(tmp_path, run_without_compiler):
     result = run_without_compiler("--kernel-binary", outdated)
     assert_bails_out(result, "none of this version's kernels")
     assert "build it again from clmemtest-kernels.cl" in result.out
+
+
+def test_a_binary_that_the_first_release_saved():
+    """It is Oclgrind's. test_formats.py runs each of its kernels."""
+    stored = ROOT / "tests/formats/0.1.0/oclgrind.kernels"
+    wanted = set(re.findall(r"\w+_v\d+\b", kernel_source()))
+    assert sum(name.encode() in stored.read_bytes() for name in wanted) == 20, (
+        "a kernel of 0.1.0 has changed its version"
+    )
+
+    done = run("--kernel-binary", stored, *TESTS, "arg_launches", "kernel_*", env=environment("oclgrind"))
+    assert_both_pass(done)
+    reasons = {name: done.results[name].reason for name in done.named("skip")}
+    assert reasons["arg_launches"] == "no kernel log_arguments_v1 in the binary; see --kernel-binary"
+    assert reasons["kernel_local"] == "no kernel through_local_v1 in the binary; see --kernel-binary"
+    assert reasons["kernel_widths"] == "no kernel move_values in the binary; it is only ever built from source"
 
 
 def test_a_binary_for_another_driver(whole):

@@ -119,7 +119,8 @@ bool Programs::offers(KernelList list, Line& why) const {
   }
   for (const KernelId* id : list) {
     if (!from_binary_ || meet(id->name).in_binary) continue;
-    why.add("no kernel %s in the binary; see --kernel-binary", id->name);
+    why.add("no kernel %s in the binary; %s", id->name,
+            id->file->portable ? "see --kernel-binary" : "it is only ever built from source");
     return false;
   }
   return true;
