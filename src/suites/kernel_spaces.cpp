@@ -6,11 +6,13 @@ namespace clmemtest {
 namespace {
 
 constexpr KernelFile spaces_file{packed<embedded::spaces>};
-constexpr KernelFile large_array_file{packed<embedded::spaces>, "", false};
+// Under another name, so that the kernel of a binary cannot stand in for it.
+constexpr KernelFile large_array_file{packed<embedded::spaces>, "-Dthrough_local_v1=through_large_array",
+                                      false};
 constexpr KernelFile variables_file{packed<embedded::variables>, "", false};
 constexpr KernelFile async_file{packed<embedded::async>, "", false};
 constexpr KernelId through_local{&spaces_file, "through_local_v1"};
-constexpr KernelId through_large_array{&large_array_file, "through_local_v1"};
+constexpr KernelId through_large_array{&large_array_file, "through_large_array"};
 constexpr KernelId through_private{&spaces_file, "through_private_v1"};
 constexpr KernelId from_constant{&spaces_file, "from_constant_v1"};
 constexpr KernelId async_copies{&async_file, "async_copies"};
@@ -59,7 +61,7 @@ void local_argument(const Case& c, u64 wanted, u64 group) {
 }
 
 void local_array(const Case& c) {
-  if (!c.device.has(compiler)) return c.skip("%s", lack_text(compiler));
+  if (!can_run(c, through_large_array)) return c.skip("a kernel binary has no array of this size");
   const u64 declared = declarable(c, local_limit(c) - 256);
   Kernel kernel(c, through_large_array, Word(" -DDECLARED_WORDS=%llu", declared / word).c_str());
   if (kernel.at(3).local(word).local_memory() > local_limit(c))
