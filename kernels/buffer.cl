@@ -10,6 +10,13 @@
 #define TAKES_LINE(i) false
 #endif
 
+// A processor's own prefetcher stops at the end of each page.
+#if defined(CLMEMTEST_CPU) && (defined(__x86_64__) || defined(__aarch64__))
+#define FETCH_AHEAD(line, direction) __builtin_prefetch((const void*)((size_t)(line) + (direction) * 4096), 0, 2)
+#else
+#define FETCH_AHEAD(line, direction)
+#endif
+
 uint16 pattern_line(uint4 pattern, uint kind, uint index) {
   uint16 x = (uint16)(index * 4) + (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   SHAPE_WORDS(x, pattern, kind);
@@ -32,6 +39,7 @@ kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint
   data += wide(range.x, range.y);
   FOR_EACH_VECTOR(i, range) {
     if (TAKES_LINE(i)) {
+      FETCH_AHEAD(data + i, 1);
       vstore16(pattern_line(pattern, control.x, i), 0, (global uint*)(data + i));
       i += 3;
     } else {
@@ -47,11 +55,24 @@ kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 patter
   data += wide(range.x, range.y);
   FOR_EACH_VECTOR(i, range) {
     if (TAKES_LINE(i)) {
+      FETCH_AHEAD(data + i, 1);
       compare_line(&record, i, vload16(0, (global const uint*)(data + i)), pattern_line(pattern, control.x, i));
       i += 3;
     } else {
       compare_vector(&record, i, data[i], pattern_vector(pattern, control.x, i));
     }
+  }
+  store_record(records, &record);
+}
+
+// The same `control.w` times over, for a device that would be done with one pass in little more than a launch.
+kernel void pattern_recheck_v1(global const uint4* data, uint4 range, uint4 pattern, uint4 control,
+                               global Record* records) {
+  Record record;
+  start_record(&record, control.y);
+  data += wide(range.x, range.y);
+  for (uint pass = 0; pass < control.w; ++pass) {
+    FOR_EACH_VECTOR(i, range) { compare_vector(&record, i, data[i], pattern_vector(pattern, control.x, i)); }
   }
   store_record(records, &record);
 }
@@ -65,6 +86,7 @@ kernel void pattern_invert_v1(global uint4* data, uint4 range, uint4 pattern, ui
   FOR_EACH_VECTOR(turn, range) {
     if (TAKES_LINE(turn)) {
       const uint i = control.z != 0 ? range.z - 4 - turn : turn;
+      FETCH_AHEAD(data + i, control.z != 0 ? -1 : 1);
       const uint16 expected = pattern_line(pattern, control.x, i);
       compare_line(&record, i, vload16(0, (global uint*)(data + i)), expected);
       vstore16(~expected, 0, (global uint*)(data + i));

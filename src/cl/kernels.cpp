@@ -29,6 +29,7 @@ void trace_source(const char* source) {
 namespace kernels {
 constexpr KernelId pattern_fill{&buffer_file, "pattern_fill_v1"};
 constexpr KernelId pattern_check{&buffer_file, "pattern_check_v1"};
+constexpr KernelId pattern_recheck{&buffer_file, "pattern_recheck_v1"};
 constexpr KernelId pattern_invert{&buffer_file, "pattern_invert_v1"};
 constexpr KernelId fold_records{&buffer_file, "fold_records_v1"};
 constexpr KernelId copy_bytes{&buffer_file, "copy_bytes_v1"};

@@ -120,6 +120,8 @@ void allocate_in(const Case& c, const Place& place, Count count, Sort sort, bool
     c.test.note("--no-execute: checked by reading back, so kernel reads of this memory went unchecked");
   // The same for a smaller size, so that each object shrinks too: a driver may refuse the largest.
   const u64 parts = count == single ? 1 : clamp(divide_up(target, largest), 4, most_objects);
+  // Their build is no part of the rate.
+  if (!settings.no_execute && place.kernels_reach) can_run(c, kernels::routes);
   const double start = now();
   u64 reached = 0;
   const auto attempt = [&](u64 size) {

@@ -29,7 +29,7 @@ struct Tally {
 class Sweep : Unique {
  public:
   Sweep(const Case& c, const KernelId& id, const Mem& mem, const Source& source, bool downwards, u64 times)
-      : c_(c), scope_(c), kernel_(c, id), mem_(mem), source_(source), downwards_(downwards), times_(times) {}
+      : c_(c), scope_(c), kernel_(c, id), mem_(mem), source_(source), downwards_(downwards), times_(times), passes_(&id == &kernels::pattern_recheck ? times : 1) {}
 
   // Calls `dispatch` for each piece, and sizes the next piece by how long that took.
   void run(Callback<void(const Mem&)> dispatch) {
@@ -82,7 +82,7 @@ class Sweep : Unique {
 
  private:
   void launch(const EnqueueOptions& options) {
-    for (u64 i = 1; i < times_; ++i) kernel_.launch();
+    for (u64 i = passes_; i < times_; ++i) kernel_.launch();
     kernel_.launch(options);
   }
 
@@ -107,7 +107,7 @@ class Sweep : Unique {
     kernel_.range(piece.size / vector_bytes, static_cast<u32>(first % base), static_cast<u32>(first / base),
                   most_items());
     return kernel_.arg(pattern.start, pattern.salt, pattern.mask.keep, pattern.mask.flip)
-        .arg(pattern.kind, token, downwards_ ? 1 : 0, 0);
+        .arg(pattern.kind, token, downwards_ ? 1 : 0, static_cast<u32>(passes_));
   }
 
   // Kept for the life of the context: making them costs as much as checking a gigabyte.
@@ -146,7 +146,7 @@ class Sweep : Unique {
 
   Mismatch evaluate(const Mem& piece, Span<Tally> tallies, u32 token,
                     Callback<void(const Mismatch&)> found) const {
-    trace("tally %s %zu 0x%x %llu", block_.name().c_str(), tallies.size(), token, piece.size);
+    trace("tally %s %zu 0x%x %llu", block_.name().c_str(), tallies.size(), token, passes_ * piece.size);
     Mismatch result;
     bool plausible = true;
     for (const Tally& tally : tallies) {
@@ -154,12 +154,12 @@ class Sweep : Unique {
       result.compared += tally.vectors * vector_bytes;
       plausible = plausible && (tally.wrong != 0) == (tally.first < piece.size / 4);
     }
-    if (token != 0 || result.compared != piece.size || !plausible) {
+    if (token != 0 || result.compared != passes_ * piece.size || !plausible) {
       c_.fail(
           Rule::kernel_runs_in_full,
           "the checking kernel did not run in full on %s, or its record came back wrong: the token is %s, "
           "and it counts %llu of %llu bytes",
-          piece.description().c_str(), token == 0 ? "right" : "wrong", result.compared, piece.size);
+          piece.description().c_str(), token == 0 ? "right" : "wrong", result.compared, passes_ * piece.size);
       return {};
     }
     for (const Tally& tally : tallies) {
@@ -181,6 +181,7 @@ class Sweep : Unique {
   Source source_;
   bool downwards_;
   u64 times_;
+  u64 passes_;  // how many of those one launch makes
 };
 
 }  // namespace
@@ -214,7 +215,10 @@ void sweep_fill(const Case& c, const Mem& mem, const Source& source, bool blocki
 
 Mismatch sweep_pass(const Case& c, const Mem& mem, const Source& source, Pass pass,
                     Callback<void(const Mismatch&)> found, u64 times) {
-  const KernelId& checker = mem.is(image_kind) ? kernels::image_check : kernels::pattern_check;
+  // A CPU would find each work-item's stretch in its cache.
+  const bool loops = times > 1 && !c.device.cpu && can_run(c, kernels::pattern_recheck) &&
+                     times * mem.size <= c.device.compute_units * KiB * longest_run * vector_bytes;
+  const KernelId& checker = mem.is(image_kind) ? kernels::image_check : loops ? kernels::pattern_recheck : kernels::pattern_check;
   Sweep sweep(c, pass == Pass::check ? checker : kernels::pattern_invert, mem, source,
               pass == Pass::invert_downwards, times);
   Mismatch result;
