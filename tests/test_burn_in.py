@@ -3,7 +3,8 @@
 import re
 import subprocess
 
-from support import FAULTY, PROGRAM, faulty_environment, require, run, run_faulty
+import pytest
+from support import FAULTY, PROGRAM, faulty_environment, run, run_faulty
 
 SMALL = ("--max-memory", "1M")
 
@@ -32,7 +33,8 @@ def test_each_interval_has_a_rate_and_a_temperature(tmp_path):
     (tmp_path / "thermal/thermal_zone0").mkdir(parents=True)
     (tmp_path / "thermal/thermal_zone0/temp").write_text("61500\n")
     warm = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /sys/class && exec "$@"', tmp_path]
-    require(subprocess.run([*warm, "true"], capture_output=True).returncode == 0, "a mount namespace")
+    if subprocess.run([*warm, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this machine gives no mount namespace")
     # Each round idles for 0.14 s, so these last for several intervals on any machine.
     arguments = ("--library", FAULTY, *SMALL, "--repeat", "25", "ram_retention")
     done = run(*arguments, command=[*warm, PROGRAM], env=faulty_environment(""))
@@ -74,3 +76,10 @@ def test_last_speed_is_that_of_the_largest_size_in_the_budget():
     done = run_faulty("", "--max-memory", "64M", "speed_copy", "speed_fill", "speed_kernel_*")
     last = [re.findall(r"measure: \S+ (\S+)", result.text)[-1] for result in done.results.values()]
     assert set(done.statuses) == {"pass"} and last == ["32MiB", "64MiB", "64MiB", "64MiB"]
+
+
+def test_kernel_that_reads_many_times_over_is_checked(tmp_path):
+    # Only a trace fixes how often; else that depends on the device's speed.
+    arguments = ("--max-memory", "32M", "--trace", tmp_path / "trace", "speed_kernel_read/largest")
+    assert run_faulty("gpu", *arguments).statuses == ["pass"]
+    assert "did not run in full" in run_faulty("gpu,pattern_recheck_v1:last_pixel_dropped", *arguments).out

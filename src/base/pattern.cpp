@@ -100,24 +100,6 @@ void Pattern::generate(u64 offset, Span<u8> out) const {
   }
 }
 
-void Pattern::stream(u64 offset, Span<u8> out) const {
-  size_t done = 0;
-#ifdef __x86_64__
-  using Pair = long long __attribute__((vector_size(16), may_alias));
-  Pair pairs[128];
-  const bool aligned = reinterpret_cast<uintptr_t>(out.begin()) % sizeof(Pair) == 0;
-  while (aligned && out.size() - done >= sizeof pairs) {
-    generate(offset + done, {reinterpret_cast<u8*>(pairs), sizeof pairs});
-    for (const Pair& pair : pairs) {
-      asm volatile("movntdq %1, %0" : "=m"(*reinterpret_cast<Pair*>(&out[done])) : "x"(pair));
-      done += sizeof pair;
-    }
-  }
-  asm volatile("sfence" ::: "memory");
-#endif
-  generate(offset + done, {out.begin() + done, out.size() - done});
-}
-
 u64 Pattern::index_of(u32 value, u64 lap) const {
   const u32 salted = from_word(lap << 32).salt;
   u32 x = value ^ mask.flip;

@@ -39,8 +39,6 @@ struct Pattern {
 
   u32 word(u64 index) const;
   void generate(u64 offset, Span<u8> out) const;
-  // The same past the caches, where the processor can: a bus is slow to fetch what a core has just written.
-  void stream(u64 offset, Span<u8> out) const;
   // The index, within lap `lap`, of the word that has this value. Not for walking or masked patterns.
   u64 index_of(u32 value, u64 lap) const;
 };

@@ -59,9 +59,9 @@ void measure_size(const Case& c, Subject subject, bool pinned, u64 size) {
   for (u64 i = 0; i < (size > cached ? 2 : clamp(MiB / size, 3, 12)) + (times > 1 ? 1 : 0); ++i) {
     const double seconds = time_command(c, subject, mem, other, last_queue, times);
     if (seconds < best) best = seconds;
-    if (size <= cached || !on_device(subject) || tracing()) continue;
+    if (size <= cached || !on_device(subject)) continue;
     // A fast device is done with one command before the host has noticed, or could watch its event.
-    times = clamp(static_cast<u64>(0.01 / best), 1, 100);
+    times = tracing() ? 2 : clamp(static_cast<u64>(0.01 / best), 1, 100);
     c.verdict.may_run_out = false;
   }
   if (size == smallest) c.measure("latency", best * 1e6, "us");

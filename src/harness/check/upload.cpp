@@ -17,7 +17,7 @@ namespace {
 // takes to wake a thread, and in a virtual machine Linux crowds woken threads onto few cores.
 class Makers : Unique {
  public:
-  Makers(const Pattern& pattern, u64 threads, bool over_bus) : pattern_(pattern), over_bus_(over_bus) {
+  Makers(const Pattern& pattern, u64 threads) : pattern_(pattern) {
     pthread_t thread = {};
     while (threads_.size() < threads && !threads_.full() && pthread_create(&thread, nullptr, work, this) == 0)
       threads_.add(thread);
@@ -36,7 +36,7 @@ class Makers : Unique {
 
   void finish() {
     help_until([&] { return slices_left_ == 0; });
-    trace_bytes("store", block_.pointer(), block_.size, {pattern_, offset_});
+    if (block_.size != 0) trace_bytes("store", block_.pointer(), block_.size, {pattern_, offset_});
   }
 
  private:
@@ -50,7 +50,7 @@ class Makers : Unique {
       } else if (slices_untaken_.compare_exchange_weak(untaken, untaken - 1)) {
         const u64 start = (untaken - 1) * slice;
         const Span<u8> out(block_.pointer() + start, narrow(min(slice, block_.size - start)));
-        over_bus_ ? pattern_.stream(offset_ + start, out) : pattern_.generate(offset_ + start, out);
+        pattern_.generate(offset_ + start, out);
         --slices_left_;
         last_work = now();
       }
@@ -64,7 +64,6 @@ class Makers : Unique {
   }
 
   const Pattern pattern_;
-  const bool over_bus_;
   List<pthread_t, 12> threads_;
   Mem block_;
   u64 offset_ = 0;
@@ -76,36 +75,38 @@ class Makers : Unique {
 }  // namespace
 
 void upload(const Case& c, const Mem& to, bool blocks) {
-  constexpr size_t most_blocks = 4;
+  constexpr size_t count = 4;
   const Scope scope(c);
   // Over a bus, large pieces from pinned memory are fastest, but pinning takes as long as many transfers.
   // In shared memory, pieces that stay in the cache are fastest.
   // A runtime with a copy on the host sends from there, so pinning would only use up a bank.
   const bool over_bus = !c.device.shares_host_memory && !c.device.keeps_host_copy;
-  const size_t count = blocks ? 2 : most_blocks;
-  const u64 staged = over_bus ? clamp(to.size / 128, 256 * KiB, 16 * MiB) : min(to.size, 4 * MiB);
+  const u64 staged = over_bus ? clamp(to.size / 32, 256 * KiB, 32 * MiB) : min(to.size, 4 * MiB);
   const u64 block = power_of_two_below(min(staged, c.budget.arena() / 2) / count);
   const Mem staging = over_bus ? pinned_host(c, count * block) : blank_host(c, count * block);
   const Pattern pattern = c.fresh();
   if (!c.ok()) return;
 
-  Makers makers(pattern, min(processor_count() - 1, block / (256 * KiB)), over_bus);
-  cl_event written[most_blocks] = {};
+  // A bus is slow to fetch what is still in a core's own cache, so a block waits for some others: here, or in
+  // the driver's queue.
+  const size_t lead = blocks ? count - 1 : 1;
+  Makers makers(pattern, min(processor_count() - 1, block / (128 * KiB)));
+  Mem pieces[count];
+  cl_event written[count] = {};
   Mem rest = to;
-  const auto begin_piece = [&](size_t turn) {
-    const Mem piece = first_piece(rest, block);
-    rest = rest.from(piece.size);
-    wait_for(c, written[turn % count]);
-    makers.begin(staging.part(turn % count * block, c.ok() ? piece.size : 0), piece.offset);
-    return piece;
-  };
-  Mem piece = begin_piece(0);
-  for (size_t turn = 0; piece.size != 0 && c.ok(); ++turn) {
+  for (size_t turn = 0; turn <= lead || pieces[(turn - lead) % count].size != 0; ++turn) {
+    const size_t made = turn % count;
+    const size_t sent = (turn + count - lead) % count;
+    wait_for(c, written[made]);
+    if (!c.ok()) return;
+    pieces[made] = first_piece(rest, block);
+    rest = rest.from(pieces[made].size);
+    makers.begin(staging.part(made * block, pieces[made].size), pieces[made].offset);
+    if (turn >= lead) {
+      copy(c, pieces[sent], staging.part(sent * block, pieces[sent].size),
+           untracked(blocks ? default_options : chained(written[sent])));
+    }
     makers.finish();
-    const Mem next = begin_piece(turn + 1);
-    copy(c, piece, staging.part(turn % count * block, piece.size),
-         untracked(blocks ? default_options : chained(written[turn % count])));
-    piece = next;
   }
   finish(c);
   track(c, to, {pattern, to.offset});
