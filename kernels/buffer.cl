@@ -23,16 +23,28 @@ uint16 pattern_line(uint4 pattern, uint kind, uint index) {
   return x;
 }
 
-void compare_line(Record* record, uint index, uint16 got, uint16 expected) {
+// Not by vstore16 and vload16, on which Clover's compiler aborts.
+void store_line(global uint4* line, uint16 words) {
+  line[0] = words.s0123;
+  line[1] = words.s4567;
+  line[2] = words.s89ab;
+  line[3] = words.scdef;
+}
+
+void compare_line(Record* record, uint index, global const uint4* line, uint16 expected) {
+  const uint16 got = (uint16)(line[0], line[1], line[2], line[3]);
   const uint16 bits = got ^ expected;
   const uint8 halves = bits.lo | bits.hi;
   const uint4 quarters = halves.lo | halves.hi;
   record->vectors += 4;
   if ((quarters.x | quarters.y | quarters.z | quarters.w) == 0) return;
-  uint words[32];
-  vstore16(got, 0, words);
-  vstore16(bits, 1, words);
-  for (uint i = 0; i < 16; ++i) compare_word(record, index * 4 + i, words[i], words[16 + i]);
+  union {
+    uint16 lines[2];
+    uint words[32];
+  } seen;
+  seen.lines[0] = got;
+  seen.lines[1] = bits;
+  for (uint i = 0; i < 16; ++i) compare_word(record, index * 4 + i, seen.words[i], seen.words[16 + i]);
 }
 
 kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control) {
@@ -40,7 +52,7 @@ kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint
   FOR_EACH_VECTOR(i, range) {
     if (TAKES_LINE(i)) {
       FETCH_AHEAD(data + i, 1);
-      vstore16(pattern_line(pattern, control.x, i), 0, (global uint*)(data + i));
+      store_line(data + i, pattern_line(pattern, control.x, i));
       i += 3;
     } else {
       data[i] = pattern_vector(pattern, control.x, i);
@@ -56,7 +68,7 @@ kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 patter
   FOR_EACH_VECTOR(i, range) {
     if (TAKES_LINE(i)) {
       FETCH_AHEAD(data + i, 1);
-      compare_line(&record, i, vload16(0, (global const uint*)(data + i)), pattern_line(pattern, control.x, i));
+      compare_line(&record, i, data + i, pattern_line(pattern, control.x, i));
       i += 3;
     } else {
       compare_vector(&record, i, data[i], pattern_vector(pattern, control.x, i));
@@ -88,8 +100,8 @@ kernel void pattern_invert_v1(global uint4* data, uint4 range, uint4 pattern, ui
       const uint i = control.z != 0 ? range.z - 4 - turn : turn;
       FETCH_AHEAD(data + i, control.z != 0 ? -1 : 1);
       const uint16 expected = pattern_line(pattern, control.x, i);
-      compare_line(&record, i, vload16(0, (global uint*)(data + i)), expected);
-      vstore16(~expected, 0, (global uint*)(data + i));
+      compare_line(&record, i, data + i, expected);
+      store_line(data + i, ~expected);
       turn += 3;
     } else {
       const uint i = control.z != 0 ? range.z - 1 - turn : turn;
