@@ -35,6 +35,7 @@ harness_sources = files(
   'objects/lifetime.cpp',
   'objects/memory.cpp',
   'objects/memory_object.cpp',
+  'objects/pages.cpp',
   'objects/queues.cpp',
   'objects/results.cpp',
   'objects/scope.cpp',

@@ -28,6 +28,10 @@ suite_files = {
   'kernel_access': {'families': ['kernel'], 'later_kernels': ['widths', 'atomics']},
   'kernel_ranges': {'families': ['arg', 'kernel'], 'kernels': ['ranges']},
   'kernel_objects': {'families': ['kernel'], 'later_kernels': ['volumes', 'pipes']},
+  'flight': {'families': ['flight']},
+  'flight_caches': {'families': ['flight'], 'later_kernels': ['shared_atomics']},
+  'flight_host': {'families': ['flight']},
+  'model': {'families': ['model']},
   'speed': {'families': ['speed']},
   'alloc': {'families': ['alloc']},
   'ram': {'families': ['ram']},
@@ -50,18 +54,24 @@ endforeach
 suites_sources = files(
   'common/banks.cpp',
   'common/burn_in.cpp',
+  'common/cast.cpp',
+  'common/episode.cpp',
   'common/images.cpp',
   'common/launches.cpp',
-  'common/ram.cpp',
+  'common/load.cpp',
+  'common/moves.cpp',
+  'common/places.cpp',
   'common/pointers.cpp',
+  'common/ram.cpp',
   'common/samples.cpp',
+  'common/schedule.cpp',
   'common/sizes.cpp',
   'common/variants.cpp',
   'table.cpp',
 )
 # `kernels` go into a saved kernel binary. `later_kernels` need more than OpenCL C 1.1, and stay out of it.
 suite_kernels = []
-later_suite_kernels = []
+later_suite_kernels = ['moves']
 chosen_files = []
 foreach name, suite : suite_files
   chosen = false
