@@ -67,7 +67,7 @@ void run_chain(const Case& c, const Hop& hop, const Chain& chain) {
         step(Way::copy, log.from(i * size), to);
       }
     });
-    for (const Case& lane : lanes) finish(lane);
+    for (const Case& lane : lanes) drain(lane);
     verify(c, log);
   });
 }
@@ -117,7 +117,7 @@ void churn(const Case& c, bool is_image, Way way, u64 size) {
         survivors.add(create_at_once(c, is_image, size, source));
       }
     });
-    finish(c);
+    drain(c);
     verify(c, log, Route::transfer);
     for (const Mem& mem : survivors) verify(c, mem, Route::transfer);
   });

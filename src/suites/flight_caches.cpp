@@ -149,7 +149,7 @@ void at_once(const Case& c, const Neighbours& sort, u64 width) {
       flush(c);
       for (u64 i = 1; i < stripes; i += 2) store(c, direct.part(i * width, width));
     });
-    finish(c);
+    drain(c);
     for (const Mem& target : targets) verify(c, target, Route::direct);
     for (u64 i = 1; i < stripes; i += 2) verify(c, mem.part(i * width, width), Route::direct);
   }

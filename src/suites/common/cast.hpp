@@ -17,6 +17,7 @@ enum Ingredient : u8 {
   with_replays = 32,
   with_releases = 64,
   with_everything = 127,
+  with_recorded_buffer_images = 128,  // apart, since a driver that fails at these would hide all else
 };
 
 class Cast : Unique {

@@ -20,10 +20,9 @@ bool apart(const Mem& to, const Mem& from) {
 
 class Episode {
  public:
-  Episode(const Case& c, Style style, unsigned ingredients, Load* load, cl_event gate)
+  Episode(const Case& c, Style style, unsigned ingredients, cl_event gate)
       : c_(c),
         ingredients_(ingredients),
-        load_(load),
         schedule_(c, style, gate),
         cast_(c, schedule_, ingredients),
         inbox_(host(c, 48 * KiB + cast_.pool().size)),
@@ -206,9 +205,9 @@ class Episode {
 
   // What comes next for this memory has to wait for a while, and a command that does not will show.
   void hold_up(const Mem& mem) {
-    if (load_ == nullptr) return;
-    const EnqueueOptions options = next(load_->ballast(), mem, Schedule::writes_both);
-    load_->enqueue(here(), options);
+    if (ballast_.object == nullptr) ballast_ = blank_ballast(c_);
+    const EnqueueOptions options = next(ballast_, mem, Schedule::writes_both);
+    work_on(here(), ballast_.part(0, ballast_.size / 4), options);
   }
 
   // The same commands each time: into the command buffer, or only into the model.
@@ -243,6 +242,7 @@ class Episode {
     for (Mem& mem : script.objects) {
       mem = cast_.any(own);
       if (mem.handle() == nullptr && !(mem.is(svm_kind) && c_.device.has(recorded_svm))) return;
+      if (mem.is(image_kind) && mem.object->parent != nullptr && !has(with_recorded_buffer_images)) return;
       cast_.keep(mem);
     }
     Queues one;
@@ -254,11 +254,11 @@ class Episode {
 
   const Case& c_;
   const unsigned ingredients_;
-  Load* const load_;
   Schedule schedule_;
   Cast cast_;
   const Mem inbox_;
   u64 received_ = 0;
+  Mem ballast_;
   Random random_;
   const u64 scripts_;  // the first of their seeds
   Script recorded_[4];
@@ -267,8 +267,8 @@ class Episode {
   bool has_point_ = false;
 };
 
-void play(const Case& c, Style style, unsigned ingredients, size_t steps, Load* load, Gate* gate) {
-  Episode episode(c, style, ingredients, load, gate != nullptr ? gate->event() : nullptr);
+void play(const Case& c, Style style, unsigned ingredients, size_t steps, Gate* gate) {
+  Episode episode(c, style, ingredients, gate != nullptr ? gate->event() : nullptr);
   for (size_t step = 0; step < steps; ++step) {
     const u64 seed = c.random.next();
     if (c.takes_step(step)) episode.perform(seed);
@@ -285,14 +285,10 @@ void play(const Case& c, Style style, unsigned ingredients, size_t steps, Load* 
 }  // namespace
 
 void play_episode(const Case& c, Style style, unsigned ingredients, size_t steps) {
-  if (style == Style::serial) return play(c, style, ingredients, steps, nullptr, nullptr);
-  if (style == Style::gated) {
-    // Nothing but events may be released while a user event is unset.
-    Gate gate(c, 0);
-    return play(c, style, ingredients & ~with_releases, steps, nullptr, &gate);
-  }
-  Load load(c);
-  play(c, style, ingredients, steps, &load, nullptr);
+  if (style != Style::gated) return play(c, style, ingredients, steps, nullptr);
+  // Nothing but events may be released while a user event is unset.
+  Gate gate(c, 0);
+  play(c, style, ingredients & ~with_releases, steps, &gate);
 }
 
 }  // namespace clmemtest

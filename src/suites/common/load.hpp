@@ -6,23 +6,25 @@
 
 namespace clmemtest {
 
+// What the work writes to. A piece of work takes as long as its share of this.
+Mem blank_ballast(const Case& c);
+void work_on(const Case& c, const Mem& ballast, const EnqueueOptions& options);
+
+// Finishes the queue behind a new command. Whether clFinish waits for flushed ones is a test of its own.
+void drain(const Case& c);
+
 class Load : Unique {
  public:
-  // Times the work on the case's queue, and leaves that finished.
+  // Times a piece of work on the case's queue, and leaves that finished.
   explicit Load(const Case& c);
 
-  // What the work writes to.
-  const Mem& ballast() const { return ballast_; }
-  // One piece of the work, on any queue of the context.
-  void enqueue(const Case& c, const EnqueueOptions& options);
   // Calls `act` with the case's queue busy. The first time is a rehearsal on the idle queue; from then on the
   // work lasts several times as long as that took.
   void behind(Callback<void()> act);
 
  private:
   const Case c_;
-  const Mem ballast_;
-  u64 vectors_;
+  Mem piece_;
   double piece_seconds_ = 0;
   u64 pieces_ = 0;
 };

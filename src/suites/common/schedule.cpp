@@ -1,5 +1,7 @@
 #include "suites/common/schedule.hpp"
 
+#include "suites/common/load.hpp"
+
 namespace clmemtest {
 
 Schedule::Schedule(const Case& c, Style style, cl_event gate)
@@ -17,7 +19,7 @@ Schedule::Schedule(const Case& c, Style style, cl_event gate)
 void Schedule::follow(Use* earlier, const Lane& lane, EnqueueOptions& options) {
   if (earlier == nullptr || earlier == &uses_.last() || (earlier->queue == lane.queue && lane.in_order))
     return;
-  if (earlier->event == nullptr) return finish(c_.on(earlier->queue));
+  if (earlier->event == nullptr) return drain(c_.on(earlier->queue));
   if (earlier->queue != lane.queue && !earlier->flushed) {
     flush(c_.on(earlier->queue));
     earlier->flushed = true;
@@ -57,7 +59,7 @@ void Schedule::flush_all() const {
 
 void Schedule::finish_all() const {
   flush_all();
-  for (const Lane& lane : queues_) finish(c_.on(lane.queue));
+  for (const Lane& lane : queues_) drain(c_.on(lane.queue));
 }
 
 }  // namespace clmemtest
