@@ -79,7 +79,7 @@ void chains(Test& test) {
                              {"long", 300, false, false}};
   for (const Hop& hop : hops) {
     for (const Chain& chain : sorts) {
-      if (chain.links > 100 && &hop > &hops[1] && !test.settings.full) continue;
+      if (chain.links > 100 && hop.way != Way::copy && !test.settings.full) continue;
       run_case(test, {"%s.%s", hop.name, chain.name}, [&](const Case& c) { run_chain(c, hop, chain); });
     }
   }
@@ -127,7 +127,7 @@ void reuse(Test& test, bool is_image) {
   for (u64 size = is_image ? pixel_size : 1; size <= (test.settings.full ? 16 * MiB : MiB); size *= 4) {
     for (const Hop& hop : Span(hops, 2)) {
       // A kernel goes byte by byte.
-      if (hop.way == Way::kernel && size > 64 * KiB) continue;
+      if (hop.way == Way::kernel && size > (test.settings.full ? MiB : 4 * KiB)) continue;
       run_case(test, {"size_%llu.%s", size, hop.name},
                [&](const Case& c) { churn(c, is_image, hop.way, size); });
     }

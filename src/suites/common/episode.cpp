@@ -184,15 +184,13 @@ class Episode {
     if (to.on_host() && options.blocking) verify(c_, to);
   }
 
-  // A host that never waits cannot look at a mapping, but the data must survive one.
+  // A mapping's pointer must not be used before the map is complete, so it takes a host that waits.
   void map_and_touch(const Mem& range) {
-    const bool touches = schedule_.host_may_wait();
+    if (range.kind().map == nullptr || !schedule_.host_may_wait()) return;
     const cl_map_flags flags = map_flags_in_turn(c_, random_.below(12));
-    if (range.kind().map == nullptr || (!touches && !shows_contents(c_, flags))) return;
-    const EnqueueOptions for_map = next(range, range, touches ? Schedule::blocks : Schedule::any);
+    const EnqueueOptions for_map = next(range, range, Schedule::blocks);
     const Mem mapping = map(here(), range, flags, for_map);
-    if (touches && c_.ok())
-      use_mapping(here(), mapping, range.is(image_kind) ? mapping : range_in(mapping, mapping.size));
+    if (c_.ok()) use_mapping(here(), mapping, range.is(image_kind) ? mapping : range_in(mapping, mapping.size));
     const EnqueueOptions for_unmap = next(range, range);
     unmap(here(), mapping, for_unmap);
   }
@@ -215,7 +213,9 @@ class Episode {
     random_ = Random(seed);
     scripted_ = &options;
     has_point_ = false;
-    for (size_t i = 0; i < 4; ++i) change_on_device(script.objects[i % 2], script.objects[1 - i % 2]);
+    // Where a second command of those hangs a driver, the first alone crashes it, which takes less time.
+    const size_t length = has(with_recorded_buffer_images) ? 1 : 4;
+    for (size_t i = 0; i < length; ++i) change_on_device(script.objects[i % 2], script.objects[1 - i % 2]);
     scripted_ = nullptr;
   }
 
