@@ -95,18 +95,20 @@ Mem create_at_once(const Case& c, bool is_image, u64 size, const Mem& source) {
 // Objects are made, used and released while the device has yet to get to them. If one's memory is handed out
 // again too soon, its reader finds the successor's data, or its writer overwrites that.
 void churn(const Case& c, bool is_image, Way way, u64 size) {
+  constexpr size_t most_cycles = 80;
   if (16 * size > c.budget.share(1) || size > c.budget.largest_host())
     return c.skip("the budget is too small for this size");
   const u64 cycles = clamp(min(c.budget.share(8), c.test.settings.full ? 64 * MiB : 256 * KiB) / size, 2,
-                           c.test.settings.full ? 90 : 16);
+                           c.test.settings.full ? most_cycles : 16);
   idle_then_busy(c, [&](Load& load) {
     const Mem source = host(c, size);
-    const Mem log = buffer(c, cycles * size);
-    List<Mem, 90> survivors;
+    List<Mem, most_cycles> slots;
+    List<Mem, most_cycles> survivors;
+    while (slots.size() < cycles) slots.add(buffer(c, size));
     load.behind([&] {
       for (u64 i = 0; i < cycles; ++i) {
         const Mem read = create_at_once(c, is_image, size, source);
-        const Mem slot = log.part(i * size, size);
+        const Mem& slot = slots[i];
         move(c, way, slot, read, non_blocking());
         const Mem written = create_at_once(c, is_image, size, {});
         EnqueueOptions options = non_blocking();
@@ -118,7 +120,7 @@ void churn(const Case& c, bool is_image, Way way, u64 size) {
       }
     });
     drain(c);
-    verify(c, log, Route::transfer);
+    for (const Mem& mem : slots) verify(c, mem, Route::transfer);
     for (const Mem& mem : survivors) verify(c, mem, Route::transfer);
   });
 }
@@ -167,25 +169,31 @@ void await_callback(const Case& c, cl_event event) {
   sleep_until(c, [&] { return called_with == own; });
 }
 
-// `other` is a second queue, and `spare` a small buffer that has nothing to do with the command.
-void wait_by(const Case& c, Wait wait, cl_event done, const Case& other, const Mem& spare) {
+// A command that has nothing to do with the one that is waited for.
+struct Errand {
+  Mem to;
+  Mem from;
+  Queue* other_queue = nullptr;
+  cl_event long_over = nullptr;
+};
+
+void wait_by(const Case& c, Wait wait, cl_event done, const Errand& errand) {
   cl_event second = nullptr;
   switch (wait) {
     case Wait::flush_finish: flush(c); [[fallthrough]];
     case Wait::finish: return finish(c);
     case Wait::event: return wait_for(c, done);
     case Wait::event_list: {
-      copy(other, host(c, spare.size), spare, chained(second));
-      const cl_event list[] = {second, done, second};
+      const cl_event list[] = {errand.long_over, done, errand.long_over};
       if (c.ok()) check(c, api.clWaitForEvents(count_of(list), list));
       return;
     }
     case Wait::marker: marker(c, non_blocking().signal(second)); return wait_for(c, second);
     case Wait::other_queue:
       flush(c);
-      copy(other, host(c, spare.size), spare, non_blocking().after(done));
-      return finish(other);
-    case Wait::later_read: return copy(c, host(c, spare.size), spare);
+      copy(c.on(errand.other_queue), errand.to, errand.from, non_blocking().after(done));
+      return finish(c.on(errand.other_queue));
+    case Wait::later_read: return copy(c, errand.to, errand.from);
     case Wait::polling:
       flush(c);
       trace("poll %s", name_of_handle(done).text().c_str());
@@ -212,8 +220,9 @@ constexpr Delivery deliveries[] = {
 
 void deliver(const Case& c, const Delivery& delivery, Wait wait) {
   constexpr u64 size = 4 * KiB;
-  const Case other = wait == Wait::event_list || wait == Wait::other_queue ? c.on(add_queue(c)) : c;
-  const Mem spare = buffer(c, 16);
+  Errand errand{host(c, 16), buffer(c, 16)};
+  if (wait == Wait::other_queue) errand.other_queue = add_queue(c);
+  copy(c, errand.to, errand.from, blocking().signal(errand.long_over));
   idle_then_busy(c, [&](Load& load) {
     Mem to = memory_in(c, delivery.to, size);
     const Mem from = memory_in(c, delivery.from, size);
@@ -225,7 +234,7 @@ void deliver(const Case& c, const Delivery& delivery, Wait wait) {
       move(c, delivery.way, to, from, delivery.maps ? non_blocking() : options);
       if (delivery.maps) to = map(c, to, CL_MAP_READ, options);
     });
-    wait_by(c, wait, done, other, spare);
+    wait_by(c, wait, done, errand);
     // After a write the host may use its memory again.
     if (from.on_host()) store(c, from);
     verify(c, from.on_host() ? to : seen_by_host(c, to));

@@ -1,4 +1,6 @@
 // Caches and shadow copies: what was read before a change, and what lies beside it.
+#include <cstring>
+
 #include "embedded.hpp"
 #include "harness/objects/svm.hpp"
 #include "suites/common/load.hpp"
@@ -49,7 +51,6 @@ Way way_of(Access access) {
 // does.
 void stale(const Case& c, Place place, const Side& reader, const Side& writer) {
   constexpr u64 size = 160;
-  constexpr u64 rounds = 3;
   u64 unit = max(c.device.alignment, 256);
   if (reader.view == View::plane || writer.view == View::plane) {
     if (!c.device.has(images_from_buffers)) return c.skip("%s", lack_text(images_from_buffers));
@@ -62,24 +63,24 @@ void stale(const Case& c, Place place, const Side& reader, const Side& writer) {
   const Mem written = writer.view == reader.view ? read : spot_in(view_of(c, writer.view, base, unit));
   const auto partner = [&](const Mem& spot, Access access) {
     const Place on_device = spot.is(svm_kind) ? place : Place::buffer;
-    return memory_in(c, access == Access::transfer ? Place::host : on_device, rounds * size);
+    return memory_in(c, access == Access::transfer ? Place::host : on_device, size);
   };
-  const Mem log = partner(read, reader.access);
+  const Mem before = partner(read, reader.access);
+  const Mem after = partner(read, reader.access);
   const Mem news = partner(written, writer.access);
-  for (u64 i = 0; i < rounds; ++i) {
-    if (i != 0 && writer.access == Access::map) {
-      store(c, written, Route::map);
-    } else if (i != 0 && writer.access == Access::fill) {
-      fill_any(c, written, c.fresh(), pixel_size, non_blocking());
-    } else if (i != 0) {
-      move(c, way_of(writer.access), written, news.part(i * size, size), non_blocking());
-    }
+  const auto look = [&](const Mem& to) {
     reader.access == Access::map ? verify(c, read, Route::map)
-                                 : move(c, way_of(reader.access), log.from(i * size), read, non_blocking());
+                                 : move(c, way_of(reader.access), to, read, non_blocking());
+  };
+  look(before);
+  switch (writer.access) {
+    case Access::map: store(c, written, Route::map); break;
+    case Access::fill: fill_any(c, written, c.fresh(), pixel_size, non_blocking()); break;
+    default: move(c, way_of(writer.access), written, news, non_blocking());
   }
+  look(after);
   finish(c);
-  verify(c, log);
-  verify(c, base);
+  for (const Mem& mem : {before, after, base}) verify(c, mem);
 }
 
 void all_accesses(Test& test, Place place, View reader, View writer) {
@@ -120,11 +121,13 @@ void by_turns(const Case& c, const Neighbours& sort, u64 width) {
   const Mem mem = memory_in(c, sort.place, stripes * width);
   const Mem news = twin(c, mem);
   for (u64 round = 0; round < 2; ++round) {
-    for (u64 i = 0; i < stripes; ++i) {
+    // Upwards and then downwards, since the next write hides a spill in its direction.
+    for (u64 turn = 0; turn < stripes; ++turn) {
+      const u64 i = round == 0 ? turn : stripes - 1 - turn;
       const Mem stripe = mem.part(i * width, width);
       // Direct gives way to a map of just these bytes.
-      (i + round) % 2 == 0 ? store(c, stripe, Route::direct)
-                           : move(c, sort.way, stripe, news.part(i * width, width), non_blocking());
+      turn % 2 == 0 ? store(c, stripe, Route::direct)
+                    : move(c, sort.way, stripe, news.part(i * width, width), non_blocking());
     }
     verify(c, mem, round == 0 ? Route::copy : Route::direct);
   }
@@ -182,10 +185,21 @@ void neighbours(Test& test, bool together) {
   }
 }
 
-constexpr KernelFile atomics_2_0{embedded::shared_atomics, "-cl-std=CL2.0", false};
-constexpr KernelFile atomics_3_0{embedded::shared_atomics, "-cl-std=CL3.0", false};
-constexpr KernelId add_shared_2_0{&atomics_2_0, "add_shared_v1"};
-constexpr KernelId add_shared_3_0{&atomics_3_0, "add_shared_v1"};
+constexpr KernelFile atomics_file{embedded::shared_atomics, "", false};
+constexpr KernelId add_shared{&atomics_file, "add_shared_v1"};
+
+bool has_svm_atomics(const Case& c) {
+  cl_device_id device = c.queue->device;
+  // From 3.0 on, OpenCL C may lack the scope that has the host in it.
+  bool has_scope = c.device.claimed_version < 300;
+  cl_name_version features[128] = {};
+  if (!has_scope)
+    api.clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, nullptr);
+  for (const cl_name_version& feature : features)
+    has_scope = has_scope || strcmp(feature.name, "__opencl_c_atomic_scope_all_devices") == 0;
+  return has_scope &&
+         (device_value<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_ATOMICS) != 0;
+}
 
 // Adds `value` to each word, and then adds and takes away for as long as the kernel does the same.
 void add_on_host(const Case& c, const Mem& sums, u32 value, cl_event kernel) {
@@ -206,15 +220,10 @@ void add_on_host(const Case& c, const Mem& sums, u32 value, cl_event kernel) {
 
 void shared_atomics(const Case& c) {
   constexpr u64 size = 32;
-  cl_device_id device = c.queue->device;
-  const bool optional = c.device.version >= 300;
-  if ((device_value<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_ATOMICS) == 0 ||
-      (optional && (device_value<cl_bitfield>(device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES) &
-                    CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES) == 0))
-    return c.skip("no SVM atomics");
+  if (!has_svm_atomics(c)) return c.skip("no SVM atomics");
   const Mem sums = blank_svm(c, size, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
   const Mem words = blank_buffer(c, size);
-  Kernel kernel(c, optional ? add_shared_3_0 : add_shared_2_0);
+  Kernel kernel(c, add_shared, later_language(c));
   kernel.arg(sums).arg(words).range(size / 4);
   for (size_t round = 0; round < 8; ++round) {
     const Addition addition = fresh_addition(c, true);
@@ -244,7 +253,7 @@ constexpr Row rows[] = {
     {"flight_neighbours_at_once", "the host writes beside the bytes that a busy device is to write",
      need::nothing, with<neighbours, true>, Rule::neighbours_stay},
     {"flight_svm_atomics", "host and kernel add to the same words of SVM at once",
-     need::feature(svm_fine) | need::kernel(add_shared_2_0), shared_atomics, Rule::svm_atomics_are_shared},
+     need::feature(svm_fine) | need::kernel(add_shared), shared_atomics, Rule::svm_atomics_are_shared},
 };
 
 }  // namespace

@@ -56,6 +56,9 @@ cl_int execute_on_card(Command& command, cl_int (*carry_out)(Command&));
 // Whether an extension has the command refused with CL_INVALID_OPERATION.
 bool changes_immutable(const Command& command);
 bool misuses_import(const Command& command);
+// Tell the faults of flight.cpp and caches.cpp of each command. They may change how it is made.
+void note_in_flight(Command& command);
+void note_in_caches(Command& command);
 // On the slow board, has the command start late.
 void take_time(Command& command);
 // Does `work` after a delay, whatever the command has to wait for.

@@ -108,6 +108,8 @@ void hook_commands(cl_icd_dispatch& table);
 void hook_usm(cl_icd_dispatch& table);
 void hook_imports(cl_icd_dispatch& table);
 void hook_immutable(cl_icd_dispatch& table);
+void hook_caches(cl_icd_dispatch& table);
+void hook_flight(cl_icd_dispatch& table);
 void hook_timing(cl_icd_dispatch& table);
 // Null unless this driver has a call of its own for the name.
 void* recording_call(const std::string& name);

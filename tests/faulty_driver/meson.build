@@ -1,5 +1,6 @@
 shared_library('faulty_driver',
   'card.cpp', 'commands.cpp', 'device.cpp', 'dram.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp',
+  'caches.cpp', 'flight.cpp',
   'peers.cpp', 'recording.cpp', 'timing.cpp',
   'immutable.cpp', 'imports.cpp', 'usm.cpp',
   'arguments.cpp', 'compiler.cpp', 'updates.cpp',

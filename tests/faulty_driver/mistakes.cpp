@@ -296,6 +296,8 @@ cl_int submit(Command& command) {
   if (mistake.empty()) mistake = mistake_of("any");
   misbehave(mistake);
   if (changes.count(mistake) != 0) changes.at(mistake)(command);
+  note_in_flight(command);
+  note_in_caches(command);
   take_time(command);
   const Replacement carry_out = replacements.count(mistake) != 0 ? replacements.at(mistake) : execute;
   return plays_card() ? execute_on_card(command, carry_out) : carry_out(command);
