@@ -73,10 +73,10 @@ void run_chain(const Case& c, const Hop& hop, const Chain& chain) {
 }
 
 void chains(Test& test) {
-  constexpr Chain sorts[] = {{"one_queue", 24, false, false},
-                             {"flushed", 24, true, false},
-                             {"two_queues", 24, true, true},
-                             {"long", 300, false, false}};
+  static constexpr Chain sorts[] = {{"one_queue", 24, false, false},
+                                    {"flushed", 24, true, false},
+                                    {"two_queues", 24, true, true},
+                                    {"long", 300, false, false}};
   for (const Hop& hop : hops) {
     for (const Chain& chain : sorts) {
       if (chain.links > 100 && hop.way != Way::copy && !test.settings.full) continue;
@@ -266,6 +266,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite flight_tests{rows, Rule::wait_delivers_data};
+extern constexpr Suite flight_tests = suite_of<rows, Rule::wait_delivers_data>;
 
 }  // namespace clmemtest

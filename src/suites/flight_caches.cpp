@@ -185,7 +185,7 @@ void neighbours(Test& test, bool together) {
   }
 }
 
-constexpr KernelFile atomics_file{embedded::shared_atomics, "", false};
+constexpr KernelFile atomics_file{packed<embedded::shared_atomics>, "", false};
 constexpr KernelId add_shared{&atomics_file, "add_shared_v1"};
 
 bool has_svm_atomics(const Case& c) {
@@ -258,6 +258,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite flight_caches_tests{rows, Rule::reads_see_changes};
+extern constexpr Suite flight_caches_tests = suite_of<rows, Rule::reads_see_changes>;
 
 }  // namespace clmemtest

@@ -30,9 +30,9 @@ class Episode {
 
   void perform(u64 seed) {
     enum Action : u8 { write, read, change, write_rect, read_rect, map, migrate, stall, replay, release };
-    constexpr Action by_weight[] = {write,  write,  write,   write,      read,      read,   read,    change,
-                                    change, change, change,  change,     change,    map,    map,     map,
-                                    map,    stall,  migrate, write_rect, read_rect, replay, release, migrate};
+    static constexpr Action by_weight[] = {
+        write,  write, write, write, read, read,  read,    change,     change,    change, change,  change,
+        change, map,   map,   map,   map,  stall, migrate, write_rect, read_rect, replay, release, migrate};
     random_ = Random(seed);
     const Action action = random_.pick(by_weight);
     if (action == replay) return replay_any();
@@ -126,8 +126,8 @@ class Episode {
   // All that a command buffer can record too.
   void change_on_device(const Mem& mem, const Mem& other) {
     enum Change : u8 { by_copy, by_kernel, by_constant, by_rect, by_fill };
-    constexpr Change by_weight[] = {by_copy,     by_copy, by_copy, by_kernel, by_kernel,
-                                    by_constant, by_rect, by_fill, by_fill};
+    static constexpr Change by_weight[] = {by_copy,     by_copy, by_copy, by_kernel, by_kernel,
+                                           by_constant, by_rect, by_fill, by_fill};
     const Change change = random_.pick(by_weight);
     if (!c_.ok()) return;
     if (change == by_fill) return fill_in(mem);
@@ -190,7 +190,8 @@ class Episode {
     const cl_map_flags flags = map_flags_in_turn(c_, random_.below(12));
     const EnqueueOptions for_map = next(range, range, Schedule::blocks);
     const Mem mapping = map(here(), range, flags, for_map);
-    if (c_.ok()) use_mapping(here(), mapping, range.is(image_kind) ? mapping : range_in(mapping, mapping.size));
+    if (c_.ok())
+      use_mapping(here(), mapping, range.is(image_kind) ? mapping : range_in(mapping, mapping.size));
     const EnqueueOptions for_unmap = next(range, range);
     unmap(here(), mapping, for_unmap);
   }

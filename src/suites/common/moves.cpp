@@ -5,7 +5,7 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile file{embedded::moves, "", false};
+constexpr KernelFile file{packed<embedded::moves>, "", false};
 constexpr KernelId copy_constant{&file, "copy_constant_v1"};
 constexpr KernelId load_plane{&file, "load_plane_v1"};
 constexpr KernelId store_plane{&file, "store_plane_v1"};
