@@ -135,10 +135,14 @@ class Episode {
     if (change == by_rect) return related ? void() : rect(mem, other);
     // A kernel goes byte by byte, which some devices interpret.
     const u64 unit = mem.is(image_kind) || other.is(image_kind) ? pixel_size : 1;
-    const Mem to = range_in(mem, change == by_copy ? mem.size : 320, unit);
-    const Mem from = range_in(other, to.size, unit);
+    Mem to = range_in(mem, change == by_copy ? mem.size : 320, unit);
+    Mem from = range_in(other, to.size, unit);
     Way way = change == by_copy || related ? Way::copy : change == by_kernel ? Way::kernel : Way::constant;
     if (!can_move(c_, way, to, from)) way = way == Way::copy ? Way::kernel : Way::copy;
+    // The buffer's offset in a copy with an image has tests of its own. A mistake in it wrecks a driver's
+    // heap.
+    if (way == Way::copy && to.is(image_kind) != from.is(image_kind))
+      (to.is(image_kind) ? from : to).offset = 0;
     if (apart(to, from) && can_move(c_, way, to, from)) transfer(way, to, from);
   }
 
@@ -159,7 +163,7 @@ class Episode {
               {random_.below(extent.x - region.x + 1), random_.below(extent.y - region.y + 1),
                random_.below(extent.z - region.z + 1)}};
     }
-    if (of_pixels && !mem.on_host()) return {mem.from(pixel_size * random_.below(3))};
+    if (of_pixels && !mem.on_host()) return {mem};
     if (of_pixels) return {mem, {}, random_.one_in(2) ? 0 : pixel_size * (region.x + random_.below(3))};
     const u64 row = region.x + 2 + random_.below(8);
     return {mem,
