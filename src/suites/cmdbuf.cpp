@@ -127,6 +127,7 @@ void remapped(const Case& c, Spread spread, bool automatic) {
 void one_command(const Case& c, Op op) {
   const Queues queues = queues_for(c, one_queue);
   Sample sample(c, op, 4 * KiB);
+  sample.has_buffer_offset = true;
   const Recording recording = start_recording(c, queues);
   sample.run(c, recorded(recording));
   finalize(c, recording);

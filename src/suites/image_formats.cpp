@@ -224,7 +224,8 @@ constexpr KernelId read_3d{&pixel_file, "read_3d_v1"};
   FORMAT_ROW(name, "_fill", "image fills", need::v1_2, type, fills), \
   FORMAT_ROW(name, "_map", "image maps with each flag", need::nothing, type, maps), \
   FORMAT_ROW(name, "_buffers", "copies to and from buffers", need::nothing, type, buffer_copies), \
-  FORMAT_ROW(name, "_host_ptr", "images from pitched host memory", need::nothing, type, host_pointers), \
+  {"image_" #name "_host_ptr", #name " images from pitched host memory, in each format", needs_of(type), \
+   with<host_pointers, type>, Rule::image_takes_host_pitches}, \
   {"image_" #name "_kernel_read", "a kernel reads " #name " pixels, in each format", \
    needs_of(type) | need::kernel(read_##name), with<each_kernel_format, type, &read_##name, false>, \
    Rule::kernel_converts_pixels}

@@ -16,6 +16,7 @@ void through_sub_buffers(const Case& c, Op op, cl_mem_flags placement, u64 origi
     store(c, parent, c.random.pick(all_routes));
     return sub;
   });
+  sample.has_buffer_offset = true;
   complete(c, false, [&](const EnqueueOptions& options) { sample.run(c, options); });
   if (sample.to.object != nullptr && !sample.to.is(image_kind))
     verify(c, sample.to.root(), c.random.pick(all_routes));

@@ -68,8 +68,8 @@ Window rect_in(const Mem& mem, u64 lead) {
   return {mem, {lead, 1, 0}, mem.size / 20 - lead, 6 * (mem.size / 20 - lead)};
 }
 
-Window pixels_in(const Mem& mem, u64 lead) {
-  return mem.is(image_kind) ? Window{mem, {lead, 2 - lead, 0}} : Window{mem.from(16 * lead)};
+Window pixels_in(const Mem& mem, u64 lead, bool has_offset) {
+  return mem.is(image_kind) ? Window{mem, {lead, 2 - lead, 0}} : Window{mem.from(has_offset ? 16 * lead : 0)};
 }
 
 }  // namespace
@@ -145,7 +145,9 @@ void Sample::run(const Case& c, const EnqueueOptions& options) {
     case Op::kernel: return copy_by_kernel(c, target, source.part(0, min(source.size, 1000)), options);
     case Op::fill_image: return fill_pixels(c, to, box, pattern_, options);
     case Op::map_image: mapping_ = map_pixels(c, from, box, CL_MAP_READ, options); return;
-    default: return copy_pixels(c, pixels_in(to, 1), pixels_in(from, 2), box.region, options);
+    default:
+      return copy_pixels(c, pixels_in(to, 1, has_buffer_offset), pixels_in(from, 2, has_buffer_offset),
+                         box.region, options);
   }
 }
 

@@ -56,6 +56,9 @@ class Sample {
 
   Mem to;    // {} if the command has none
   Mem from;  // likewise
+  // For a copy between an image and a buffer. Drivers get that offset wrong, which must not fail tests of
+  // order or lifetime.
+  bool has_buffer_offset = false;
 
  private:
   Op op_;
