@@ -8,6 +8,14 @@ from support import CONDA_POCL, DRIVERS, FAULTY, ROOT, environment, listed_tests
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
 BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M", "intel-fpga": "8M"}
+# Mesa compiles a kernel anew for each image format, and each crash costs a new worker. So where all formats of a
+# test are slow in one of these ways, five stand for the rest. The first three globs leave the order RGBA.
+OTHER_FORMATS = ["[!r]*", "r[!g]*", "rg[!b]*", "*16*", "*32*", "*snorm*"]
+FEW_FORMATS = {
+    "pocl3": ["image_1d_buffer_fill", "image_1d_buffer_buffers"],
+    "clover": ["image_*_kernel_*"],
+    "rusticl25": ["image_*_kernel_*"],
+}
 DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
 
 
@@ -20,17 +28,28 @@ def run_on(driver, *arguments, **more):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_driver_fails_only_as_expected(driver):
-    done = run_on(driver, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
+    left_out = [f"--exclude={test}/{case}" for test in FEW_FORMATS.get(driver, []) for case in OTHER_FORMATS]
+    done = run_on(driver, *left_out, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
     families = {name.split("_")[0] for name in done.named("pass")}
     assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}
     assert ("image" in families) == (driver != "intel-fpga")
     if driver in ("pocl3", "intel") or (driver == "pocl7" and CONDA_POCL):
         assert families >= {"migrate", "cmdbuf", "p2p", "fill", "svm"}
         assert {"cmdbuf_pipeline_one_queue", "cmdbuf_replays"} <= set(done.named("pass"))
+    if driver.startswith("pocl"):
+        # Their file lists these as Flake, for a user whose devices are sub-devices.
+        assert {"migrate_images", "order_two_devices_images"} <= set(done.named("pass"))
     if driver == "pocl7" and CONDA_POCL:
         assert set(listed_tests("cmdbuf_*")) <= set(done.named("pass"))
     # Oclgrind watches every access of our kernels.
     assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_expectations_name_cases(driver):
+    """A line for a whole test would be content with any one failure in it."""
+    lines = (EXPECTATIONS / f"{driver}.csv").read_text().splitlines()
+    assert [line for line in lines if line and not line.startswith("#") and "/" not in line] == []
 
 
 def test_a_known_failure_hides_no_other():
