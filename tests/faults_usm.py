@@ -25,6 +25,7 @@ USM = [
 IMMUTABLE = [
     Fault("immutable:data_dropped", "transfer_immutable image_immutable"),
     Fault("immutable:is_read_only", "transfer_immutable_errors", ACCEPTED),
+    Fault("immutable:not_for_images", "transfer_immutable_errors", ACCEPTED),
     Fault("immutable:not_inherited", "transfer_immutable_errors", ACCEPTED),
 ]
 

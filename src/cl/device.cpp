@@ -176,7 +176,7 @@ u64 usm_features(cl_device_id device, cl_version version) {
 
 // Of the extensions that bring other kinds of memory.
 u64 memory_features(cl_device_id device, const Facts& facts, Span<u8> extensions, Span<u8> versions) {
-  constexpr struct {
+  static constexpr struct {
     const char* name;
     u32 needs_version;
     cl_version since;

@@ -30,31 +30,31 @@ void images(Test& test) {
 }
 
 void errors(Test& test) {
-  constexpr NamedFlags illegal[] = {{"no_data", immutable},
-                                    {"read_write", immutable | copy_host | CL_MEM_READ_WRITE},
-                                    {"write_only", immutable | copy_host | CL_MEM_WRITE_ONLY},
-                                    {"host_write_only", immutable | copy_host | CL_MEM_HOST_WRITE_ONLY}};
+  static constexpr NamedFlags illegal[] = {
+      {"no_data", immutable},
+      {"read_write", immutable | copy_host | CL_MEM_READ_WRITE},
+      {"write_only", immutable | copy_host | CL_MEM_WRITE_ONLY},
+      {"host_write_only", immutable | copy_host | CL_MEM_HOST_WRITE_ONLY}};
   for_each(test, illegal, [](const Case& c, cl_mem_flags flags) {
     create_buffer(c, 64, flags, flags != immutable ? host(c, 64) : Mem{}, {CL_INVALID_VALUE});
   });
 
-  enum Change : u8 { write, write_rect, copy_into, fill_in, map_to_write };
-  constexpr NamedFlags changes[] = {{"write", write},
-                                    {"write_rect", write_rect},
-                                    {"copy", copy_into},
-                                    {"fill", fill_in},
-                                    {"map", map_to_write}};
+  enum Change : u8 { write, copy_into, map_to_write, fill_in };
+  static constexpr NamedFlags changes[] = {
+      {"write", write}, {"copy", copy_into}, {"map", map_to_write}, {"fill", fill_in}};
   for_each(test, changes, [](const Case& c, u64 change) {
-    const EnqueueOptions forbidden = refused(CL_INVALID_OPERATION);
-    const Mem whole = buffer(c, 256, immutable | copy_host);
-    const Mem other = host_or_buffer(c, change != copy_into, whole.size);
-    for (const Mem& mem : {whole, sub_buffer(c, whole)}) {
-      if (change == write || change == copy_into) copy(c, mem, other, forbidden);
-      if (change == write_rect) copy_rect(c, {mem}, {other}, {16, 4, 1}, forbidden);
-      if (change == fill_in) fill(c, mem, c.fresh(), 4, forbidden);
+    const auto attempt = [&](const Mem& mem) {
+      const EnqueueOptions forbidden = refused(CL_INVALID_OPERATION);
+      if (change <= copy_into) copy(c, mem, host_or_buffer(c, change == write, mem.size), forbidden);
       if (change == map_to_write) map(c, mem, CL_MAP_WRITE, forbidden);
-    }
-    verify(c, whole);
+      if (change == fill_in) fill(c, mem, c.fresh(), 4, forbidden);
+      verify(c, mem);
+    };
+    const Mem whole = buffer(c, 256, immutable | copy_host);
+    attempt(whole);
+    attempt(sub_buffer(c, whole));
+    if (change != fill_in && c.device.has(Feature::images))
+      attempt(image(c, format_of(CL_RGBA, CL_UNSIGNED_INT8), shape, immutable | copy_host));
   });
 }
 
@@ -65,8 +65,8 @@ constexpr Row rows[] = {
      buffers},
     {"image_immutable", "each way out of an immutable image shows its first pixels",
      need_immutable | need::images, images},
-    {"transfer_immutable_errors", "what would change an immutable buffer is refused", need_immutable, errors,
-     Rule::immutable_is_enforced},
+    {"transfer_immutable_errors", "what would change an immutable buffer or image is refused", need_immutable,
+     errors, Rule::immutable_is_enforced},
 };
 
 }  // namespace

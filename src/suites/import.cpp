@@ -212,7 +212,7 @@ void descriptors(Test& test, Importer importer) {
 }
 
 void errors(Test& test, Importer importer) {
-  constexpr struct {
+  static constexpr struct {
     const char* name;
     cl_mem_flags flags;
     u64 size;

@@ -126,9 +126,9 @@ void indirect_access(Test& test) {
 
 // The extension speaks only of shared memory, from its start.
 void migrations(Test& test) {
-  constexpr NamedFlags targets[] = {{"to_device", 0},
-                                    {"to_host", CL_MIGRATE_MEM_OBJECT_HOST},
-                                    {"undefined", CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED}};
+  static constexpr NamedFlags targets[] = {{"to_device", 0},
+                                           {"to_host", CL_MIGRATE_MEM_OBJECT_HOST},
+                                           {"undefined", CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED}};
   for (const NamedFlags& target : targets) {
     if (target.flags == 0 && !test.device.has(usm_migration_to_device)) continue;
     for (const bool whole : {true, false}) {
@@ -259,7 +259,7 @@ void queries(Test& test) {
 }
 
 void errors(Test& test) {
-  constexpr struct {
+  static constexpr struct {
     u32 size;
     u32 alignment;
     cl_int error;
@@ -267,7 +267,7 @@ void errors(Test& test) {
   for_each_case(test, {"size_0", "alignment_3"}, [&](const Case& c, Usm type, size_t i) {
     blank_usm(c, type, allocations[i].size, {allocations[i].alignment, 0, allocations[i].error});
   });
-  constexpr struct {
+  static constexpr struct {
     u8 offset;
     u8 size;
     u8 pattern_size;  // 0 for a copy

@@ -1,6 +1,7 @@
 // cl_ext_immutable_memory_objects, by its specification.
 //   immutable:is_read_only     it bars only kernels
 //   immutable:not_inherited    a sub-buffer may be changed
+//   immutable:not_for_images   so may an image
 //   immutable:data_dropped     the first data is a write like any other, and is refused
 #include <set>
 
@@ -34,6 +35,8 @@ cl_mem create(cl_mem_flags flags, void* pointer, cl_int* error,
 
 bool is_immutable(cl_mem mem) {
   if (!made_any || on("immutable:is_read_only")) return false;
+  if (on("immutable:not_for_images") && mem_info<cl_uint>(mem, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
+    return false;
   auto* parent = on("immutable:not_inherited") ? nullptr : mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT);
   return (known(parent != nullptr ? parent : mem).flags & ext::memory_immutable) != 0;
 }

@@ -54,7 +54,7 @@ constexpr Kind usm_kind{"usm",   scratch, [](const Case& c, const Mem& mem) { re
 
 Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
   if (type == Usm::system) return blank_system_usm(c, size);
-  constexpr const char* names[] = {"host_usm", "device_usm", "shared_usm"};
+  static constexpr const char* names[] = {"host_usm", "device_usm", "shared_usm"};
   const Mem mem = add_object(c, usm_kind, size, CL_MEM_READ_WRITE);
   if (!may_call(c, options.refusal)) return mem;
   Object& object = *mem.object;
