@@ -78,6 +78,8 @@ if small
   program_link_args += size_args + ['-s']
   if cpp.get_id() == 'gcc'
     program_link_args += '-flto-partition=one'
+    # Inlined there, a function's locals widen the caller's frame, and each access to it takes more bytes.
+    program_args += '-fno-inline-functions-called-once'
   elif cpp.get_id() == 'clang'
     program_args += ['-Xclang', '-Oz']  # zig turns a plain -Oz into -Os
   endif
