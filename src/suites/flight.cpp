@@ -3,7 +3,7 @@
 
 #include "base/system.hpp"
 #include "suites/common/load.hpp"
-#include "suites/common/places.hpp"
+#include "suites/common/sites.hpp"
 
 namespace clmemtest {
 namespace {
@@ -20,16 +20,16 @@ void idle_then_busy(const Case& c, Callback<void(Load&)> body) {
 struct Hop {
   const char* name;
   Way way;
-  Place through;
+  Site through;
 };
 constexpr Hop hops[] = {
-    {"copy", Way::copy, Place::buffer},
-    {"kernel", Way::kernel, Place::buffer},
-    {"rect", Way::rect, Place::buffer},
-    {"constant", Way::constant, Place::buffer},
-    {"image_copy", Way::copy, Place::image},
-    {"image_kernel", Way::kernel, Place::image},
-    {"svm_kernel", Way::kernel, Place::coarse_svm},
+    {"copy", Way::copy, Site::buffer},
+    {"kernel", Way::kernel, Site::buffer},
+    {"rect", Way::rect, Site::buffer},
+    {"constant", Way::constant, Site::buffer},
+    {"image_copy", Way::copy, Site::image},
+    {"image_kernel", Way::kernel, Site::image},
+    {"svm_kernel", Way::kernel, Site::coarse_svm},
 };
 
 struct Chain {
@@ -204,18 +204,18 @@ void wait_by(const Case& c, Wait wait, cl_event done, const Errand& errand) {
 
 struct Delivery {
   const char* name;
-  Place to;
-  Place from;
+  Site to;
+  Site from;
   Way way = Way::copy;
   bool maps = false;
 };
 constexpr Delivery deliveries[] = {
-    {"read", Place::host, Place::buffer},
-    {"read_image", Place::host, Place::image},
-    {"write", Place::buffer, Place::host},
-    {"map", Place::buffer, Place::buffer, Way::copy, true},
-    {"map_use_host_ptr", Place::use_host_buffer, Place::buffer, Way::copy, true},
-    {"kernel_to_fine_svm", Place::fine_svm, Place::buffer, Way::kernel},
+    {"read", Site::host, Site::buffer},
+    {"read_image", Site::host, Site::image},
+    {"write", Site::buffer, Site::host},
+    {"map", Site::buffer, Site::buffer, Way::copy, true},
+    {"map_use_host_ptr", Site::use_host_buffer, Site::buffer, Way::copy, true},
+    {"kernel_to_fine_svm", Site::fine_svm, Site::buffer, Way::kernel},
 };
 
 void deliver(const Case& c, const Delivery& delivery, Wait wait) {

@@ -4,7 +4,7 @@
 #include "embedded.hpp"
 #include "harness/objects/svm.hpp"
 #include "suites/common/load.hpp"
-#include "suites/common/places.hpp"
+#include "suites/common/sites.hpp"
 
 namespace clmemtest {
 namespace {
@@ -49,7 +49,7 @@ Way way_of(Access access) {
 
 // Read, change, read again. Only a map makes the host wait, since a driver may flush its caches whenever it
 // does.
-void stale(const Case& c, Place place, const Side& reader, const Side& writer) {
+void stale(const Case& c, Site site, const Side& reader, const Side& writer) {
   constexpr u64 size = 160;
   u64 unit = max(c.device.alignment, 256);
   if (reader.view == View::plane || writer.view == View::plane) {
@@ -57,13 +57,13 @@ void stale(const Case& c, Place place, const Side& reader, const Side& writer) {
     unit = round_up(
         unit, max(1, device_value<cl_uint>(c.queue->device, CL_DEVICE_IMAGE_PITCH_ALIGNMENT)) * pixel_size);
   }
-  const Mem base = memory_in(c, place, place == Place::image ? 4 * unit : 3 * unit);
+  const Mem base = memory_in(c, site, site == Site::image ? 4 * unit : 3 * unit);
   const auto spot_in = [&](const Mem& view) { return view.part(2 * unit + 48 - view.position(), size); };
   const Mem read = spot_in(view_of(c, reader.view, base, unit));
   const Mem written = writer.view == reader.view ? read : spot_in(view_of(c, writer.view, base, unit));
   const auto partner = [&](const Mem& spot, Access access) {
-    const Place on_device = spot.is(svm_kind) ? place : Place::buffer;
-    return memory_in(c, access == Access::transfer ? Place::host : on_device, size);
+    const Site on_device = spot.is(svm_kind) ? site : Site::buffer;
+    return memory_in(c, access == Access::transfer ? Site::host : on_device, size);
   };
   const Mem before = partner(read, reader.access);
   const Mem after = partner(read, reader.access);
@@ -83,7 +83,7 @@ void stale(const Case& c, Place place, const Side& reader, const Side& writer) {
   for (const Mem& mem : {before, after, base}) verify(c, mem);
 }
 
-void all_accesses(Test& test, Place place, View reader, View writer) {
+void all_accesses(Test& test, Site site, View reader, View writer) {
   for (u8 out = 0; out < count_of(access_names); ++out) {
     for (u8 in = 0; in < count_of(access_names); ++in) {
       const Side reading{reader, static_cast<Access>(out)};
@@ -95,22 +95,22 @@ void all_accesses(Test& test, Place place, View reader, View writer) {
       run_case(test,
                {"read_%s.%s.write_%s.%s", view_names[static_cast<u8>(reader)], access_names[out],
                 view_names[static_cast<u8>(writer)], access_names[in]},
-               [&](const Case& c) { stale(c, place, reading, writing); });
+               [&](const Case& c) { stale(c, site, reading, writing); });
     }
   }
 }
 
-template <Place place, View... views>
+template <Site site, View... views>
 void between_views(Test& test) {
   static constexpr View list[] = {views...};
   for (const View reader : list) {
-    for (const View writer : list) all_accesses(test, place, reader, writer);
+    for (const View writer : list) all_accesses(test, site, reader, writer);
   }
 }
 
 struct Neighbours {
   const char* name;
-  Place place;
+  Site site;
   Way way;
 };
 // Within a word, across cache lines, line by line, and across pages.
@@ -118,7 +118,7 @@ constexpr u64 widths[] = {1, 24, 64, 1500};
 constexpr u64 stripes = 8;
 
 void by_turns(const Case& c, const Neighbours& sort, u64 width) {
-  const Mem mem = memory_in(c, sort.place, stripes * width);
+  const Mem mem = memory_in(c, sort.site, stripes * width);
   const Mem news = twin(c, mem);
   for (u64 round = 0; round < 2; ++round) {
     // Upwards and then downwards, since the next write hides a spill in its direction.
@@ -138,9 +138,9 @@ void by_turns(const Case& c, const Neighbours& sort, u64 width) {
 void at_once(const Case& c, const Neighbours& sort, u64 width) {
   Load load(c);
   for (size_t pass = 0; pass < 2; ++pass) {
-    const bool in_buffers = sort.place == Place::use_host_buffer;
-    const Mem mem = memory_in(c, in_buffers ? Place::host : sort.place, stripes * width);
-    const Mem news = memory_in(c, sort.place == Place::fine_svm ? sort.place : Place::buffer, width);
+    const bool in_buffers = sort.site == Site::use_host_buffer;
+    const Mem mem = memory_in(c, in_buffers ? Site::host : sort.site, stripes * width);
+    const Mem news = memory_in(c, sort.site == Site::fine_svm ? sort.site : Site::buffer, width);
     List<Mem, stripes / 2> targets;
     for (u64 i = 0; i < stripes; i += 2) {
       const Mem stripe = mem.part(i * width, width);
@@ -160,21 +160,21 @@ void at_once(const Case& c, const Neighbours& sort, u64 width) {
 
 void neighbours(Test& test, bool together) {
   static constexpr Neighbours taking_turns[] = {
-      {"plain.kernel", Place::buffer, Way::kernel},
-      {"plain.copy", Place::buffer, Way::copy},
-      {"use_host_ptr.kernel", Place::use_host_buffer, Way::kernel},
-      {"use_host_ptr.copy", Place::use_host_buffer, Way::copy},
-      {"alloc_host_ptr.kernel", Place::alloc_host_buffer, Way::kernel},
-      {"coarse_svm.kernel", Place::coarse_svm, Way::kernel},
-      {"fine_svm.kernel", Place::fine_svm, Way::kernel},
+      {"plain.kernel", Site::buffer, Way::kernel},
+      {"plain.copy", Site::buffer, Way::copy},
+      {"use_host_ptr.kernel", Site::use_host_buffer, Way::kernel},
+      {"use_host_ptr.copy", Site::use_host_buffer, Way::copy},
+      {"alloc_host_ptr.kernel", Site::alloc_host_buffer, Way::kernel},
+      {"coarse_svm.kernel", Site::coarse_svm, Way::kernel},
+      {"fine_svm.kernel", Site::fine_svm, Way::kernel},
   };
   static constexpr Neighbours side_by_side[] = {
-      {"host.read", Place::host, Way::copy},
-      {"host.read_rect", Place::host, Way::rect},
-      {"use_host_ptr.kernel", Place::use_host_buffer, Way::kernel},
-      {"use_host_ptr.copy", Place::use_host_buffer, Way::copy},
-      {"fine_svm.kernel", Place::fine_svm, Way::kernel},
-      {"fine_svm.copy", Place::fine_svm, Way::copy},
+      {"host.read", Site::host, Way::copy},
+      {"host.read_rect", Site::host, Way::rect},
+      {"use_host_ptr.kernel", Site::use_host_buffer, Way::kernel},
+      {"use_host_ptr.copy", Site::use_host_buffer, Way::copy},
+      {"fine_svm.kernel", Site::fine_svm, Way::kernel},
+      {"fine_svm.copy", Site::fine_svm, Way::copy},
   };
   using Sorts = Span<const Neighbours>;
   for (const Neighbours& sort : together ? Sorts(side_by_side) : Sorts(taking_turns)) {
@@ -241,13 +241,13 @@ void shared_atomics(const Case& c) {
 
 constexpr Row rows[] = {
     {"flight_stale_buffers", "a second read sees a change by any route, and through any sub-buffer",
-     need::nothing, between_views<Place::buffer, View::buffer, View::sub, View::other_sub>},
+     need::nothing, between_views<Site::buffer, View::buffer, View::sub, View::other_sub>},
     {"flight_stale_images", "a second read of an image sees a change by any route", need::images,
-     between_views<Place::image, View::own_image>},
+     between_views<Site::image, View::own_image>},
     {"flight_stale_buffer_images", "a second read sees a change through a buffer or an image of it",
-     need::images | need::v1_2, between_views<Place::buffer, View::buffer, View::line, View::plane>},
+     need::images | need::v1_2, between_views<Site::buffer, View::buffer, View::line, View::plane>},
     {"flight_stale_svm", "a second read sees a change through SVM or a buffer on it",
-     need::feature(svm_coarse), between_views<Place::coarse_svm, View::svm, View::svm_buffer>},
+     need::feature(svm_coarse), between_views<Site::coarse_svm, View::svm, View::svm_buffer>},
     {"flight_neighbours_by_turns", "host and device write neighbouring bytes by turns", need::nothing,
      with<neighbours, false>, Rule::neighbours_stay},
     {"flight_neighbours_at_once", "the host writes beside the bytes that a busy device is to write",

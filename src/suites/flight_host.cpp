@@ -1,6 +1,6 @@
 // Host pointers of every origin.
 #include "harness/objects/pages.hpp"
-#include "suites/common/places.hpp"
+#include "suites/common/sites.hpp"
 
 namespace clmemtest {
 namespace {
@@ -26,7 +26,7 @@ constexpr Origin origins[] = {
 struct Use {
   const char* name;
   enum Call : u8 { write, copy_host_ptr, read, use_host_ptr } call;
-  Place place = Place::buffer;
+  Site site = Site::buffer;
   Way way = Way::copy;
 };
 constexpr Use uses[] = {
@@ -34,12 +34,12 @@ constexpr Use uses[] = {
     {"read", Use::read},
     {"use_host_ptr", Use::use_host_ptr},
     {"copy_host_ptr", Use::copy_host_ptr},
-    {"write_rect", Use::write, Place::buffer, Way::rect},
-    {"read_rect", Use::read, Place::buffer, Way::rect},
-    {"write_image", Use::write, Place::image},
-    {"read_image", Use::read, Place::image},
-    {"to_svm", Use::write, Place::coarse_svm},
-    {"from_svm", Use::read, Place::coarse_svm},
+    {"write_rect", Use::write, Site::buffer, Way::rect},
+    {"read_rect", Use::read, Site::buffer, Way::rect},
+    {"write_image", Use::write, Site::image},
+    {"read_image", Use::read, Site::image},
+    {"to_svm", Use::write, Site::coarse_svm},
+    {"from_svm", Use::read, Site::coarse_svm},
 };
 constexpr u64 small = 16 * KiB;
 
@@ -63,7 +63,7 @@ void exercise(const Case& c, const Use& use, const Mem& pointer, bool blocks) {
     store(c, mem, Route::copy);
     return verify(c, mem, Route::map);
   }
-  const Mem mem = memory_in(c, use.place, pointer.size);
+  const Mem mem = memory_in(c, use.site, pointer.size);
   const bool reads = use.call == Use::read;
   complete(c, blocks, [&](const EnqueueOptions& options) {
     move(c, use.way, reads ? pointer : mem, reads ? mem : pointer, options);
