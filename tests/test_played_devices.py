@@ -58,7 +58,7 @@ def test_device_passes_without_a_skip(switches, patterns):
 
 def test_pool_of_a_card_is_not_made_anew_for_each_case():
     assert passing("gpu,pool", "map_read", "map_write").out.count("pool made") == 1
-    assert passing("pool", "map_read").out.count("pool made") > 10
+    assert re.search(r"\d{3} times in all: pool made", passing("pool", "map_read").out)
 
 
 def test_skip_names_the_missing_sync():

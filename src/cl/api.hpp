@@ -1,6 +1,7 @@
 // The one way to the driver. api.clFoo(...) has the type of clFoo, and records the call before it is made.
 #pragma once
 
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -86,21 +87,22 @@ template <CallId id, class... Own>
 struct RecordingCall<id, void(Own...)> {
   void* address;
 
-  [[gnu::noinline]] cl_int operator()(const Recorded& r, Own... own) {
-    if (address == nullptr) address = find_extension_call(id);
-    const u64 words[] = {word_of(r.buffer), word_of(r.queue),  r.has_properties, word_of(own)...,
-                         r.point_count,     word_of(r.points), word_of(r.point), 0};
-    CallRecord record(id, words);
-    cl_int error = missing_call_error;
-    if (address != nullptr && r.has_properties) {
-      error = reinterpret_cast<ext::RecordCommand<const cl_ulong*, Own...>>(address)(
-          r.buffer, r.queue, nullptr, own..., r.point_count, r.points, r.point, nullptr);
-    } else if (address != nullptr) {
-      error = reinterpret_cast<ext::RecordCommand<Own...>>(address)(r.buffer, r.queue, own..., r.point_count,
-                                                                    r.points, r.point, nullptr);
-    }
-    record.end(word_of(error));
-    return error;
+  cl_int operator()(const Recorded& r, Own... own) const {
+    const u64 words[] = {word_of(r.buffer), word_of(r.queue),  !r.has_properties, word_of(own)...,
+                         r.point_count,     word_of(r.points), word_of(r.point),  0};
+    const Invoker call = r.has_properties ? invoker_with<const cl_ulong*, Own...> : without_properties;
+    return from_word<cl_int>(make_recorded_call(id, words, call, missing_call_error));
+  }
+
+ private:
+  template <class... Middle>
+  static constexpr Invoker invoker_with = invoker<cl_int, ext::CommandBuffer, cl_command_queue, Middle...,
+                                                  cl_uint, const ext::SyncPoint*, ext::SyncPoint*, void*>;
+
+  static u64 without_properties(void* function, const u64* words) {
+    u64 fewer[sizeof...(Own) + 6] = {words[0], words[1]};
+    memcpy(fewer + 2, words + 3, sizeof fewer - 2 * sizeof(u64));
+    return invoker_with<Own...>(function, fewer);
   }
 };
 

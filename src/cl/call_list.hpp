@@ -15,7 +15,7 @@
 //   structures  F image format   D image description   R buffer region
 //               B a buffer's host pointer, or a vendor's structure in its place
 //   outputs     e event   y sync point   d sub-devices   ! error   o any other
-//   others      _ a callback, its data, or the like   ? the property list that older command buffers lack
+//   others      _ a callback, its data, or the like   ? properties: null, or 1 where the call has none
 #pragma once
 
 #define OPENCL_CALLS_1_1(X)                            \

@@ -168,7 +168,7 @@ void write_arguments(Pen& pen, const char* letters, const u64* arguments, const 
   pen.put("(");
   for (size_t i = 0; letters[i] != '\0'; ++i) {
     const u64 word = arguments[i];
-    if (letters[i] == '?' && word == 0) continue;
+    if (letters[i] == '?' && word != 0) continue;
     if (i != 0) pen.put(", ");
     switch (letters[i]) {
       case 'n': pen.number(count = word); break;

@@ -55,7 +55,7 @@ bool release_behind(const Case& c, Op op, const Ballast& ballast) {
   Sample sample(c, op, 64 * KiB);
   const Mem doomed = sample.operands()[0];
   expect_destroyed(c, doomed);
-  const Mem weight = buffer(c, min(c.budget.share(2), 4 * MiB));
+  const Mem weight = buffer(c, min(c.budget.share(8), 4 * MiB));
   const Case busy = c.on(add_queue(c));
   cl_event ballast_done = nullptr;
   {

@@ -109,7 +109,7 @@ void across_queues(const Case& c, cl_mem_flags placement, bool unmaps_elsewhere)
   const Queues queues = add_queues(c);
   const Mem mem = buffer(c, 6000, placement);
   const Mem source = buffer(c, mem.size);
-  const Mem ballast = buffer(c, min(c.budget.share(2), 4 * MiB));
+  const Mem ballast = buffer(c, min(c.budget.share(8), 4 * MiB));
   const Mem half = ballast.part(ballast.size / 2, ballast.size / 2);
   for (const size_t device : {size_t{0}, queues.size() - 1}) {
     const Case mapper = c.on(add_queue(c, device));

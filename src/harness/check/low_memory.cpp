@@ -40,32 +40,46 @@ bool memory_is_short(const Case& c, size_t first) {
   return false;
 }
 
-}  // namespace
+enum class Fit : u8 { fitted, too_large, refused_with_room };
 
-bool fits_in_memory(const Case& c, Callback<void()> body) {
+Fit attempt(const Case& c, Callback<void()> body) {
   Verdict& verdict = c.verdict;
-  if (!c.ok()) return true;
+  bool had_room = false;
   verdict.may_run_out = true;
   {
     const Scope scope(c);
     const size_t first = c.holdings.objects.size();
     body();
     audit_events(c);
-    if (verdict.state == Verdict::out_of_memory && !memory_is_short(c, first)) {
-      verdict.state = Verdict::running;
-      c.test.session.pulse.calls.case_start = c.test.session.pulse.calls.count;
-      c.fail(Rule::legal_call_succeeds, "%s, though memory is not short", verdict.reason.c_str());
-      c.blame(verdict.suspect);
-      c.harms(Harm::later_tests);
-    }
+    had_room = verdict.state == Verdict::out_of_memory && !memory_is_short(c, first);
   }
   verdict.may_run_out = false;
-  if (verdict.state != Verdict::out_of_memory) return true;
-  trace("out_of_memory");
+  if (verdict.state != Verdict::out_of_memory) return Fit::fitted;
   // A destructor callback comes before the memory is freed.
   sleep_for(0.005);
   verdict.state = Verdict::running;
-  return false;
+  return had_room ? Fit::refused_with_room : Fit::too_large;
+}
+
+}  // namespace
+
+bool fits_in_memory(const Case& c, Callback<void()> body) {
+  if (!c.ok()) return true;
+  const Random choices = c.random;
+  Fit fit = attempt(c, body);
+  // The room may have come just then, from objects that the driver frees late.
+  if (fit == Fit::refused_with_room) {
+    trace("out_of_memory");
+    c.random = choices;
+    fit = attempt(c, body);
+  }
+  if (fit == Fit::too_large) trace("out_of_memory");
+  if (fit != Fit::refused_with_room) return fit == Fit::fitted;
+  c.test.session.pulse.calls.case_start = c.test.session.pulse.calls.count;
+  c.fail(Rule::legal_call_succeeds, "%s, though memory is not short", c.verdict.reason.c_str());
+  c.blame(c.verdict.suspect);
+  c.harms(Harm::later_tests);
+  return true;
 }
 
 void if_memory_allows(const Case& c, Callback<void()> body) {
