@@ -51,6 +51,7 @@ Mem buffer_copied_from(const Case& c, const Mem& source) {
   });
   c.verdict.suspect = CallId::clCreateBuffer;
   track_copy(c, mem, source);
+  if (c.device.keeps_host_copy) make_resident(c, mem);
   return mem;
 }
 

@@ -105,6 +105,8 @@ void touch(const Case& c, const Mem& mem, Route route, cl_map_flags flags,
     if (c.ok()) for_each_stretch(mem, visit);
     return;
   }
+  // XRT fills through a map of its own, and loses the fill if one at the same address is enqueued meanwhile.
+  if (c.device.keeps_host_copy) finish(c);
   for_each_piece(c, mem, 64 * MiB, [&](const Mem& piece) {
     const Scope scope(c);
     const Mem mapping = map(c, piece, flags);
