@@ -11,7 +11,7 @@ from support import ROOT, listed_tests
 
 FILLING = ["ram_*", "alloc_*_buffer_*"]
 # XRT uses freed objects there, which may spoil the heap and yet fail nothing until a later test.
-RACING = "life_release_in_use_*"
+RACING = ["life_release_in_use_*", "flight_reuse_*", "model_releases", "model_everything"]
 
 
 def expecting(*names):
@@ -23,7 +23,7 @@ def expecting(*names):
 )
 def test_whole_run_fails_only_as_expected(tmp_path, image, memory):
     given = ["--bitstream", image, "--max-memory", "2M", *expecting("xrt", "xrt-noop", *["xrt-card"] * bool(memory))]
-    done = run_xrt(tmp_path, *given, "--exclude", RACING, **memory)
+    done = run_xrt(tmp_path, *given, *(f"--exclude={name}" for name in RACING), **memory)
     assert (done.code, done.err) == (0, ""), done.failures()
     passed = set(done.named("pass"))
     assert set(listed_tests(*FILLING)) <= passed
@@ -33,7 +33,7 @@ def test_whole_run_fails_only_as_expected(tmp_path, image, memory):
     if image == ONE_BANK:
         assert done.results["image_2d_copy"].reason == "the driver does not implement clEnqueueCopyImage"
         assert "image_2d_transfer" in passed
-        assert run_xrt(tmp_path, *given, "--isolate", RACING).code == 0
+        assert run_xrt(tmp_path, *given, "--isolate", "--timeout", "5", *RACING).code == 0
 
 
 def run_logged(folder, *arguments):
