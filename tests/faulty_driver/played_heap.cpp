@@ -105,7 +105,9 @@ int ioctl(int descriptor, unsigned long request, void* argument) {
   return mprotect(entry->data, entry->size, ends ? PROT_NONE : PROT_READ | PROT_WRITE);
 }
 
-void* mmap(void* address, size_t size, int access, int flags, int descriptor, off_t offset) noexcept {
+void* played_mmap(void* address, size_t size, int access, int flags, int descriptor,
+                  off_t offset) __asm__("mmap64");
+void* played_mmap(void* address, size_t size, int access, int flags, int descriptor, off_t offset) {
   Exported* entry = find(descriptor);
   const bool first = entry != nullptr && entry->data == nullptr;
   void* data =
