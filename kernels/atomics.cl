@@ -9,29 +9,38 @@
 #endif
 
 // `own` is a ticket that no other call has. For `bits`, 32 items that are far apart share a cell.
-#define DRAW(space)                                                                                  \
-  uint draw_##space(volatile space uint* cell, uint function, uint own, uint item, uint items) {     \
-    uint seen = 0, guess;                                                                            \
-    const uint words = (items + 31) / 32, bit = 1u << item / words;                                                      \
-    switch (function) {                                                                              \
-      case 0: return atomic_inc(cell);                                                               \
-      case 1: return -atomic_dec(cell);                                                              \
-      case 2: return atomic_add(cell, 257) / 257;                                                    \
-      case 3: return -atomic_sub(cell, 257) / 257;                                                   \
-      case 4: return atomic_xchg(cell, own + 1);                                                     \
-      case 5: do guess = seen, seen = atomic_cmpxchg(cell, guess, guess + 1); while (seen != guess); break;  \
-      case 6: do seen = atomic_max(cell, (guess = seen) + 1); while (seen != guess); break;          \
-      case 7: do seen = -atomic_min((volatile space int*)cell, (int)~(guess = seen)); while (seen != guess); break; \
-      case 8:                                                                                        \
-        cell += item % words;                                                                 \
-        seen = atomic_or(cell, bit);                                                                 \
-        seen |= ~atomic_xor(cell, bit);                                                              \
-        seen |= atomic_xor(cell, bit);                                                               \
-        seen |= ~atomic_and(cell, ~bit);                                                             \
-        return seen & bit ? ~0u : own;                                                               \
-      ADD_LONG(space)                                                                                \
-    }                                                                                                \
-    return seen;                                                                                     \
+#define DRAW(space)                                                                                \
+  uint draw_##space(volatile space uint* cell, uint function, uint own, uint item, uint items) {   \
+    uint seen = 0, guess;                                                                          \
+    const uint words = (items + 31) / 32, bit = 1u << item / words;                                \
+    switch (function) {                                                                            \
+      case 0: return atomic_inc(cell);                                                             \
+      case 1: return -atomic_dec(cell);                                                            \
+      case 2: return atomic_add(cell, 257) / 257;                                                  \
+      case 3: return -atomic_sub(cell, 257) / 257;                                                 \
+      case 4: return atomic_xchg(cell, own + 1);                                                   \
+      case 5:                                                                                      \
+        do guess = seen, seen = atomic_cmpxchg(cell, guess, guess + 1);                            \
+        while (seen != guess);                                                                     \
+        break;                                                                                     \
+      case 6:                                                                                      \
+        do seen = atomic_max(cell, (guess = seen) + 1);                                            \
+        while (seen != guess);                                                                     \
+        break;                                                                                     \
+      case 7:                                                                                      \
+        do seen = -atomic_min((volatile space int*)cell, (int)~(guess = seen));                    \
+        while (seen != guess);                                                                     \
+        break;                                                                                     \
+      case 8:                                                                                      \
+        cell += item % words;                                                                      \
+        seen = atomic_or(cell, bit);                                                               \
+        seen |= ~atomic_xor(cell, bit);                                                            \
+        seen |= atomic_xor(cell, bit);                                                             \
+        seen |= ~atomic_and(cell, ~bit);                                                           \
+        return seen & bit ? ~0u : own;                                                             \
+      ADD_LONG(space)                                                                              \
+    }                                                                                              \
+    return seen;                                                                                   \
   }
 DRAW(global)
 DRAW(local)

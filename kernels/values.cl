@@ -11,8 +11,8 @@ typedef struct { char a[3]; } Odd;
 typedef struct { float a; int b; float c; } Mixed;
 typedef struct { char a; int4 b; } Padded;
 
-kernel void narrow_values(global uchar* slots, VECTORS(char), VECTORS(short), VECTORS(int), VECTORS(float), Odd odd, Mixed mixed,
-                          Padded padded) {
+kernel void narrow_values(global uchar* slots, VECTORS(char), VECTORS(short), VECTORS(int), VECTORS(float),
+                          Odd odd, Mixed mixed, Padded padded) {
   KEEP_VECTORS(char), KEEP_VECTORS(short), KEEP_VECTORS(int), KEEP_VECTORS(float);
   KEEP(Odd, odd), KEEP(Mixed, mixed), KEEP(int4, padded.b);
 }

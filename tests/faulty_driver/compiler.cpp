@@ -26,7 +26,9 @@ uint ring_claim(volatile global uint* counter, uint end) {
   return ~0u;
 }
 bool ring_valid(uint id) { return id != ~0u; }
-uint ring_reserve_write(global Ring* r, uint count) { return r->written + count <= r->read + r->capacity ? r->written : ~0u; }
+uint ring_reserve_write(global Ring* r, uint count) {
+  return r->written + count <= r->read + r->capacity ? r->written : ~0u;
+}
 uint ring_reserve_read(global Ring* r, uint count) { return r->read + count <= r->written ? r->read : ~0u; }
 #define RING __attribute__((overloadable)) int
 RING ring_write(global Ring* r, uint id, uint i, Packet* p) { r->ring[(id + i) % r->capacity] = *p; return 0; }
