@@ -11,6 +11,7 @@
 #include "base/packed.hpp"
 #include "base/random.hpp"
 #include "base/system.hpp"
+#include "runner/quick.hpp"
 
 namespace clmemtest {
 namespace {
@@ -175,6 +176,8 @@ Options parse_options(int argc, char** argv) {
   if (options.isolate && options.no_fork) refuse("--isolate and --no-fork exclude each other");
   if (options.kernel_binary != nullptr && options.save_kernel_binary != nullptr)
     refuse("--kernel-binary and --save-kernel-binary exclude each other");
+  Settings& settings = options.settings;
+  if (settings.quick && !settings.full && settings.max_memory == 0) settings.max_memory = quick_budget;
   const char* type = getenv("CL_DEVICE_TYPE");
   options.device_from_environment = options.device == nullptr && type != nullptr && *type != '\0';
   if (options.device_from_environment) options.device = type;

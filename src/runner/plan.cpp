@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "harness/check/run.hpp"
+#include "runner/quick.hpp"
 
 namespace clmemtest {
 namespace {
@@ -64,13 +65,22 @@ void check_globs(const Table& table, const Globs& globs, const char* kind, bool 
   }
 }
 
+bool globs_select(const Options& options, const char* test, const char* name) {
+  const auto any_of = [&](const Globs& globs) {
+    bool matched = false;
+    for (const char* glob : globs) matched = matched || matches_case(glob, test, name);
+    return matched;
+  };
+  return (options.patterns.empty() || any_of(options.patterns)) && !any_of(options.excluded);
+}
+
 // False if none of the test's cases is selected.
 bool is_selected(const Options& options, const Row& row, bool& partial) {
   bool by_case = false;
   for (const Globs* globs : {&options.patterns, &options.excluded}) {
     for (const char* glob : *globs) by_case = by_case || is_for_cases_of(glob, row.name);
   }
-  if (!by_case) return selects_case(options, row.name, "");
+  if (!by_case) return globs_select(options, row.name, "") && (!options.settings.quick || is_quick_test(row.name));
   bool any = false;
   list_cases(row, [&](const char* name) { (selects_case(options, row.name, name) ? any : partial) = true; });
   return any;
@@ -103,12 +113,7 @@ Plan select(const Options& options, const Table& table, Span<const char* const> 
 }  // namespace
 
 bool selects_case(const Options& options, const char* test, const char* name) {
-  const auto any_of = [&](const Globs& globs) {
-    bool matched = false;
-    for (const char* glob : globs) matched = matched || matches_case(glob, test, name);
-    return matched;
-  };
-  return (options.patterns.empty() || any_of(options.patterns)) && !any_of(options.excluded);
+  return (!options.settings.quick || is_quick_case(test, name)) && globs_select(options, test, name);
 }
 
 bool names_cases(const Options& options) {
@@ -124,7 +129,7 @@ Plan make_plan(const Options& options) {
   check_globs(table, options.required, "--require", false);
   read_expectations(options);
   const Plan plan = select(options, table, {}, 0);
-  if (plan.empty()) refuse("--exclude, --shard and --start-after leave no test to run");
+  if (plan.empty()) refuse("--exclude, --quick, --shard and --start-after leave no test to run");
   return plan;
 }
 

@@ -10,7 +10,7 @@ struct Planned {
   const Row* row = nullptr;
   bool required = false;
   Expected expected = Expected::pass;  // of the whole test
-  bool partial = false;                // only some of its cases are selected
+  bool partial = false;                // the globs select only some of its cases
 };
 
 using Plan = List<Planned, most_tests>;

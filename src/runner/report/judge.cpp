@@ -191,7 +191,7 @@ void Judge::find_unexpected_passes(const Result& result) {
   };
   const char* test = test_->row->name;
   // The case that fails may be one that did not run.
-  bool whole = !test_->partial;
+  bool whole = !test_->partial && !options_.settings.quick;
   for (const SkippedCases& cases : skipped_)
     whole = whole && strcmp(cases.reason.c_str(), listed_as_skip) != 0;
   if (whole && result.outcome == Outcome::pass && records.empty() && is_failure(test_->expected))

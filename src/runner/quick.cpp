@@ -1,0 +1,132 @@
+#include "runner/quick.hpp"
+
+#include <fnmatch.h>
+
+#include <cstring>
+
+#include "base/packed.hpp"
+#include "base/text.hpp"
+
+namespace clmemtest {
+namespace {
+
+// A glob for tests, then globs for the cases of them that run. The first line that matches a test counts.
+// tests/test_quick.py holds this against the planted faults.
+constexpr char choice[] = R"(
+*_[24]gib*
+*_far_*
+*_threads*
+*_remap_automatic_*
+*_all_devices
+flags_host_*_errors       *.plain
+*_errors                  *
+*_non_blocking
+flight_host_large         *file.write two_mappings.write
+life_leak_large_*         fill copy_rect copy_image svm_copy
+rect_large_*              5x4100x1 65537x3x1
+*_large*                  largest to_host all device.largest
+flags_*_snapshot          size_4096.*
+flags_*_transfers         plain.*
+flags_host_*              plain.default.*
+flags_queries             plain.* use_host_ptr.default
+flags_*_ptr               size_4099
+transfer_model            episode_[12]
+transfer_routes_*_ptr     in_map.out_transfer in_transfer.out_map
+transfer_uniform_data     zeros
+transfer_many_buffers
+transfer_routes_plain     *
+transfer_*                all *size_1 *size_17* *_65537 *random_[0-3]
+fill_nearly_uniform       pattern_32.*
+fill_pattern_[0-9]*       size_1 *_65537 random_[0-3]
+rect_*_[23]d              *padded.src_*padded *zero_zero* *padded_zero*
+rect_exact_*              dst_padded_padded.*
+map_repeated
+map_misaligned_host_ptr   skew_[14].size_61
+map_other_queue           use_host_ptr
+map_*                     *_65537 *random_[0-3] use_host_ptr
+sub_alignment             origin_1.*
+sub_inheritance           *.none.plain
+sub_*_devices             plain
+sub_*                     plain* use_host_ptr.inner all up
+image_2d_kernel_*         rgba.* bgra.unorm_int8
+image_*_kernel_*
+image_*_pitch             *
+image_*_shared            *
+image_2d_transfer         r.* a.* rgba.*
+image_[123]d_*            r.unorm_int8* rgba.unsigned_int8* rgba.float*
+image_immutable           rgba.unsigned_int8
+image_longest_sides       2d.*
+svm_*_copy                random_[0-3]
+svm_*_fill                random_[0-3]
+svm_*_map                 random_[0-3]
+migrate_*_ptr             read_write.*
+migrate_lists             objects_3.*
+migrate_images            mixed.to_device
+migrate_equal_partition
+migrate_*_device*         a_other.b_other.* a_random.b_random.*
+migrate_affinity_*
+order_user_event_*        *[a-z] fill.*
+order_blocking_*          *[a-z]
+order_*                   *fill* write_rect svm_unmap
+p2p_amd_*                 *
+p2p_*_offsets             random_[0-3]
+p2p_host_4mib
+usm_copy                  *_65537 random_[0-3]
+speed_*                   largest
+alloc_multiple_image*
+arg_launches              *.held some.*
+arg_limits
+arg_mutable_range
+flight_chains             copy.* kernel.one_queue
+flight_svm_atomics
+flight_host_small         *.write *.use_host_ptr
+flight_reuse_*            size_64.*
+flight_stale_*            *.transfer.*.kernel *.kernel.*.transfer
+flight_neighbours_*       *.width_24
+model_devices_buffers     graph_0
+model_devices_*
+model_*                   *_0
+kernel_local              size_*
+kernel_widths             *.char *.short3 *.int4
+kernel_constant           *
+kernel_atomics            *
+kernel_private            *
+kernel_ranges             *
+kernel_branches           *
+kernel_*
+*                         *
+)";
+
+// Copies the word at `at`, and steps to the next. Empty at the end of a line.
+Word take_word(const char*& at) {
+  const size_t length = strcspn(at, " \n");
+  const Word word("%.*s", static_cast<int>(length), at);
+  at += length + strspn(at + length, " ");
+  return word;
+}
+
+// The rest of the test's line.
+const char* globs_for(const char* test) {
+  static char text[2 * sizeof choice];
+  static const char* latest_test;
+  static const char* globs;
+  if (test == latest_test) return globs;
+  if (latest_test == nullptr) unpack(packed<choice>, text);
+  latest_test = test;
+  // The last line matches all.
+  for (globs = text; fnmatch(take_word(globs).c_str(), test, 0) != 0;) globs = strchr(globs, '\n') + 1;
+  return globs;
+}
+
+}  // namespace
+
+bool is_quick_test(const char* test) { return *globs_for(test) != '\n'; }
+
+bool is_quick_case(const char* test, const char* name) {
+  for (const char* globs = globs_for(test); *globs != '\n';) {
+    if (fnmatch(take_word(globs).c_str(), name, 0) == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace clmemtest
