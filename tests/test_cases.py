@@ -96,6 +96,12 @@ def test_crash_after_a_known_failure_is_new(expecting):
         assert done.code == 1 and set(done.findings.values()) == {"data", "crash"}
 
 
+@pytest.mark.parametrize("line", [",Fail", "/in_transfer.out_rect,Fail", "/in_transfer.out_rect,Crash"])
+def test_crash_in_the_diagnosis_of_a_known_failure_is_known(expecting, line):
+    done = expecting(line, f"{BAD_RECT},read:crash", f"{ROUTES}/in_transfer.out_rect")
+    assert done.statuses == ["known"] and done.lines("fail") and done.lines("crash")
+
+
 @pytest.mark.parametrize("mistake, status, glob", [("crash", "Crash", "*"), ("hang", "Timeout", "*.out_[rc]*")])
 def test_known_crashes_and_time_outs_leave_no_case(expecting, mistake, status, glob):
     done = expecting(f"/in_rect.*,{status}", f"write_rect:{mistake}", "--timeout", "1", f"{ROUTES}/{glob}")

@@ -113,10 +113,13 @@ bool passes_quietly(const Case& c, Callback<void(const Case&)> body) {
   const Untimely no_part_of_the_case;
   Verdict verdict;
   const Case quiet(c.test, verdict, c.data, c.queue);
+  CaseReport* const failure = c.failed() ? c.verdict.report : nullptr;
+  if (failure != nullptr) failure->diagnosing = true;
   {
     const Scope scope(quiet);
     body(quiet);
   }
+  if (failure != nullptr) failure->diagnosing = false;
   return quiet.ok();
 }
 

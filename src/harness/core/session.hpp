@@ -44,7 +44,8 @@ struct CaseReport {
   CallId call;  // the probable cause of a failure
   Harm harm;
   bool made_illegal_call;
-  u32 steps;  // how far a random sequence has come
+  u32 steps;                // how far a random sequence has come
+  bool diagnosing = false;  // the case has failed, and the calls in hand only look for the cause
 };
 
 // How far the cases that run their own rounds have come; see Case::another_round().

@@ -66,7 +66,7 @@ bool Judge::is_repeat(const CaseReport& report) const {
 Expected Judge::expected_of(const CaseReport& report) const {
   const FindingClass kind = class_of(report.rule);
   const bool failed_first =
-      report.outcome != Outcome::fail &&
+      report.outcome != Outcome::fail && !(report.diagnosing && test_->expected == Expected::fail) &&
       (kind == FindingClass::data || kind == FindingClass::refusal || kind == FindingClass::query);
   return expected_of_case(
       test_->row->name, report.name,
@@ -74,7 +74,11 @@ Expected Judge::expected_of(const CaseReport& report) const {
 }
 
 bool Judge::is_known(const CaseReport& report) const {
-  return class_of(report.rule) != FindingClass::broken && covers(expected_of(report), ending_of(report));
+  // How far a diagnosis goes depends on what was explained before, so a crash in one is also just the
+  // failure.
+  const Expected expected = expected_of(report);
+  return class_of(report.rule) != FindingClass::broken &&
+         (covers(expected, ending_of(report)) || (report.diagnosing && expected == Expected::fail));
 }
 
 bool Judge::is_known_by_case(const CaseReport& report) const {
