@@ -19,6 +19,7 @@ constexpr char choice[] = R"(
 *_remap_automatic_*
 *_all_devices
 flags_host_*_errors       *.plain
+*_empty_errors            copy.x.dst write.x
 *_errors                  *
 *_non_blocking
 flight_host_large         *file.write two_mappings.write
@@ -57,7 +58,8 @@ image_[123]d_*            r.unorm_int8* rgba.unsigned_int8* rgba.float*
 image_immutable           rgba.unsigned_int8
 image_longest_sides       2d.*
 svm_*_copy                random_[0-3]
-svm_*_fill                random_[0-3]
+svm_coarse_fill           random_[0-3]
+svm_*_fill                random_0
 svm_*_map                 random_[0-3]
 migrate_*_ptr             read_write.*
 migrate_lists             objects_3.*
@@ -85,7 +87,9 @@ flight_stale_*            *.transfer.*.kernel *.kernel.*.transfer
 flight_neighbours_*       *.width_24
 model_devices_buffers     graph_0
 model_devices_*
-model_*                   *_0
+model_everything          *_0
+model_buffers             gated_0
+model_*                   graph_0
 kernel_local              size_*
 kernel_widths             *.char *.short3 *.int4
 kernel_constant           *

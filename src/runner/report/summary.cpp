@@ -153,6 +153,7 @@ void Summary::take_result(const char* line) {
   }
   if (skip != nullptr && !known) skipped_.add(unranked, reason, "");
   failed_ += failed ? 1 : 0;
+  failed_as_known_ += known ? 1 : 0;
   passed_ += !failed && skip == nullptr ? 1 : 0;
   end_test(true);
 }
@@ -222,6 +223,7 @@ void Summary::print(const char* command, Print print) {
   const u32 causes = static_cast<u32>(found_.size());
   Line heading("%u test%s passed and %u failed", passed_, plural(passed_), failed_);
   if (causes != 0) heading.add(", from %u cause%s", causes, plural(causes));
+  if (failed_as_known_ != 0) heading.add("; %u failed in known ways", failed_as_known_);
   if (causes + known_.size() != 0) heading.add("; to rerun a case: %s TEST/CASE", command);
   print("summary: ", heading.c_str());
 

@@ -62,6 +62,7 @@ class Summary {
   u32 without_finding_ = 0;
   u32 passed_ = 0;
   u32 failed_ = 0;
+  u32 failed_as_known_ = 0;
 };
 
 }  // namespace clmemtest
