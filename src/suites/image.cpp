@@ -21,8 +21,10 @@ void copy_across(const Case& c, Type to_type, Type from_type) {
   // The layers of a 1D array are not rows to any other type.
   const Vec3 region{11, to_type == line_array || from_type == line_array ? 1 : min(3, min(a.y, b.y)),
                     min(2, min(a.z, b.z))};
-  const Window target{to, origin_for(c, a, region)};
-  copy_pixels(c, target, {from, origin_for(c, b, region)}, region);
+  Vec3 origin = origin_for(c, a, region);
+  // Never the same row and layer, which would hide a swap of the two.
+  if (origin.z != 0) origin.y = 1 + origin.z % 3;
+  copy_pixels(c, {to, origin}, {from, origin_for(c, b, region)}, region);
   verify(c, to);
 }
 
