@@ -8,15 +8,23 @@ from support import CONDA_POCL, DRIVERS, FAULTY, ROOT, environment, listed_tests
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
 BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M", "intel-fpga": "8M"}
-# Mesa compiles a kernel anew for each image format, and each crash costs a new worker. So where all formats of a
-# test are slow in one of these ways, five stand for the rest. The first three globs leave the order RGBA.
-OTHER_FORMATS = ["[!r]*", "r[!g]*", "rg[!b]*", "*16*", "*32*", "*snorm*"]
-FEW_FORMATS = {
-    "pocl3": ["image_1d_buffer_fill", "image_1d_buffer_buffers"],
-    "clover": ["image_*_kernel_*"],
-    "rusticl25": ["image_*_kernel_*"],
-}
 DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
+
+
+def most_formats(test):
+    """All but five formats. The first three globs leave the order RGBA."""
+    return [f"{test}/{case}" for case in ("[!r]*", "r[!g]*", "rg[!b]*", "*16*", "*32*", "*snorm*")]
+
+
+# Cases that are slow on one driver, and of which others stand for the rest: Mesa compiles a kernel anew for each
+# image format, each known crash costs a new worker, and Oclgrind interprets. Every test still runs.
+REPETITIVE = {
+    "pocl3": most_formats("image_1d_buffer_fill") + most_formats("image_1d_buffer_buffers"),
+    "rusticl": most_formats("image_*_kernel_*"),
+    "rusticl25": most_formats("image_*_kernel_*"),
+    "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*[!6].*"],
+    "oclgrind": ["speed_*/256kib", "speed_*/largest"],
+}
 
 
 def run_on(driver, *arguments, **more):
@@ -28,7 +36,7 @@ def run_on(driver, *arguments, **more):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_driver_fails_only_as_expected(driver):
-    left_out = [f"--exclude={test}/{case}" for test in FEW_FORMATS.get(driver, []) for case in OTHER_FORMATS]
+    left_out = [f"--exclude={cases}" for cases in REPETITIVE.get(driver, [])]
     done = run_on(driver, *left_out, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
     families = {name.split("_")[0] for name in done.named("pass")}
     assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}
