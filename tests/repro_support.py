@@ -27,7 +27,8 @@ class Reproducer:
         return self.run(environment(driver))
 
     def on_faulty(self, switches):
-        return self.run(faulty_environment(switches, LD_PRELOAD=PRELOAD))
+        env = faulty_environment(switches)
+        return self.run({**env, "LD_PRELOAD": f"{PRELOAD}:{env.get('LD_PRELOAD', '')}"})
 
 
 def reproduce(trace, *options, compiler="cc"):

@@ -153,7 +153,7 @@ static int references_to(int fd, int expected) {
   int references = 0;
   for (int round = 0; round == 0 || (round < 300 && references > expected); round++, sleep_for(0.01)) {
     sprintf(text, "/proc/self/fdinfo/%d", fd);
-    FILE *file = fopen(text, "r");
+    FILE *file = fdopen(open(text, O_RDONLY), "r");
     if (file == NULL) STOP(2, "no %s\n", text);
     while (fgets(text, sizeof text, file) != NULL) sscanf(text, "count: %d", &references);
     fclose(file);

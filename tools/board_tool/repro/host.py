@@ -77,6 +77,8 @@ class Host:
             return [f"{name} = map_dma_buf({descriptor} = {EXPORTERS[exporter].format(size)}, {size});"]
         if step.verb == "cpu_access":
             return [f"cpu_access({descriptor}, DMA_BUF_SYNC_{'END' if values[1] == 'end' else 'START'});"]
+        if step.verb == "dup":
+            return [f"CHECK(dup({descriptor}) >= 0 ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY);"]
         if step.verb == "references":
             return [f"EXPECT(references_to({descriptor}, {values[1]}) == {values[1]});"]
         return [f"munmap({name}, {subject.size}), close({descriptor});"]
@@ -97,7 +99,7 @@ class Host:
             return self.pitches(step)
         if verb == "address":
             return self.address(step, values)
-        if verb in ("dma_buf", "cpu_access", "references", "close"):
+        if verb in ("dma_buf", "cpu_access", "references", "dup", "close"):
             return self.dma_buf(step, values)
         if verb not in FORMS:
             raise Cannot(f"this version of the tool does not know what the host does at '{verb}'")

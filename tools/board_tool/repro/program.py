@@ -130,6 +130,7 @@ def c_file(failure: Failure, steps: list[Step], culprit: Step) -> str:
     used = words_in("\n".join(body))
     headers = sorted(["stdio.h", "stdlib.h", "string.h", *(name for name, words in HEADERS.items() if words & used)])
     top = ["#define _GNU_SOURCE"] * (len(headers) > 3) + ["#define CL_TARGET_OPENCL_VERSION 300"]
+    top += ["#define _FILE_OFFSET_BITS 64"] * ("mmap" in used)
     top += ["#define CL_USE_DEPRECATED_OPENCL_1_1_APIS"] * bool(used & {"clCreateImage2D", "clCreateImage3D"})
     top += ["#define CL_USE_DEPRECATED_OPENCL_1_2_APIS", *(f"#include <{name}>" for name in ["CL/cl.h", *headers])]
     return "\n".join([*comment(failure, writer.binaries), *top, "", *body, ""])

@@ -16,7 +16,7 @@ from .steps import Argument, Step, Thing
 EVERYTHING = (0, NEVER)
 # These belong to the object that they name last, and stay if it does.
 FOLLOWERS = (
-    *("clSetUserEventStatus", "clSetEventCallback", "gate", "open", "poll", "called", "pages", "close"),
+    *("clSetUserEventStatus", "clSetEventCallback", "gate", "open", "poll", "called", "pages", "dup", "close"),
     *("clRetainMemObject", "clReleaseMemObject", "clSVMFree", "clMemFreeINTEL", "clMemBlockingFreeINTEL"),
     *("clEnqueueUnmapMemObject", "pitches"),
 )
