@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .findings import Finding, by_cause, cases_left, counted, failures_of, has_run, is_by_case
-from .measures import measures
+from .measures import TIME, measures
 from .results import Result, Run
 
 TIME_UNITS = ("ns", "us", "ms", "s")
@@ -25,8 +25,9 @@ class Changes:
 
 
 def slowdowns(old: Result, new: Result, percent: float) -> Iterator[str]:
-    """Slower is by the time taken: half the rate is 100% slower. Sizes and counts are no speeds."""
-    earlier = {(measure.key, measure.unit): measure.value for measure in measures(old)}
+    """Slower is by the time taken: half the rate is 100% slower. Sizes, counts and single intervals are no speeds."""
+    speeds = [one for one in measures(old) if not TIME.fullmatch(one.key) and one.key != "first_failure"]
+    earlier = {(measure.key, measure.unit): measure.value for measure in speeds}
     for measure in measures(new):
         before = earlier.get((measure.key, measure.unit))
         if before and (measure.unit.endswith("/s") or measure.unit in TIME_UNITS):

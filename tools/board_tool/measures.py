@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from .results import Result, values
 
-MEASURE = re.compile(r"(\S+) (\S+) (\d{1,20}(?:\.\d+)?) (\S+)")
-SIZE = re.compile(r"([1-9]\d{0,19}(?:\.\d+)?)(B|KiB|MiB|GiB)")
+MEASURE = re.compile(r"(\S+) (\S+) (-?\d{1,20}(?:\.\d+)?) (\S+)")
+TIME = re.compile(r"(.+)@(\d{1,9})s")
+SIZE = re.compile(r"(?:(\w*[a-z_]\w*)\.)?([1-9]\d{0,19}(?:\.\d+)?)(B|KiB|MiB|GiB)")
 UNITS = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 
 
@@ -24,7 +25,17 @@ def measures(result: Result) -> list[Measure]:
     return [Measure(match[2], float(match[3]), match[4]) for match in matches if match and match[1] == result.name]
 
 
-def size_of(key: str) -> float | None:
-    """In bytes, for a key such as 64KiB."""
+@dataclass(frozen=True)
+class Point:
+    """Where a key lies in a series: 64KiB and bank_1.64KiB by size, traffic@12s by time."""
+
+    series: str
+    in_time: bool
+    at: float  # bytes or seconds
+
+
+def point_of(key: str) -> Point | None:
+    if match := TIME.fullmatch(key):
+        return Point(match[1], True, float(match[2]))
     match = SIZE.fullmatch(key)
-    return float(match[1]) * UNITS[match[2]] if match else None
+    return Point(match[1] or "", False, float(match[2]) * UNITS[match[3]]) if match else None

@@ -63,7 +63,8 @@ class Slice:
             return in_range and (self.kind == "data" or self.has_kernels)
         if self.kind in ("validation", "query") and not self.culprit_crashed():
             return "Map" in step.verb and bool(effect.writes & live.keys()) and step.illegal is None
-        if effect.writes & live.keys():
+        counts_references = self.kind == "leak" or self.culprit.verb == "references"
+        if {*effect.writes, *self.effects.families(step.made if counts_references else [])} & live.keys():
             return True
         # A read can leave a stale copy, a reference or a damaged heap behind.
         seen = (effect.reads - self.plain) & live.keys()
@@ -116,14 +117,19 @@ class Slice:
         """Keeps the commands that were in flight beside a kept step, and those that pass on an order."""
         moments = sorted(self.effects.of[step].index for step in self.kept if is_command(step) or step is self.culprit)
         racing = self.kind not in ("validation", "query") or self.culprit_crashed()
+        in_use: dict[Thing, int] = {}  # until when a kept command may still get to a family
         for step in self.steps:
             effect = self.effects.of[step]
+            if any(in_use.get(family, 0) > effect.index for family in effect.writes) and not step.verb.startswith("clCommand"):
+                self.kept.add(step)
             if is_command(step) and step not in self.kept:
                 following = moments[bisect_right(moments, effect.index) :][:1]
                 overlaps = racing and not blocks(step) and following and following[0] <= effect.over_at
                 if overlaps or any(event.maker in self.kept for event in of_kind("event", step.things)):
                     self.kept.add(step)
-            if step in self.kept:
+            if step in self.kept and is_command(step):
+                for family in self.effects.touched(step) if not blocks(step) else []:
+                    in_use[family] = max(in_use.get(family, 0), effect.over_at)
                 self.kept.update(wait for wait in effect.waits if not self.finish_can_replace(wait))
 
     def finish_can_replace(self, wait: Step) -> bool:
