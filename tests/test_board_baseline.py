@@ -2,11 +2,12 @@
 
 import pytest
 from board_support import board, failed, stream
-from support import ROOT
+from support import ROOT, environment, run
 
 RELEASE = ROOT / "tests/formats/result-1.tap"
 CRASH = {"kind": "crash", "ending": "Crash"}
 LEFT = "left: 9 cases after 4 crashes"
+SKIPPED = "left: 2 cases needs a larger --arena"
 
 
 def by_case(*tests):
@@ -100,7 +101,7 @@ map_read,Pass
 def test_an_update_keeps_comments_and_what_was_written_by_hand(tmp_path, end):
     old, new = (text.replace("\n", end).encode(errors="surrogateescape") for text in (OLD_FILE, NEW_FILE))
     (tmp_path / "known").write_bytes(old)
-    run = by_case(
+    tap = by_case(
         (*failed("fill_a", "stays", known=True), *failed("fill_a", "changes", **CRASH)[2:]),
         failed("fill_b", "x", "y"),
         ("fill_c", "fail", "fail: unexpected pass: the --expect file lists this test as Crash"),
@@ -108,7 +109,7 @@ def test_an_update_keeps_comments_and_what_was_written_by_hand(tmp_path, end):
         ("map_read", "pass"),
     )
     for _ in range(2):
-        done = on_runs(tmp_path, "baseline", run, options=["--update", "known"])
+        done = on_runs(tmp_path, "baseline", tap, options=["--update", "known"])
         assert (done.code, done.out, (tmp_path / "known").read_bytes()) == (0, "", new)
 
 
@@ -141,7 +142,9 @@ def test_compare_puts_new_findings_first_and_fixes_last(tmp_path):
         (("a", "skip"), failed("a", "x"), [], "Worse"),
         (failed("a", "x"), failed("a", "x", **CRASH), [], "Worse"),
         (failed("a", "x", "y", **CRASH), (*failed("a", "x", **CRASH), LEFT), [], "Worse"),
-        (("a", "fail", "crash: signal 11"), (*failed("a", "x", "y", **CRASH), LEFT), [], "The same"),
+        ((*failed("a", "x"), SKIPPED), ("a", "pass", SKIPPED), [], "Better"),
+        (failed("a", "x"), ("a", "pass", SKIPPED), [], "Worse"),
+        (speed("traffic@2s 9 GB/s", "first_failure 1 s"), speed("traffic@2s 1 GB/s", "first_failure 9 s"), [], "The same"),
         (("a", "fail", "crash: signal 11"), failed("a", "x"), [], "Worse"),
         (("a", "fail", "fail: wrong data"), failed("a", "x", kind="broken"), [], "Worse"),
         (speed("latency 10 us"), speed("latency 11 us"), ["--slower", "5"], "Worse"),
@@ -164,3 +167,35 @@ def test_compare_does_not_pass_over_a_cut_run_or_a_second_one(tmp_path):
     good = by_case(("map_read", "pass"))
     assert on_runs(tmp_path, "compare", good, good.partition("# end")[0]).code == 1
     assert on_runs(tmp_path, "compare", good, good + good).code == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (("a", "fail", "crash: signal 11"), (*failed("a", "x", "y", **CRASH), LEFT)),
+        (("a", "pass"), ("a", "pass", SKIPPED)),
+    ],
+)
+def test_format_1_does_not_say_which_cases_it_left(tmp_path, old, new):
+    assert on_runs(tmp_path, "compare", stream(old), by_case(new)).code == 0
+
+
+def test_cases_that_always_skip_do_not_hide_a_flake(tmp_path):
+    done = on_runs(tmp_path, "baseline", by_case((*failed("a", "x"), SKIPPED)), by_case(("a", "pass", SKIPPED)))
+    assert (entries(done.out), done.err) == (["a/x,Flake"], "")
+
+
+def test_an_upgrade_of_pocl(tmp_path):
+    tests = ("--keep-going", "sub_copy_between_siblings", "image_copy_within", "map_flag_errors", "flags_queries")
+    known, expect = tmp_path / "known", ("--expect", tmp_path / "known")
+    old = run(*tests).out
+    known.write_text(on_runs(tmp_path, "baseline", old).out)
+    assert run(*tests, *expect).statuses == ["pass", "known", "known", "known"]
+
+    new = run(*tests, *expect, env=environment("pocl7"))
+    compared = on_runs(tmp_path, "compare", old, new.out)
+    assert (new.code, compared.code) == (1, 0)
+    assert "sub_copy_between_siblings/rect" in compared.out and compared.out.endswith(" 2 fixed\n")
+    on_runs(tmp_path, "baseline", new.out, options=["--update", known])
+    assert {entry.split("/")[0] for entry in entries(known.read_text())} == {"map_flag_errors"}
+    assert run(*tests, *expect, env=environment("pocl7")).code == 0

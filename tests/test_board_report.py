@@ -96,6 +96,18 @@ def test_a_series_is_a_curve_over_size_for_each_board(page):
     assert beta[1:] == [(x64k, y1), (x16m, y2)]
 
 
+def test_a_burn_in_is_plotted_over_time(tmp_path):
+    series = ["traffic@10s 8 GB/s", "traffic@20s 8 GB/s", "traffic@40s 4 GB/s", "traffic 6 GB/s"]
+    series += ["bank_1.temperature@10s -10.5 C", "bank_1.temperature@40s 60 C"]
+    tap = stream(("ram_random", "pass", *(f"measure: ram_random {text}" for text in series)))
+    page = Tree(report(tmp_path, {"burn.tap": tap})).root
+    rates, heat = ([tuple(map(float, at.split(","))) for at in line.get("points").split()] for line in page.iter("polyline"))
+    assert rates[2][0] - rates[1][0] == pytest.approx(2 * (rates[1][0] - rates[0][0]), abs=0.3)
+    assert rates[0][1] == rates[1][1] < rates[2][1] and heat[0][1] > heat[1][1]
+    assert {"bank_1.temperature", "-20", "40 s"} <= set(texts(page, ".//text"))
+    assert texts(page, ".//h4") == ["traffic (GB/s)"]
+
+
 def test_other_measurements_are_bars(page):
     (chart,) = page.iterfind(".//div[@class='bars']")
     assert texts(chart, "*") == ["latency (us)", "alpha", "", "10", "beta", "", "5"]

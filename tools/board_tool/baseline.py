@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from .expectations import Line, deciding, matches
-from .findings import Finding, cases_left, counted, failures_of, has_run, is_by_case
+from .findings import Finding, cases_left, counted, failures_of, has_run, is_by_case, was_cut_short
 from .results import Result, Run
 from .status import say
 
@@ -19,11 +19,12 @@ class Evidence:
 
     statuses: dict[str, str] = field(default_factory=dict)  # of the cases that failed; "" is the whole test
     examples: dict[str, Finding] = field(default_factory=dict)
-    complete: bool = False  # in some run, no case was left out or broken: so any other case has passed
+    complete: bool = False  # in some run, it got to its end and no case was broken: so no other case fails
 
 
 def weigh(results: list[Result]) -> Evidence:
-    runs = [(failures_of(result), cases_left(result)) for result in results]
+    fewest = min(map(cases_left, results))
+    runs = [(failures_of(result), was_cut_short(result) or cases_left(result) > fewest) for result in results]
     by_case = all(is_by_case([one for one in found if one.kind != "broken"]) for found, _ in runs)
     evidence, outcomes = Evidence(), []
     for found, left in runs:
@@ -49,7 +50,7 @@ def gather(runs: list[Run]) -> dict[str, Evidence]:
     broken = {finding.name for result in every for finding in failures_of(result) if finding.kind == "broken"}
     if broken:
         say(f"not listed, as a broken test is never a known failure: {' '.join(sorted(broken)[:10])}")
-    if short := {result.name for result in every if cases_left(result)}:
+    if short := {result.name for result in every if was_cut_short(result)}:
         say(f"{counted(len(short), 'test')} left cases out, such as {min(short)}: run with --keep-going to list all")
     return {name: weigh(group) for name, group in results.items()}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .findings import Finding, by_cause, cases_left, counted, failures_of, has_run, is_by_case
+from .findings import Finding, by_cause, cases_left, counted, failures_of, has_run, is_by_case, was_cut_short
 from .measures import TIME, measures
 from .results import Result, Run
 
@@ -37,7 +37,7 @@ def slowdowns(old: Result, new: Result, percent: float) -> Iterator[str]:
                 yield f"{new.name} {measure.key}: from {before:g} to {measure.value:g} {measure.unit}{how_much}"
 
 
-def compare_test(changes: Changes, old: Result | None, new: Result) -> None:
+def compare_test(changes: Changes, old: Result | None, new: Result, old_counts_cases: bool) -> None:
     # A result that was lost is no evidence of a failure.
     before, after = failures_of(old) if old and not old.inferred else [], failures_of(new)
     if is_by_case(before) and is_by_case(after):
@@ -48,10 +48,10 @@ def compare_test(changes: Changes, old: Result | None, new: Result) -> None:
         ways = {(finding.ending, finding.kind == "broken") for finding in before}
         changes.new += [finding for finding in after if (finding.ending, finding.kind == "broken") not in ways]
         fixed = set() if after else {finding.case for finding in before}
-    if not cases_left(new):  # or else a case that is missing may not have run
-        changes.fixed += [finding for finding in before if finding.case in fixed]
-    elif old and has_run(old) and cases_left(new) > cases_left(old) and is_by_case(before):
+    if old and has_run(old) and old_counts_cases and cases_left(new) > cases_left(old):
         changes.lost.append(f"{new.name}: {counted(cases_left(new), 'case')} left out, from {cases_left(old)}")
+    elif not was_cut_short(new):  # or else a case that is missing may not have run
+        changes.fixed += [finding for finding in before if finding.case in fixed]
 
 
 def compare(old: Run, new: Run, percent: float) -> Changes:
@@ -59,7 +59,7 @@ def compare(old: Run, new: Run, percent: float) -> Changes:
     earlier, later = ({result.name: result for result in run.results} for run in (old, new))
     for result in new.results:
         if has_run(result):
-            compare_test(changes, earlier.get(result.name), result)
+            compare_test(changes, earlier.get(result.name), result, old.header().get("format") != "1")
     for name, result in earlier.items():
         if name in later and has_run(later[name]):
             changes.slower += slowdowns(result, later[name], percent)

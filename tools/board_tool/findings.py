@@ -116,6 +116,11 @@ def cases_left(result: Result) -> int:
     return sum(int(match[0]) for text in values(result.comments, "left") if (match := re.match(r"\d{1,9}", text)))
 
 
+def was_cut_short(result: Result) -> bool:
+    """Cases are left after crashes or a time-out. The other reasons are those of skips."""
+    return any(re.match(r"\d+ cases? after ", text) for text in values(result.comments, "left"))
+
+
 def by_cause(found: list[Finding]) -> dict[tuple[str, str, str], list[Finding]]:
     """Worst first, and then the commonest."""
     groups = defaultdict(list)

@@ -10,7 +10,7 @@ from .markup import tag
 from .measures import Point, measures, point_of
 from .results import Run
 
-COLOURS = 8  # .board0 to .board7 in page.css
+COLOURS = 10  # .board0 to .board9 in page.css
 DASHES = ("none", "6 3", "2 3")
 LEFT, RIGHT, TOP, BOTTOM = 46, 336, 22, 170
 MOST_DOTS = 40

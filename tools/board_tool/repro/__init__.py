@@ -16,7 +16,5 @@ def reproducer(failure: Failure, name: str, whole: bool) -> str:
         return c_file(failure, needed_steps(case, failure.kind, whole), case.culprit)
     except Cannot as why:
         raise CannotRun(f"no reproducer for {failure.case}: {why}") from None
-    except (LookupError, ValueError, AssertionError, StopIteration) as error:
-        import os
-        if os.environ.get("REPRO_DEBUG"): raise
+    except (LookupError, ValueError) as error:
         raise BadInput(f"'{name}' is damaged: a line of {failure.case} has the wrong arguments") from error
