@@ -21,7 +21,7 @@ class Reproducer:
         return self.source.count("\n")
 
     def run(self, env, *arguments):
-        return subprocess.run([self.program, *arguments], env=env, capture_output=True, text=True, timeout=600)
+        return subprocess.run([self.program, *arguments], env=env, capture_output=True, text=True, timeout=240)
 
     def on(self, driver):
         return self.run(environment(driver))

@@ -144,7 +144,12 @@ def test_compare_puts_new_findings_first_and_fixes_last(tmp_path):
         (failed("a", "x", "y", **CRASH), (*failed("a", "x", **CRASH), LEFT), [], "Worse"),
         ((*failed("a", "x"), SKIPPED), ("a", "pass", SKIPPED), [], "Better"),
         (failed("a", "x"), ("a", "pass", SKIPPED), [], "Worse"),
-        (speed("traffic@2s 9 GB/s", "first_failure 1 s"), speed("traffic@2s 1 GB/s", "first_failure 9 s"), [], "The same"),
+        (
+            speed("traffic@2s 9 GB/s", "first_failure 1 s"),
+            speed("traffic@2s 1 GB/s", "first_failure 9 s"),
+            [],
+            "The same",
+        ),
         (("a", "fail", "crash: signal 11"), failed("a", "x"), [], "Worse"),
         (("a", "fail", "fail: wrong data"), failed("a", "x", kind="broken"), [], "Worse"),
         (speed("latency 10 us"), speed("latency 11 us"), ["--slower", "5"], "Worse"),

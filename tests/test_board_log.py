@@ -146,7 +146,9 @@ def test_driver_text_is_not_taken_for_the_kernel_or_for_tap():
 @pytest.mark.parametrize("options", [[], ["--lava"]])
 def test_real_output_comes_out_unchanged_and_prove_reads_it(options, tmp_path):
     (tmp_path / "known").write_text("map_flag_errors,Fail\n")
-    tap = run("flags_queries", "flags_errors", "map_flag_errors", "p2p_amd_errors", "--expect", tmp_path / "known", *options).out
+    tap = run(
+        "flags_queries", "flags_errors", "map_flag_errors", "p2p_amd_errors", "--expect", tmp_path / "known", *options
+    ).out
     assert [result.status for result in parse(tap).values()] == ["pass", "pass", "known", "skip"]
     capture = (BOOT + tap.replace("ok 2", f"o{KERNEL}k 2")).replace("\n", "\r\n")
     done = log(capture)

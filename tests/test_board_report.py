@@ -101,7 +101,9 @@ def test_a_burn_in_is_plotted_over_time(tmp_path):
     series += ["bank_1.temperature@10s -10.5 C", "bank_1.temperature@40s 60 C"]
     tap = stream(("ram_random", "pass", *(f"measure: ram_random {text}" for text in series)))
     page = Tree(report(tmp_path, {"burn.tap": tap})).root
-    rates, heat = ([tuple(map(float, at.split(","))) for at in line.get("points").split()] for line in page.iter("polyline"))
+    rates, heat = (
+        [tuple(map(float, at.split(","))) for at in line.get("points").split()] for line in page.iter("polyline")
+    )
     assert rates[2][0] - rates[1][0] == pytest.approx(2 * (rates[1][0] - rates[0][0]), abs=0.3)
     assert rates[0][1] == rates[1][1] < rates[2][1] and heat[0][1] > heat[1][1]
     assert {"bank_1.temperature", "-20", "40 s"} <= set(texts(page, ".//text"))

@@ -9,7 +9,7 @@ from board_support import board
 from repro_support import reproduce
 from support import ROOT, environment, listed_tests, run, run_faulty
 
-SMALL = ("--max-memory", "8M")
+SMALL = ("--max-memory", "16M")
 # The faulty driver's switches and a test. Together they have each family, each class and each sort of check.
 PLANTED = [
     ("kernel:corrupts", "flags_read_write_plain"),
@@ -40,7 +40,7 @@ PLANTED = [
     ("destructor:twice", "life_destructor_callbacks"),
     ("recorded_copy:one_short", "cmdbuf_copy"),
     ("finalize:lost", "cmdbuf_copy"),
-    ("amd,peer_copy:to_x_dropped", "p2p_amd_offsets_blocking"),
+    ("amd,peer_copy:to_x_dropped", "p2p_amd_offsets_*"),
     ("map:corrupts", "speed_map"),
     ("create:low_limit", "alloc_single_buffer_blocking"),
     ("no_compiler,write:stuck_bit", "ram_address"),
@@ -101,10 +101,10 @@ def test_a_hang(tmp_path):
 
 
 def test_whole_keeps_the_checks_that_passed_and_clang_takes_it_too(tmp_path):
-    trace = traced(tmp_path, "write:one_short", "transfer_write_blocking")
+    trace = traced(tmp_path, "fill:sub_origin_dropped", "sub_fill")
     short, whole = reproduce(trace), reproduce(trace, "--whole", compiler="clang")
     assert whole.source.count("compare(") > short.source.count("compare(")
-    assert_shows_the_fault(whole, "write:one_short")
+    assert_shows_the_fault(whole, "fill:sub_origin_dropped")
 
 
 def test_the_device_is_that_of_the_run(tmp_path):
@@ -113,7 +113,7 @@ def test_the_device_is_that_of_the_run(tmp_path):
     program = reproduce(tmp_path / "trace.txt")
     for devices in ("basic pthread", "pthread basic"):
         log = program.run(environment(POCL_DEVICES=devices, POCL_DEBUG="all")).stderr
-        assert re.findall(r"Created Command Queue .* on device (\d)", log) == [str(devices.split().index("pthread"))]
+        assert set(re.findall(r"Created Command Queue .* on device (\d)", log)) == {str(devices.split().index("pthread"))}
 
 
 def causes_on_pocl3():

@@ -90,7 +90,9 @@ def test_the_trace_is_not_overwritten(tmp_path, real):
 def test_a_drivers_text_stays_text(tmp_path, real):
     text = '*/ #error /* "); ??/ ??) %s größe \\x0a \\'
     trace = tmp_path / "trace.txt"
-    trace.write_text(re.sub(r"(?m)^(about (device|driver|platform):|failed data \S+).*", lambda at: f"{at[1]} {text}", real))
+    trace.write_text(
+        re.sub(r"(?m)^(about (device|driver|platform):|failed data \S+).*", lambda at: f"{at[1]} {text}", real)
+    )
     assert reproduce(trace).on("pocl3").returncode == 1
 
 
@@ -113,9 +115,13 @@ def test_no_damage_ends_in_a_traceback(tmp_path, real):
 def test_rolled_loops_do_what_the_lines_did(tmp_path):
     draw, lines = random.Random(2), []
     for _ in range(60):
-        body = [(draw.randrange(5000), draw.randrange(-40, 40), draw.getrandbits(32)) for _ in range(draw.randint(1, 3))]
+        body = [
+            (draw.randrange(5000), draw.randrange(-40, 40), draw.getrandbits(32)) for _ in range(draw.randint(1, 3))
+        ]
         for i in range(draw.randint(1, 9)):
-            lines += [f"show(2 * {400 + a + b * i}, 900 - {400 + b * i}, {(a + c * i) % 2**32:#x});" for a, b, c in body]
+            lines += [
+                f"show(2 * {400 + a + b * i}, 900 - {400 + b * i}, {(a + c * i) % 2**32:#x});" for a, b, c in body
+            ]
     assert len(rolled(lines)) < len(lines) * 0.7
 
     def output(statements):

@@ -32,7 +32,10 @@ def main() -> None:
     names = ", ".join(f'"{name}"' for name in re.findall(r"\b\w+_v\d+\b", compact(joined).decode()))
     sources = ", ".join(f"AS<embedded::{path.stem}>" for path in arguments.kernels)
     lines = [f"alignas(64) inline constexpr char {name}[] =\n{literal(data)};" for name, data in arrays.items()]
-    lines += [f"inline constexpr const char* portable_kernels[] = {{{names}}};", f"#define PORTABLE_SOURCES(AS) {sources}"]
+    lines += [
+        f"inline constexpr const char* portable_kernels[] = {{{names}}};",
+        f"#define PORTABLE_SOURCES(AS) {sources}",
+    ]
     arguments.header.write_text("\n".join(["#pragma once", "namespace embedded {", *lines, "}", ""]))
 
 

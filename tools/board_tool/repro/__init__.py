@@ -13,7 +13,7 @@ from .trace import Failure
 def reproducer(failure: Failure, name: str, whole: bool) -> str:
     try:
         case = cut_at_culprit(steps_of(failure, name), failure)
-        return c_file(failure, needed_steps(case, failure.kind, whole), case.culprit)
+        return c_file(failure, needed_steps(case, failure, whole), case.culprit)
     except Cannot as why:
         raise CannotRun(f"no reproducer for {failure.case}: {why}") from None
     except (LookupError, ValueError) as error:

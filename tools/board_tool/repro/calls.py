@@ -68,9 +68,7 @@ class Call:
         if c_type == "cl_image_desc":
             texts = [f".{field} =\0{text}" for field, text in zip(IMAGE_FIELDS, texts) if text not in ("0", "NULL")]
         elif "properties" in c_type or c_type in ("cl_ulong[]", "intptr_t[]"):
-            texts = [
-                f"(intptr_t){text}" if item.thing else self.constant(text) for item, text in zip(items, texts)
-            ]
+            texts = [f"(intptr_t){text}" if item.thing else self.constant(text) for item, text in zip(items, texts)]
         return self.compound(c_type, ", ".join(texts) or "0")
 
     def update(self, change: list[Argument]) -> str:
@@ -108,7 +106,9 @@ class Call:
         verb, text = self.step.verb, argument.text
         following = self.arguments[position + 1 : position + 2]
         if verb == "clUpdateMutableCommandsKHR" and position == 3:
-            return f"(const void *[]){{{', '.join(self.update(change.items or []) for change in argument.items or [])}}}"
+            return (
+                f"(const void *[]){{{', '.join(self.update(change.items or []) for change in argument.items or [])}}}"
+            )
         if argument.thing and self.parameters[position : position + 1] == ["cl_ulong"]:
             return f"(size_t)({self.value(argument)})"
         if argument.items is not None:
@@ -186,4 +186,6 @@ class Call:
         if is_culprit and "results" in self.names.features:
             wanted = "==" if step.illegal else "!="
             checks += [f"EXPECT({self.names.of(thing)} {wanted} NULL);" for thing in step.made if thing.kind != "point"]
+        if "hang" in self.names.features and not made.startswith(("CHECK", "MAKE")):
+            self.before.append("alarm(PATIENCE);")
         return [*self.before, made, *checks, *self.after]

@@ -72,7 +72,7 @@ def find_culprit(steps: list[Step], failure: Failure) -> Step | None:
     last = steps[-1]
     if failure.ending != "failed":
         return last
-    if wrong := [step for step in steps if step.differs and failure.text.startswith("wrong data")]:
+    if wrong := [step for step in steps if step.differs and failure.kind == "data"]:
         return wrong[0]
     if failure.kind == "validation":
         return next((step for step in reversed(steps) if step.illegal), None)
@@ -99,7 +99,10 @@ def cut_at_culprit(steps: list[Step], failure: Failure) -> Case:
     threaded = any(step.thread for step in steps)
     verbs = [step.verb for step in steps] + ["joined"]
     ending = []
-    if any(step.thread for step in steps[max(i for i, verb in enumerate(["joined", *verbs[:end]]) if verb == "joined") : end]):
+    if any(
+        step.thread
+        for step in steps[max(i for i, verb in enumerate(["joined", *verbs[:end]]) if verb == "joined") : end]
+    ):
         end, ending = verbs.index("joined", end), [Step("joined")]
     starved = failure.kind in ("refusal", "leak") and (ran_out(culprit) or culprit.verb == "clSVMAlloc")
     sudden = failure.ending == "crashed" and not culprit.illegal and culprit.verb.startswith(("clRel", "clCreateB"))

@@ -115,7 +115,9 @@ class Effects:
             effect.reads, effect.writes = set(memory), {self.family(step.result)}
         elif step.verb in ("compare", "tally"):
             effect.reads = set(memory)
-        elif step.verb.startswith(("clEnqueue", "clCommand", "clUpdate", "store", "pointer", "cpu_access", "pages", "atomic_add")):
+        elif step.verb.startswith(
+            ("clEnqueue", "clCommand", "clUpdate", "store", "pointer", "cpu_access", "pages", "atomic_add")
+        ):
             effect.writes = set(memory)
         if step.verb.startswith(("clCommand", "clFinalize", "clUpdate")) and things:
             self.settings[things[0]][step] = step

@@ -36,7 +36,9 @@ class Host:
     def __init__(self, steps: list[Step], culprit: Step, names: Names) -> None:
         self.culprit, self.names = culprit, names
         self.blocks: dict[str, list[str]] = {}  # the size and skew of the block that a name has
-        lending = (step for step in steps if step.has("CL_MEM_USE_HOST_PTR") or step.verb in ("pages", "clImportMemoryARM"))
+        lending = (
+            step for step in steps if step.has("CL_MEM_USE_HOST_PTR") or step.verb in ("pages", "clImportMemoryARM")
+        )
         self.lent = {thing for step in lending for thing in step.things}
 
     def block(self, step: Step, values: list[str]) -> list[str]:

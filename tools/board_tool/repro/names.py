@@ -106,10 +106,18 @@ class Names:
         used = [i for i, name in enumerate(fields) if i < 2 or name.replace("flip", "keep") in self.features]
 
         def value(key: tuple[int, ...], i: int) -> str:
-            return KINDS[key[i]].upper() if fields[i] == "kind" else f"{key[i]:#x}" if 9 < key[i] and i < 5 else str(key[i])
+            return (
+                KINDS[key[i]].upper()
+                if fields[i] == "kind"
+                else f"{key[i]:#x}"
+                if 9 < key[i] and i < 5
+                else str(key[i])
+            )
 
         rows = ", ".join("{" + ",\0".join(value(key, i) for i in used) + "}" for key in self.patterns)
-        table = f"static const struct pattern {{ cl_uint {', '.join(fields[i] for i in used)}; }} pattern[] = {{{rows}}};"
+        table = (
+            f"static const struct pattern {{ cl_uint {', '.join(fields[i] for i in used)}; }} pattern[] = {{{rows}}};"
+        )
         return ["enum { RANDOM, ADDRESS, WALKING };"] * ("kind" in self.features) + [table]
 
     def declarations(self) -> list[str]:

@@ -46,9 +46,13 @@ def comment(failure: Failure, binaries: int) -> list[str]:
     }
     lines = []
     for key, text in rows.items():
-        harmless = re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)|\\(?= |$)", r"\g<0> ", text.encode("ascii", "backslashreplace").decode())
+        harmless = re.sub(
+            r"\*(?=/)|/(?=\*)|\?(?=\?)|\\(?= |$)", r"\g<0> ", text.encode("ascii", "backslashreplace").decode()
+        )
         harmless = re.sub(r"[\x00-\x1f\x7f]", " ", harmless).replace("\\ ", "\\x20")
-        lines += textwrap.wrap(harmless, WIDTH - 3, initial_indent=f"   {key:8}", subsequent_indent=" " * 11, break_on_hyphens=False) or [""]
+        lines += textwrap.wrap(
+            harmless, WIDTH - 3, initial_indent=f"   {key:8}", subsequent_indent=" " * 11, break_on_hyphens=False
+        ) or [""]
     return [f"/* {lines[0][3:]}", *lines[1:-1], f"{lines[-1]} */"]
 
 
@@ -98,7 +102,9 @@ def main_function(failure: Failure, writer: Writer) -> list[str]:
     if failure.ending == "crashed" and "exit" in failure.text:
         start.append("atexit(exited);")
     # Each round makes its objects anew.
-    if writer.threads and all(step.arguments[2].number < LARGE for step in writer.steps if step.verb == "clCreateBuffer"):
+    if writer.threads and all(
+        step.arguments[2].number < LARGE for step in writer.steps if step.verb == "clCreateBuffer"
+    ):
         statements = [f"for (int round = 0; round < {THREAD_ROUNDS}; round++) {{", *(f"  {s}" for s in statements), "}"]
     head = "int main(int argc, char **argv)" if writer.binaries else "int main(void)"
     return function(head, start + statements, 'STOP(0, "no fault\\n");')

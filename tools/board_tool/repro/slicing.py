@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from .culprit import CHECKS, Case
 from .effects import LAUNCHES, NEVER, Effects, blocks, in_order, is_command, of_kind
 from .steps import Argument, Step, Thing
+from .trace import Failure
 
 EVERYTHING = (0, NEVER)
 # These belong to the object that they name last, and stay if it does.
@@ -21,14 +22,23 @@ FOLLOWERS = (
     *("clEnqueueUnmapMemObject", "pitches"),
 )
 DESTRUCTION = ("alive", "destroyed", "await")
+RECORD_BYTES = 24
 MOST_GLANCES = 2  # at one object
 
 
 class Slice:
-    def __init__(self, case: Case, kind: str, whole: bool) -> None:
-        self.steps, self.culprit, self.kind = case.steps, case.culprit, kind
-        self.whole = whole or case.diffuse
+    def __init__(self, case: Case, failure: Failure, whole: bool) -> None:
+        self.steps, self.culprit, self.kind = case.steps, case.culprit, failure.kind
         self.effects = Effects(case.steps)
+        # A wrong error code or answer depends on how the objects were made, and on what is mapped.
+        self.stateless = self.kind in ("validation", "query") and failure.ending == "failed"
+        # A call that crashes, hangs or refuses hardly depends on data. The steps of a shrunk case are all needed.
+        self.shallow = self.kind not in ("data", "leak") and self.effects.one_queue and not failure.shrunk
+        self.first_writes = {
+            self.effects.family(step.things[1]): step
+            for step in reversed(self.steps)
+            if step.verb.startswith("clEnqueueWrite") and step.things[1:]
+        }
         self.kept = {case.culprit}
         self.glances: set[Step] = set()  # reads whose result nobody looks at
         self.looks: Counter[Thing] = Counter()
@@ -39,10 +49,12 @@ class Slice:
         self.plain -= {family for step in self.steps if step.verb in LAUNCHES for family in self.effects.touched(step)}
         # An FPGA's image is a program that nothing names again.
         self.kept.update(step for step in self.steps if step.verb == "clCreateProgramWithBinary")
-        if self.whole:
+        if whole or case.diffuse:
             self.kept.update(step for step in self.steps if self.matters_in_whole(step, whole))
         if case.culprit.verb == "freed":
-            self.kept.update(step for step in self.steps if step.verb == "destroyed" and step.things == case.culprit.things)
+            self.kept.update(
+                step for step in self.steps if step.verb == "destroyed" and step.things == case.culprit.things
+            )
         for query, step in zip(self.steps, self.steps[1:]):
             if step in self.kept and step.verb in ("answer", "ended_with"):
                 self.kept.add(query)
@@ -61,8 +73,11 @@ class Slice:
             start, size = step.arguments[0].offset, step.arguments[1].number
             in_range = start < high and low < start + size if effect.writes <= self.plain else high > 0
             return in_range and (self.kind == "data" or self.has_kernels)
-        if self.kind in ("validation", "query") and not self.culprit_crashed():
+        if self.stateless:
             return "Map" in step.verb and bool(effect.writes & live.keys()) and step.illegal is None
+        if self.shallow and not self.has_kernels:
+            places = any(word in step.verb for word in ("Map", "Unmap", "Migrate", "External", "pages")) or step.illegal
+            return any(places or self.first_writes.get(family) is step for family in effect.writes & live.keys())
         counts_references = self.kind == "leak" or self.culprit.verb == "references"
         if {*effect.writes, *self.effects.families(step.made if counts_references else [])} & live.keys():
             return True
@@ -77,9 +92,6 @@ class Slice:
             self.looks.update(seen)
             self.glances.add(step)
         return step in self.glances
-
-    def culprit_crashed(self) -> bool:
-        return self.culprit.illegal is None and self.kind == "validation"
 
     def follow_data(self) -> None:
         """Backwards: keeps what made or changed anything that a kept step uses."""
@@ -101,7 +113,7 @@ class Slice:
                         del live[block]
             elif step.verb in ("compare", "tally") and effect.reads <= self.plain:
                 start = step.arguments[0].offset
-                size = step.arguments[1].number * (24 if step.verb == "tally" else 1)
+                size = step.arguments[1].number * (RECORD_BYTES if step.verb == "tally" else 1)
                 for block in effect.reads:
                     low, high = live.get(block, (NEVER, 0))
                     live[block] = min(low, start), max(high, start + size)
@@ -116,15 +128,15 @@ class Slice:
     def follow_order(self) -> None:
         """Keeps the commands that were in flight beside a kept step, and those that pass on an order."""
         moments = sorted(self.effects.of[step].index for step in self.kept if is_command(step) or step is self.culprit)
-        racing = self.kind not in ("validation", "query") or self.culprit_crashed()
         in_use: dict[Thing, int] = {}  # until when a kept command may still get to a family
         for step in self.steps:
             effect = self.effects.of[step]
-            if any(in_use.get(family, 0) > effect.index for family in effect.writes) and not step.verb.startswith("clCommand"):
+            disturbs = any(in_use.get(family, 0) > effect.index for family in effect.writes)
+            if disturbs and not step.verb.startswith("clCommand"):
                 self.kept.add(step)
             if is_command(step) and step not in self.kept:
                 following = moments[bisect_right(moments, effect.index) :][:1]
-                overlaps = racing and not blocks(step) and following and following[0] <= effect.over_at
+                overlaps = not self.stateless and not blocks(step) and following and following[0] <= effect.over_at
                 if overlaps or any(event.maker in self.kept for event in of_kind("event", step.things)):
                     self.kept.add(step)
             if step in self.kept and is_command(step):
@@ -236,7 +248,5 @@ class Slice:
         return last + [Step("clFinish", queue) for queue in queues]
 
 
-def needed_steps(case: Case, kind: str, whole: bool) -> list[Step]:
-    return Slice(case, kind, whole).program()
-
-
+def needed_steps(case: Case, failure: Failure, whole: bool) -> list[Step]:
+    return Slice(case, failure, whole).program()

@@ -43,7 +43,11 @@ class Writer:
     def program_from_file(self, step: Step) -> str:
         self.binaries += 1
         devices = [self.names.value(item) for item in step.arguments[2].items or []]
-        arguments = [self.names.value(step.arguments[0]), str(len(devices)), f"(cl_device_id[]){{{', '.join(devices)}}}"]
+        arguments = [
+            self.names.value(step.arguments[0]),
+            str(len(devices)),
+            f"(cl_device_id[]){{{', '.join(devices)}}}",
+        ]
         arguments.append(f"argc > {self.binaries} ? argv[{self.binaries}] : NULL")
         return f"{self.names.of(step.made[0])} = program_from_file({', '.join(arguments)});"
 

@@ -33,6 +33,7 @@ class Failure:
     about: dict[str, str]
     earlier: list[Line] = field(repr=False)  # what the worker had made before the case
     lines: list[Line] = field(repr=False)  # those of the case, up to the failure
+    shrunk: bool = False
 
 
 def read_lines(file: BinaryIO, name: str) -> Iterator[Line]:
@@ -88,15 +89,12 @@ def choose_failure(name: str, glob: str | None, board_died: bool) -> tuple[Failu
             if glob is not None and not fnmatchcase(failure.case, glob if "/" in glob else f"{glob}/*"):
                 continue
             # A random sequence comes again once it is shrunk.
-            shrunk = best and (best.case, best.rule) == (failure.case, failure.rule) and size(failure) <= size(best)
-            if best is None or shrunk or ranks.get(failure.kind, len(ranks)) < ranks.get(best.kind, len(ranks)):
+            if best and (best.case, best.rule) == (failure.case, failure.rule):
+                failure.shrunk = len(failure.lines) <= len(best.lines)
+            if best is None or failure.shrunk or ranks.get(failure.kind, len(ranks)) < ranks.get(best.kind, len(ranks)):
                 best = failure
     if best is None and cases:
         raise BadInput(f"no failed case in '{name}' matches '{glob}'; the first is {next(iter(cases))!r}")
     if best is None:
         raise BadInput(f"no case fails in '{name}', so there is nothing to reproduce")
     return best, len(cases) - 1
-
-
-def size(failure: Failure) -> int:
-    return len(failure.lines)
