@@ -40,7 +40,7 @@ FAULTS = [
     in_case("copy:waits_dropped", "model_buffers", "(gated|graph)"),
     shrunk("fill:sub_origin_dropped", "model_sub_buffers", r"clEnqueueFillBuffer\(queue\d, sub"),
     Fault("copy_image:to_y_dropped", "model_images"),
-    Fault("create_image:own_buffer", "model_buffer_images"),
+    Fault("create_image:own_buffer", "model_buffer_images model_released_buffer_images"),
     Fault("svm_fill:pattern_halved", "model_svm model_everything"),
     Fault("usm_copy:to_x_dropped", "model_usm"),
     Fault("replay:lost", "model_command_buffers"),

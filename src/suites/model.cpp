@@ -17,7 +17,7 @@ void episodes(Test& test, unsigned ingredients) {
   for (size_t number = 0; number < (test.settings.full ? 16 : 2); ++number) {
     for (const auto& [name, style] : styles) {
       const Style chosen = style;
-      if (chosen == Style::gated && ingredients == with_releases) continue;
+      if (chosen == Style::gated && (ingredients & (with_releases | with_replays)) == with_releases) continue;
       run_case(test, {"%s_%zu", name, number},
                [&](const Case& c) { play_episode(c, chosen, ingredients, steps); });
     }
@@ -41,9 +41,12 @@ constexpr Row rows[] = {
      need::feature(command_buffers | command_buffer_version_known), with<episodes, with_replays>},
     {"model_recorded_buffer_images", "random graphs with command buffers that work on images of buffers",
      need::feature(command_buffers | command_buffer_version_known | images),
-     with<episodes, with_replays | with_buffer_images | with_recorded_buffer_images>},
+     with<episodes, with_replays | with_buffer_images | on_buffer_images>},
     {"model_releases", "random graphs of commands on buffers that are released under them", need::nothing,
      with<episodes, with_releases>},
+    {"model_released_buffer_images",
+     "random graphs of commands on images of buffers that are released under them", need::images | need::v1_2,
+     with<episodes, with_releases | with_buffer_images | on_buffer_images>},
     {"model_everything", "random graphs of all commands on all memory that the device has", need::nothing,
      with<episodes, with_everything>},
     {"model_devices_buffers", "random graphs of commands on buffers, over several devices", need::several,

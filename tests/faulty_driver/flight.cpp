@@ -68,6 +68,29 @@ void hook_pool(cl_icd_dispatch& table) {
   };
 }
 
+// PoCL frees an image of a buffer under a kernel that is still to use it.
+std::set<cl_command_queue> kernel_queues;
+
+void mend_release(cl_icd_dispatch& table) {
+  static const auto release = table.clReleaseMemObject;
+  table.clReleaseMemObject = [](cl_mem mem) {
+    if (mem_info<cl_mem_object_type>(mem, CL_MEM_TYPE) == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+      std::unique_lock<std::recursive_mutex> guard(lock);
+      const std::set<cl_command_queue> queues = kernel_queues;
+      guard.unlock();
+      for (cl_command_queue queue : queues) real.clFinish(queue);
+    }
+    return release(mem);
+  };
+  table.clReleaseCommandQueue = [](cl_command_queue queue) {
+    {
+      const Guard guard(lock);
+      kernel_queues.erase(queue);
+    }
+    return next.clReleaseCommandQueue(queue);
+  };
+}
+
 struct HostMapping {
   uintptr_t end = 0;
   std::string access;
@@ -111,11 +134,13 @@ void note_in_flight(Command& command) {
   }
   const Guard guard(lock);
   flushed.erase(command.queue);
+  if (command.call == "kernel" && command.queue != nullptr) kernel_queues.insert(command.queue);
 }
 
 void hook_flight(cl_icd_dispatch& table) {
   next = table;
   if (on("reuse:at_release")) hook_pool(table);
+  mend_release(table);
   if (on("finish:not_after_flush")) {
     table.clFlush = [](cl_command_queue queue) {
       const Guard guard(lock);

@@ -62,8 +62,10 @@ Cast::Cast(const Case& c, Schedule& schedule, unsigned ingredients)
   static_assert(count_of(roles) == count && roles[count - 1].sort == shared_usm);
   for (u8 i = 0; i < count; ++i) {
     if (takes_part(c, roles[i].sort, ingredients)) present_.add(i);
+    if (roles[i].sort != line_view || present_.last() != i) continue;
     // Only a sub-buffer is promised to keep its parent.
-    if (roles[i].sort == line_view && present_.last() == i) kept_[roles[i].parent] = true;
+    kept_[roles[i].parent] = true;
+    kept_[i] = (ingredients & on_buffer_images) == 0;
   }
 }
 

@@ -17,7 +17,9 @@ enum Ingredient : u8 {
   with_replays = 32,
   with_releases = 64,
   with_everything = 127,
-  with_recorded_buffer_images = 128,  // apart, since a driver that fails at these would hide all else
+  // Replays and releases take images of buffers too. Apart, since a driver that fails at this would hide all
+  // else.
+  on_buffer_images = 128,
 };
 
 class Cast : Unique {

@@ -219,7 +219,7 @@ class Episode {
     scripted_ = &options;
     has_point_ = false;
     // Where a second command of those hangs a driver, the first alone crashes it, which takes less time.
-    const size_t length = has(with_recorded_buffer_images) ? 1 : 4;
+    const size_t length = has(on_buffer_images) ? 1 : 4;
     for (size_t i = 0; i < length; ++i) change_on_device(script.objects[i % 2], script.objects[1 - i % 2]);
     scripted_ = nullptr;
   }
@@ -247,7 +247,7 @@ class Episode {
     for (Mem& mem : script.objects) {
       mem = cast_.any(own);
       if (mem.handle() == nullptr && !(mem.is(svm_kind) && c_.device.has(recorded_svm))) return;
-      if (mem.is(image_kind) && mem.object->parent != nullptr && !has(with_recorded_buffer_images)) return;
+      if (mem.is(image_kind) && mem.object->parent != nullptr && !has(on_buffer_images)) return;
       cast_.keep(mem);
     }
     Queues one;

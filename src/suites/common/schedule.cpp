@@ -11,7 +11,7 @@ Schedule::Schedule(const Case& c, Style style, cl_event gate)
   const size_t count = devices > 1 ? 4 : 3;
   for (size_t i = 0; i < count; ++i) {
     cl_command_queue_properties properties = i == 0 ? c.device.recording_queue_properties : 0;
-    if (i == count - 1 && style != Style::serial && c.device.has(out_of_order_queues)) properties = any_order;
+    if (i == 2 && style != Style::serial && c.device.has(out_of_order_queues)) properties = any_order;
     queues_.add({add_queue(c, i % devices, properties), (properties & any_order) == 0});
   }
 }
