@@ -83,3 +83,9 @@ def test_kernel_that_reads_many_times_over_is_checked(tmp_path):
     arguments = ("--max-memory", "32M", "--trace", tmp_path / "trace", "speed_kernel_read/largest")
     assert run_faulty("gpu", *arguments).statuses == ["pass"]
     assert "did not run in full" in run_faulty("gpu,pattern_recheck_v1:last_pixel_dropped", *arguments).out
+
+
+def test_records_of_a_large_gpu_are_merged_without_loss():
+    arguments = ("--max-memory", "32M", "ram_address")
+    assert run_faulty("gpu,many_units", *arguments).statuses == ["pass"]
+    assert ranges(run_faulty("gpu,many_units,pattern_fill_v1:stuck_bit", *arguments)) == [(0x1231, 0x1231, 1, 0x1000)]

@@ -116,6 +116,7 @@ cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t 
   if (what == CL_DEVICE_ENDIAN_LITTLE && on("big_endian")) return reply(cl_bool{CL_FALSE});
   if (what == CL_DEVICE_TYPE && on("custom")) return reply(cl_device_type{CL_DEVICE_TYPE_CUSTOM});
   if (what == CL_DEVICE_TYPE && on("gpu")) return reply(cl_device_type{CL_DEVICE_TYPE_GPU});
+  if (what == CL_DEVICE_MAX_COMPUTE_UNITS && on("many_units")) return reply(cl_uint{132});
   if (what == CL_DEVICE_HOST_UNIFIED_MEMORY && on("gpu")) return reply(cl_bool{CL_FALSE});
   if (what == CL_DEVICE_GLOBAL_MEM_SIZE && on("small_memory")) return reply(cl_ulong{16 * MiB});
   if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && on("small_memory"))
