@@ -23,8 +23,8 @@ using KernelList = Span<const KernelId* const>;
 
 // Those that the harness itself runs.
 namespace kernels {
-extern const KernelId pattern_fill, pattern_check, pattern_recheck, pattern_invert, fold_records, copy_bytes, add_words,
-    follow_pointers, image_fill, image_check;
+extern const KernelId pattern_fill, pattern_check, pattern_recheck, pattern_invert, fold_records, copy_bytes,
+    add_words, follow_pointers, image_fill, image_check;
 // Those that put data into a buffer and check it there.
 extern const KernelList routes;
 }  // namespace kernels

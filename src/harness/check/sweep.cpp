@@ -29,7 +29,14 @@ struct Tally {
 class Sweep : Unique {
  public:
   Sweep(const Case& c, const KernelId& id, const Mem& mem, const Source& source, bool downwards, u64 times)
-      : c_(c), scope_(c), kernel_(c, id), mem_(mem), source_(source), downwards_(downwards), times_(times), passes_(&id == &kernels::pattern_recheck ? times : 1) {}
+      : c_(c),
+        scope_(c),
+        kernel_(c, id),
+        mem_(mem),
+        source_(source),
+        downwards_(downwards),
+        times_(times),
+        passes_(&id == &kernels::pattern_recheck ? times : 1) {}
 
   // Calls `dispatch` for each piece, and sizes the next piece by how long that took.
   void run(Callback<void(const Mem&)> dispatch) {
@@ -218,7 +225,9 @@ Mismatch sweep_pass(const Case& c, const Mem& mem, const Source& source, Pass pa
   // A CPU would find each work-item's stretch in its cache.
   const bool loops = times > 1 && !c.device.cpu && can_run(c, kernels::pattern_recheck) &&
                      times * mem.size <= c.device.compute_units * KiB * longest_run * vector_bytes;
-  const KernelId& checker = mem.is(image_kind) ? kernels::image_check : loops ? kernels::pattern_recheck : kernels::pattern_check;
+  const KernelId& checker = mem.is(image_kind) ? kernels::image_check
+                            : loops            ? kernels::pattern_recheck
+                                               : kernels::pattern_check;
   Sweep sweep(c, pass == Pass::check ? checker : kernels::pattern_invert, mem, source,
               pass == Pass::invert_downwards, times);
   Mismatch result;
