@@ -20,6 +20,7 @@ def most_formats(test):
 # image format, each known crash costs a new worker, and Oclgrind interprets. Every test still runs.
 REPETITIVE = {
     "pocl3": most_formats("image_1d_buffer_fill") + most_formats("image_1d_buffer_buffers"),
+    "pocl7": ["svm_system_fill/size_??*"],
     "rusticl": most_formats("image_*_kernel_*"),
     "rusticl25": most_formats("image_*_kernel_*"),
     "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*[!6].*"],
