@@ -69,7 +69,7 @@ Mem blank_local(const Case& c, Span<u8> array) {
   mem.object->data = array.begin();
   mem.object->host_reaches = true;
   name_memory(array.begin(), array.size(), mem.object->name);
-  trace("host host%u %llu 0", mem.object->name.number, mem.size);
+  trace("host host%u %llu 0 stack", mem.object->name.number, mem.size);
   return mem;
 }
 

@@ -56,6 +56,8 @@ static unsigned char *host_block(size_t size, size_t skew) {
   return block + 2 * 4096 - (size_t)block % 4096 + skew;
 }
 
+#define ON_STACK(size) (unsigned char *)(((size_t)(char[size + 128]){0} + 127) / 128 * 128)
+
 /* Changes what whole pages are, in place. Those of a file keep their bytes, and without `flags` they stay. */
 static void replace_pages(unsigned char *pages, size_t size, int access, int flags) {
   FILE *file = flags == 0 || flags & MAP_ANONYMOUS ? NULL : tmpfile();

@@ -45,6 +45,8 @@ class Host:
         """As in the run, it takes the place of the last one of its name, unless an object may live in that."""
         name = self.names.of(step.made[0])
         had = self.blocks.pop(name, None)
+        if "stack" in values:
+            return [f"{name} = ON_STACK({values[0]});"]
         if step.result not in self.lent:
             self.blocks[name] = values
         return [] if had == values else [f"{name} = host_block({values[0]}, {values[1]});"]

@@ -15,7 +15,7 @@ from .steps import Step
 from .trace import Failure
 
 WIDTH = 120
-THREAD_ROUNDS = 10  # a race needs luck
+ROUNDS = 10
 LARGE = 1 << 20
 LEAST_PATIENCE = 10
 CONDITIONAL = re.compile(r"(.*) /\* (if|unless) (\w+) \*/")
@@ -95,17 +95,22 @@ def spaced(parts: list[list[str]]) -> list[str]:
     return lines
 
 
+def rounds_for(failure: Failure, steps: list[Step]) -> int:
+    """A race needs luck, unless a gate decides it. Each round makes its objects anew, so those must be small."""
+    verbs = {step.verb for step in steps}
+    by_timing = re.search("wait|order", failure.rule) and failure.kind == "data" and "gate" not in verbs
+    small = all(step.arguments[2].number < LARGE for step in steps if step.verb in ("clCreateBuffer", "clSVMAlloc"))
+    return ROUNDS if small and (by_timing or "joined" in verbs) else 0
+
+
 def main_function(failure: Failure, writer: Writer) -> list[str]:
     statements = rolled(writer.main)
     chosen = re.match(r"\w+ (\d{1,4}) of", failure.about.get("chosen", ""))
     start = [f"find_device({c_string(failure.about.get('device', '').rstrip('.'))}, {chosen[1] if chosen else 0});"]
     if failure.ending == "crashed" and "exit" in failure.text:
         start.append("atexit(exited);")
-    # Each round makes its objects anew.
-    if writer.threads and all(
-        step.arguments[2].number < LARGE for step in writer.steps if step.verb == "clCreateBuffer"
-    ):
-        statements = [f"for (int round = 0; round < {THREAD_ROUNDS}; round++) {{", *(f"  {s}" for s in statements), "}"]
+    if rounds := rounds_for(failure, writer.steps):
+        statements = [f"for (int round = 0; round < {rounds}; round++) {{", *(f"  {line}" for line in statements), "}"]
     head = "int main(int argc, char **argv)" if writer.binaries else "int main(void)"
     return function(head, start + statements, 'STOP(0, "no fault\\n");')
 
