@@ -44,6 +44,14 @@ PLANTED = [
     ("map:corrupts", "speed_map"),
     ("create:low_limit", "alloc_single_buffer_blocking"),
     ("no_compiler,write:stuck_bit", "ram_address"),
+    ("update:lost", "arg_mutable_arguments/value"),
+    ("argument:read_late", "arg_launches/value.held"),
+    ("compiler:slice_dropped", "kernel_3d_image_writes"),
+    ("late_kernels,callback:at_once", "flight_waits/callback.read"),
+    ("pin:loses_read_only", "flight_host_small"),
+    ("pin:loses_stack", "flight_host_small"),
+    ("lines:read_invalidates", "flight_neighbours_at_once"),
+    ("copy_image:to_y_dropped", "model_images"),
     ("usm_copy:to_x_dropped", "usm_copy"),
     ("imports,acquire:at_enqueue", "import_khr_order"),
     ("imports,import:leaks_mapping", "import_arm_descriptors"),
@@ -51,7 +59,7 @@ PLANTED = [
 
 
 def traced(folder, switches, test, *options):
-    done = run_faulty(switches, *SMALL, *options, "--trace", folder / "trace.txt", test)
+    done = run_faulty(switches, *SMALL, *options, "--fail-fast", "--trace", folder / "trace.txt", test)
     assert done.code == 1, done.out
     return folder / "trace.txt"
 
@@ -107,13 +115,14 @@ def test_whole_keeps_the_checks_that_passed_and_clang_takes_it_too(tmp_path):
     assert_shows_the_fault(whole, "fill:sub_origin_dropped")
 
 
-def test_the_device_is_that_of_the_run(tmp_path):
-    env = environment(POCL_DEVICES="basic pthread")
-    run("--device", "1", "--trace", tmp_path / "trace.txt", "map_flag_errors", env=env)
-    program = reproduce(tmp_path / "trace.txt")
-    for devices in ("basic pthread", "pthread basic"):
-        log = program.run(environment(POCL_DEVICES=devices, POCL_DEBUG="all")).stderr
-        assert set(re.findall(r"Created Command Queue .* on device (\d)", log)) == {str(devices.split().index("pthread"))}
+@pytest.mark.parametrize(("old", "new"), [("chosen: cpu 1", "chosen: cpu 0"), ("device: pthread", "device: another")])
+def test_the_device_is_found_by_its_name_or_else_by_its_place(tmp_path, old, new):
+    trace, devices = tmp_path / "trace.txt", "basic pthread"
+    run("--device", "1", "--trace", trace, "map_flag_errors", env=environment(POCL_DEVICES=devices))
+    assert old in trace.read_text()
+    trace.write_text(trace.read_text().replace(old, new))
+    log = reproduce(trace).run(environment(POCL_DEVICES=devices, POCL_DEBUG="all")).stderr
+    assert set(re.findall(r"Created Command Queue .* on device (\d)", log)) == {"1"}
 
 
 def causes_on_pocl3():

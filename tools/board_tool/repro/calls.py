@@ -131,7 +131,7 @@ class Call:
         self.fillers = [CALLBACKS[self.step.verb], f"&{calls}"]
         self.arguments[[argument.text for argument in self.arguments].index("...") + 1] = Argument("...")
         names.callbacks_set[subject] += 1
-        if names.callbacks_set[subject] == 1 and names.watched_names[subject.name] > 1:
+        if names.callbacks_set[subject] == 1:
             self.before.append(f"{calls} = 0;")
         if names.callbacks[subject] > 1:
             self.fillers = ["append_digit", f"&(struct digit){{&{calls}, {names.callbacks_set[subject]}}}"]

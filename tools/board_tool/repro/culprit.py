@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from .steps import Cannot, Step
 from .trace import Failure
 
-OUT_OF_MEMORY = (-4, -5, -6, -12)
+# The three codes for no memory, CL_MAP_FAILURE, and that of a wait for a command which failed.
+OUT_OF_MEMORY = (-4, -5, -6, -12, -14)
 # The host's lines that can fail, with the classes of such a failure.
 CHECKS = {
     **dict.fromkeys(("compare", "tally", "guards", "pitches", "same", "aligned", "freed"), ("data",)),
@@ -54,7 +55,7 @@ def refused(step: Step) -> bool:
 
 
 def ran_out(step: Step) -> bool:
-    return refused(step) and (step.returned is None or step.returned.value in (*OUT_OF_MEMORY, -14))
+    return refused(step) and (step.returned is None or step.returned.value in OUT_OF_MEMORY)
 
 
 def find_refusal(steps: list[Step], failure: Failure) -> Step | None:
@@ -64,7 +65,7 @@ def find_refusal(steps: list[Step], failure: Failure) -> Step | None:
     # Other errors were borne, as when a driver cannot make an object resident.
     named = [step for step in troubles if step.verb == "ended_with" or f"{step.verb}(" in failure.text]
     if named or "clSVMAlloc" not in failure.text:
-        return (named or troubles or [None])[-1]
+        return next(reversed(named or troubles), None)
     return next((step for step in reversed(steps) if step.verb == "clSVMAlloc"), None)
 
 
@@ -86,6 +87,17 @@ def find_culprit(steps: list[Step], failure: Failure) -> Step | None:
     return last if failure.kind == "query" and last.verb.startswith("clGet") else None
 
 
+def up_to(culprit: Step, steps: list[Step]) -> list[Step]:
+    """Threads that run at the culprit go on to their end."""
+    threads = reached = False
+    for at, step in enumerate(steps):
+        threads = (threads or step.thread != 0) and step.verb != "joined"
+        reached = reached or step is culprit
+        if reached and not threads:
+            return steps[: at + 1]
+    return [*steps, Step("joined")]
+
+
 def cut_at_culprit(steps: list[Step], failure: Failure) -> Case:
     if failure.kind == "broken":
         raise Cannot(f"the test could not do its job, which says nothing about the driver: {failure.text}")
@@ -95,19 +107,11 @@ def cut_at_culprit(steps: list[Step], failure: Failure) -> Case:
     culprit = find_culprit(steps, failure) if steps else None
     if culprit is None:
         raise Cannot(f"the trace does not hold the check that failed: {failure.text}")
-    end = steps.index(culprit) + 1
-    threaded = any(step.thread for step in steps)
-    verbs = [step.verb for step in steps] + ["joined"]
-    ending = []
-    if any(
-        step.thread
-        for step in steps[max(i for i, verb in enumerate(["joined", *verbs[:end]]) if verb == "joined") : end]
-    ):
-        end, ending = verbs.index("joined", end), [Step("joined")]
+    steps = up_to(culprit, steps)
+    borne = {step for step in steps if refused(step) and not step.thread}
+    steps = without(steps, borne - {culprit, *(thing.maker for thing in culprit.things)})
+    if culprit not in steps:
+        raise Cannot(f"it rests on an earlier call that failed: {failure.text}")
     starved = failure.kind in ("refusal", "leak") and (ran_out(culprit) or culprit.verb == "clSVMAlloc")
     sudden = failure.ending == "crashed" and not culprit.illegal and culprit.verb.startswith(("clRel", "clCreateB"))
-    borne = {step for step in steps[: end - 1] if refused(step) and step is not culprit and not step.thread}
-    kept = without(steps[:end], borne - {thing.maker for thing in culprit.things})
-    if culprit not in kept:
-        kept = steps[:end]
-    return Case(kept + ending, culprit, threaded or starved or sudden)
+    return Case(steps, culprit, starved or sudden or any(step.thread for step in steps))

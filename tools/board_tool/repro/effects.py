@@ -93,8 +93,8 @@ class Effects:
     def join_families(self, step: Step) -> None:
         view = step.result and is_memory(step.result) and not step.has("CL_MEM_COPY_HOST_PTR")
         if view or step.verb == "pointer":
-            first, *others = self.families(step.things + step.made) or [None]
-            self.parents.update((other, first) for other in others if first and other is not first)
+            joined = self.families(step.things + step.made)
+            self.parents.update((other, joined[0]) for other in joined if other is not joined[0])
 
     def find_accesses(self, step: Step) -> None:
         effect, things = self.of[step], step.things
@@ -159,7 +159,7 @@ class Effects:
             own = of_kind("queue", things) or [queue for made in recordings for queue in of_kind("queue", made.things)]
             effect.queues = list(dict.fromkeys(own))
             # A blocking write says that its source is free. Only another queue can tell whether it is over.
-            sends = "Write" in step.verb or "Memcpy" in step.verb and self.families(things)[:1] != things[1:2]
+            sends = "Write" in step.verb
             if blocks(step) and sends and self.one_queue and all(map(in_order, effect.queues)):
                 effect.over_at = effect.index
                 return

@@ -29,7 +29,6 @@ class Names:
         watches = [step.things[0] for step in steps if step.verb == "clSetMemObjectDestructorCallback"]
         self.callbacks = Counter(watches)
         self.callbacks_set: Counter[Thing] = Counter()
-        self.watched_names = Counter(thing.name for thing in self.callbacks)
         made: dict[str, dict[str, None]] = defaultdict(dict)
         for step in sorted(steps, key=lambda step: step.thread):
             for thing in step.made:
@@ -110,7 +109,7 @@ class Names:
                 KINDS[key[i]].upper()
                 if fields[i] == "kind"
                 else f"{key[i]:#x}"
-                if 9 < key[i] and i < 5
+                if key[i] > 9 and i < 5
                 else str(key[i])
             )
 

@@ -33,6 +33,12 @@ HEADERS = {
 }
 
 
+def harmless(text: str) -> str:
+    """Printable ASCII that neither ends a comment nor has a trigraph."""
+    printable = re.sub(r"[^ -~]", lambda match: match[0].encode("unicode_escape").decode(), text)
+    return re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", printable)
+
+
 def comment(failure: Failure, binaries: int) -> list[str]:
     about = {key: failure.about.get(key, "?") for key in ("clmemtest", "seed", "platform", "device", "driver")}
     ending = {"failed": "exits 1", "crashed": "crashes", "hung": "gives up after PATIENCE seconds"}[failure.ending]
@@ -45,14 +51,9 @@ def comment(failure: Failure, binaries: int) -> list[str]:
         "Build": f"cc FILE.c -lOpenCL -lpthread. It {ending} on the fault, and exits 0 without it.{files}",
     }
     lines = []
+    wrapper = textwrap.TextWrapper(WIDTH - 3, "   ", " " * 11, break_on_hyphens=False)
     for key, text in rows.items():
-        harmless = re.sub(
-            r"\*(?=/)|/(?=\*)|\?(?=\?)|\\(?= |$)", r"\g<0> ", text.encode("ascii", "backslashreplace").decode()
-        )
-        harmless = re.sub(r"[\x00-\x1f\x7f]", " ", harmless).replace("\\ ", "\\x20")
-        lines += textwrap.wrap(
-            harmless, WIDTH - 3, initial_indent=f"   {key:8}", subsequent_indent=" " * 11, break_on_hyphens=False
-        ) or [""]
+        lines += wrapper.wrap(f"{key:8}{harmless(text)}")
     return [f"/* {lines[0][3:]}", *lines[1:-1], f"{lines[-1]} */"]
 
 
@@ -90,8 +91,8 @@ def spaced(parts: list[list[str]]) -> list[str]:
     """An empty line between parts, but not between two of one line each."""
     lines: list[str] = []
     parts = [part for part in parts if part]
-    for before, part in zip([[], *parts], parts):
-        lines += [""] * (before != [] and len(before) + len(part) > 2) + part
+    for at, part in enumerate(parts):
+        lines += [""] * (at != 0 and len(parts[at - 1]) + len(part) > 2) + part
     return lines
 
 
@@ -140,7 +141,7 @@ def c_file(failure: Failure, steps: list[Step], culprit: Step) -> str:
     body = spaced([constants, each(names.pattern_table()), *helpers(used, names.features), *own])
     used = words_in("\n".join(body))
     headers = sorted(["stdio.h", "stdlib.h", "string.h", *(name for name, words in HEADERS.items() if words & used)])
-    top = ["#define _GNU_SOURCE"] * (len(headers) > 3) + ["#define CL_TARGET_OPENCL_VERSION 300"]
+    top = ["#define _GNU_SOURCE"] * any(name in HEADERS for name in headers) + ["#define CL_TARGET_OPENCL_VERSION 300"]
     top += ["#define _FILE_OFFSET_BITS 64"] * ("mmap" in used)
     top += ["#define CL_USE_DEPRECATED_OPENCL_1_1_APIS"] * bool(used & {"clCreateImage2D", "clCreateImage3D"})
     top += ["#define CL_USE_DEPRECATED_OPENCL_1_2_APIS", *(f"#include <{name}>" for name in ["CL/cl.h", *headers])]

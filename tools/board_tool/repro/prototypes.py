@@ -77,8 +77,8 @@ LISTS = {
     ("clEnqueueSVMMigrateMem", 2): "const void *[]",
     ("clEnqueueSVMFree", 2): "void *[]",
 }
-IMAGE_FIELDS = [f"image_{name}" for name in "type width height depth array_size row_pitch slice_pitch".split()]
-IMAGE_FIELDS += ["num_mip_levels", "num_samples", "buffer"]
+IMAGE_FIELDS = ["image_type", "image_width", "image_height", "image_depth", "image_array_size", "image_row_pitch"]
+IMAGE_FIELDS += ["image_slice_pitch", "num_mip_levels", "num_samples", "buffer"]
 
 MIGRATION = ("CL_MIGRATE_MEM_OBJECT_HOST", "CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED")
 # The names of the bits of a number, the lowest first.

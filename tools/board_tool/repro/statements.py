@@ -6,7 +6,7 @@ from .calls import Call
 from .host import Host
 from .names import Names, c_string
 from .shake import shake
-from .steps import Argument, Step
+from .steps import Argument, Cannot, Step
 from .waits import Waits
 
 # The size of these answers depends on the host.
@@ -26,6 +26,8 @@ class Writer:
         self.write()
 
     def answer(self, query: Step, expected: list[Argument]) -> list[str]:
+        if "Info" not in query.verb or query.arguments[-3].number not in (4, 8):
+            raise Cannot(f"the trace does not say what {query.verb} was to give")
         what, size = query.arguments[-4].text, query.arguments[-3].number
         c_type = "size_t" if what.endswith(SIZE_QUERIES) else "cl_uint" if size == 4 else "cl_ulong"
         answer = self.names.declare(c_type, f"answer_{c_type.removeprefix('cl_').removesuffix('_t')}")
@@ -69,7 +71,7 @@ class Writer:
             return [self.program_from_source(step)]
         if step.verb.startswith("clGet"):
             self.query = step
-            return self.answer(step, []) if step is self.culprit and "Info" in step.verb else []
+            return self.answer(step, []) if step is self.culprit else []
         if step.is_call:
             return Call(step, self.names).statements(step is self.culprit)
         if step.verb == "answer":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from .effects import HOST_WAITS, blocks
 from .names import Names
 from .steps import Step, Thing
@@ -45,7 +47,7 @@ class Waits:
             return []
         opened = "".join(f" || IS_SET({self.names.of(gate)})" for gate in self.shut if gate in self.watched)
         name, calls = self.names.of, self.names.calls
-        forms = {
+        forms: dict[str, Callable[[], str]] = {
             "open": lambda: self.open(subject),
             "opened": lambda: f"EXPECT(IS_SET({name(subject)}));",
             "pending": lambda: f"EXPECT(status_of({name(subject)}) != CL_COMPLETE{opened});",
