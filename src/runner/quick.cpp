@@ -10,16 +10,15 @@
 namespace clmemtest {
 namespace {
 
-// A glob for tests, then globs for the cases of them that run. The first line that matches a test counts.
+// A glob for tests, then globs for those of their cases that run, if any. The first line that matches counts.
+// Left out are what needs much memory, a kernel file or a context of its own, and more of the same.
 // tests/test_quick.py holds this against the planted faults.
 constexpr char choice[] = R"(
 *_[24]gib*
 *_far_*
 *_threads*
-*_remap_automatic_*
-*_all_devices
 flags_host_*_errors       *.plain
-*_empty_errors            copy.x.dst write.x
+*_empty_errors            copy.x.dst write.x all
 *_errors                  *
 *_non_blocking
 flight_host_large         *file.write two_mappings.write
@@ -31,11 +30,12 @@ flags_*_transfers         plain.*
 flags_host_*              plain.default.*
 flags_queries             plain.* use_host_ptr.default
 flags_*_ptr               size_4099
-transfer_model            episode_[12]
+transfer_model
 transfer_routes_*_ptr     in_map.out_transfer in_transfer.out_map
 transfer_uniform_data     zeros
 transfer_many_buffers
 transfer_routes_plain     *
+transfer_immutable        *
 transfer_*                all *size_1 *size_17* *_65537 *random_[0-3]
 fill_nearly_uniform       pattern_32.*
 fill_pattern_[0-9]*       size_1 *_65537 random_[0-3]
@@ -43,7 +43,7 @@ rect_*_[23]d              *padded.src_*padded *zero_zero* *padded_zero*
 rect_exact_*              dst_padded_padded.*
 map_repeated
 map_misaligned_host_ptr   skew_[14].size_61
-map_other_queue           use_host_ptr
+map_other_queue
 map_*                     *_65537 *random_[0-3] use_host_ptr
 sub_alignment             origin_1.*
 sub_inheritance           *.none.plain
@@ -60,6 +60,7 @@ image_longest_sides       2d.*
 svm_*_copy                random_[0-3]
 svm_coarse_fill           random_[0-3]
 svm_*_fill                random_0
+svm_*_migrate
 svm_*_map                 random_[0-3]
 migrate_*_ptr             read_write.*
 migrate_lists             objects_3.*
@@ -70,6 +71,12 @@ migrate_affinity_*
 order_user_event_*        *[a-z] fill.*
 order_blocking_*          *[a-z]
 order_*                   *fill* write_rect svm_unmap
+life_leak_small_*         fill* write_rect migrate
+life_release_in_use_*     copy copy_image
+cmdbuf_pipeline_one_queue *
+cmdbuf_pipeline_*
+cmdbuf_remap_*
+cmdbuf_replays
 p2p_amd_*                 *
 p2p_*_offsets             random_[0-3]
 p2p_host_4mib
@@ -82,16 +89,15 @@ arg_mutable_range
 flight_chains             copy.* kernel.one_queue
 flight_svm_atomics
 flight_host_small         *.write *.use_host_ptr
-flight_reuse_*            size_64.*
+flight_reuse_*            size_64.copy
 flight_stale_*            *.transfer.*.kernel *.kernel.*.transfer
 flight_neighbours_*       *.width_24
-model_devices_buffers     graph_0
 model_devices_*
 model_everything          *_0
 model_buffers             gated_0
 model_*                   graph_0
 kernel_local              size_*
-kernel_widths             *.char *.short3 *.int4
+kernel_widths             *.char *.int4
 kernel_constant           *
 kernel_atomics            *
 kernel_private            *
