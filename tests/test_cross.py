@@ -9,7 +9,7 @@ from pathlib import Path
 
 import builds
 import pytest
-from support import CACHE, PROGRAM, ROOT, listed_tests, require, run
+from support import CACHE, FAULTY, PROGRAM, ROOT, faulty_environment, listed_tests, require, run
 
 MiB, GiB = 1 << 20, 1 << 30
 ALLOCATORS = (
@@ -65,6 +65,7 @@ SUBSET = [
     "alloc_single_buffer_blocking",
     "ram_address",
 ]
+BY_THE_CLOCK = ["life_leak_large_*"]
 
 
 @functools.cache
@@ -122,6 +123,19 @@ def test_a_cross_build_is_small_and_self_contained(name):
         assert builds.glibc_floor(program(name)) <= (2, 17)
 
 
+# The two with the largest code.
+@pytest.mark.parametrize("name", ["aarch64", "x86_64-portable"])
+def test_a_build_with_five_families_is_smaller_and_has_only_those(name, tmp_path):
+    five = ("flags", "alloc", "migrate", "cmdbuf", "p2p")
+    command = (*launch(name, TARGETS[name].launcher)[:-1], builds.cross_program(name, five))
+    assert command[-1].stat().st_size <= 224 * 1024
+    listed = [line.split()[0] for line in run("--list", command=command, env=os.environ).out.splitlines()]
+    assert listed == listed_tests(*(f"{family}_*" for family in five))
+    driver = builds.cross_host_driver(name, tmp_path / "driver.so")
+    done = run("--library", driver, "--max-memory", "1M", command=command, env=os.environ)
+    assert done.code == 0 and families(done.named("pass")) >= {"flags", "alloc"}, done.failures()
+
+
 def test_relro_on_64_bit_arm_holds_with_pages_of_64_kib_and_pads_no_file():
     page, path = 64 * 1024, program("aarch64")
     found = builds.segments(path)
@@ -166,6 +180,33 @@ def test_an_arm_build_passes_on_pocl(name, emulator, architecture, triplet):
     )
     assert result.code == 0, result.out + result.err
     assert set(result.named("pass")) == set(SUBSET), result.out
+
+
+def steady_trace(path, *arguments, **how):
+    """Without what docs/trace.md lets depend on timing."""
+    done = run("--trace", path, "--max-memory", "1M", "--exclude", BY_THE_CLOCK[0], *arguments, **how)
+    assert done.code == 0, done.failures()
+    return [line for line in path.read_text().splitlines() if not line.startswith(("~", "@", "about "))]
+
+
+def assert_same_lines(first, second):
+    at = next((i for i, (a, b) in enumerate(zip(first, second)) if a != b), min(len(first), len(second)))
+    case = next((line for line in reversed(first[:at]) if line.startswith("case ")), "")
+    assert first[at : at + 3] == second[at : at + 3], case
+    assert len(first) > 10000
+
+
+@pytest.mark.parametrize("name", ["x86_64-portable", "aarch64"])
+def test_one_seed_makes_the_same_calls_from_clang_and_on_arm(name, tmp_path):
+    native = steady_trace(tmp_path / "native", "--library", builds.HOST_DRIVER, env=os.environ)
+    assert_same_lines(native, steady_trace(tmp_path / "cross", command=on_host_driver(name, tmp_path), env=os.environ))
+
+
+def test_one_seed_makes_the_same_calls_from_clang_on_a_driver_with_every_feature(tmp_path):
+    arguments = ["--library", FAULTY]
+    env = faulty_environment("")
+    native = steady_trace(tmp_path / "gcc", *arguments, env=env)
+    assert_same_lines(native, steady_trace(tmp_path / "clang", *arguments, command=[program("x86_64-portable")], env=env))
 
 
 @pytest.fixture

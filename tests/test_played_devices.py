@@ -1,7 +1,9 @@
 """Correct devices of other kinds must pass. The faulty driver plays them."""
 
+import os
 import re
 
+import builds
 import pytest
 from support import FAULTY, environment, listed_tests, run, run_faulty
 
@@ -123,3 +125,26 @@ def test_amd_peers():
     assert done.code == 0, done.failures()
     assert len(re.findall(r"measure: p2p_amd_\w+ \dto\d \S+ GB/s", done.out)) == done.out.count(" peers 1 bool") == 20
     assert done.named("skip") == ["p2p_shared_all_pairs"]
+
+
+def test_without_destructor_callbacks_only_their_own_test_fails():
+    patterns = ["flags_*use_host_ptr", "transfer_own_host_ptr", "sub_outlives_parent", "life_*", "cmdbuf_holds_*"]
+    done = run_faulty("destructor:refused", *SMALL, *patterns)
+    assert done.named("fail") == ["life_destructor_callbacks"]
+    assert set(done.named("skip")) == set(listed_tests("life_host_ptr_reuse", "life_leak_[bs]*"))
+
+
+def test_fill_that_keeps_its_patterns_pointer_fails_only_the_test_about_that():
+    done = run_faulty("fill:pattern_borrowed", *SMALL, "fill_pattern_[1r]*", "sub_fill", "order_*_buffers/fill*")
+    assert done.named("fail") == ["fill_pattern_reuse"]
+
+
+def test_host_that_has_no_thread_to_give_fails_nothing(tmp_path):
+    source = tmp_path / "no_threads.c"
+    source.write_text("int pthread_create(void) { return 11; }\n")
+    builds.tool("cc", "-shared", "-fPIC", "-w", source, "-o", tmp_path / "no_threads.so")
+    env = {**os.environ, "LD_PRELOAD": str(tmp_path / "no_threads.so")}
+    done = run("--library", builds.HOST_DRIVER, "*_threads*", "order_one_queue_buffers", "alloc_single_b*", env=env)
+    assert done.code == 0, done.failures()
+    assert set(done.named("pass")) == set(listed_tests("alloc_single_b*"))
+    assert "thread" in done.results["transfer_threads"].reason

@@ -34,8 +34,8 @@ void check_refusal(const Case& c, cl_int error, const Refusal& refusal, const Li
   c.fail(c.test.validation_rule, "%s, not %s", text.c_str(), error_text(refusal.error).c_str());
   if (error != CL_SUCCESS && !is_out_of_memory(error)) return;
   const Rule rule = c.test.validation_rule;
-  const bool may_overrun = rule == Rule::range_is_checked || rule == Rule::pitch_is_checked ||
-                           rule == Rule::empty_is_refused || rule == Rule::arguments_are_checked;
+  const bool may_overrun =
+      rule == Rule::range_is_checked || rule == Rule::pitch_is_checked || rule == Rule::arguments_are_checked;
   c.harms(may_overrun ? Harm::later_cases : Harm::later_tests);
 }
 

@@ -100,8 +100,8 @@ void Executor::describe_device() {
   Devices roots;
   Line ignored;
   session_.platform.find(Group::alone, roots, ignored);
-  const Line name("%s %s", device_text(roots[0], CL_DEVICE_NAME).c_str(),
-                  device_text(roots[0], CL_DRIVER_VERSION).c_str());
+  Line name("%s", device_text(roots[0], CL_DEVICE_NAME).c_str());
+  name.add(" %s", device_text(roots[0], CL_DRIVER_VERSION).c_str());
   session_.platform.find(Group::roots, roots, ignored);
   // A runtime may keep a copy of each object for each device or sub-device, and one more on the host.
   constexpr u64 most_sub_devices = 4;

@@ -80,8 +80,10 @@ void Startup::print_device(const ListedDevice& device, const char* chosen_as) co
   tell(Remark::header, "device: %s", device.name.c_str());
   tell(Remark::header, "chosen: %s %zu of %zu, %s", type_text(device.type),
        static_cast<size_t>(&device - library_.devices().begin()), library_.devices().size(), chosen_as);
-  tell(Remark::header, "driver: %s; %s; %s", device_text(device.id, CL_DRIVER_VERSION).c_str(),
-       device_text(device.id, CL_DEVICE_VERSION).c_str(), device_text(device.id, CL_DEVICE_PROFILE).c_str());
+  const Phrase driver[] = {device_text(device.id, CL_DRIVER_VERSION),
+                           device_text(device.id, CL_DEVICE_VERSION),
+                           device_text(device.id, CL_DEVICE_PROFILE)};
+  tell(Remark::header, "driver: %s; %s; %s", driver[0].c_str(), driver[1].c_str(), driver[2].c_str());
 }
 
 void Startup::print_limits(const Context& context) const {
