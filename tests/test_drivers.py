@@ -20,12 +20,14 @@ def most_formats(test):
 # image format, each known crash costs a new worker, and Oclgrind interprets. Every test still runs.
 REPETITIVE = {
     "pocl3": most_formats("image_1d_buffer_fill") + most_formats("image_1d_buffer_buffers"),
-    "pocl7": ["svm_system_fill/size_??*"],
+    "pocl7": ["svm_system_fill/[!s]*", "svm_system_fill/size_??*"],
     "rusticl": most_formats("image_*_kernel_*"),
     "rusticl25": most_formats("image_*_kernel_*"),
     "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*[!6].*"],
     "oclgrind": ["speed_*/256kib", "speed_*/largest"],
 }
+# Listed as Flake, so they can show nothing here, and they may deadlock the driver for ten times --timeout.
+HANGING = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for driver in ("intel", "intel-fpga")}
 
 
 def run_on(driver, *arguments, **more):
@@ -37,7 +39,7 @@ def run_on(driver, *arguments, **more):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_driver_fails_only_as_expected(driver):
-    left_out = [f"--exclude={cases}" for cases in REPETITIVE.get(driver, [])]
+    left_out = [f"--exclude={cases}" for cases in REPETITIVE.get(driver, []) + HANGING.get(driver, [])]
     done = run_on(driver, *left_out, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
     families = {name.split("_")[0] for name in done.named("pass")}
     assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}
@@ -49,6 +51,7 @@ def test_driver_fails_only_as_expected(driver):
         # Their file lists these as Flake, for a user whose devices are sub-devices.
         assert {"migrate_images", "order_two_devices_images"} <= set(done.named("pass"))
     if driver == "pocl7" and CONDA_POCL:
+        assert {"model_devices_everything", "arg_address"} <= set(done.named("pass"))
         assert set(listed_tests("cmdbuf_*")) <= set(done.named("pass"))
     # Oclgrind watches every access of our kernels.
     assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
@@ -89,7 +92,8 @@ def test_sub_devices_stand_in_for_a_second_device(driver, device):
         "--exclude=*svm*",
         "--exclude=*image*",
     ]
-    assert run_on(driver, *patterns, POCL_DEVICES=device).named("skip") == []
+    skipped = run_on(driver, *patterns, POCL_DEVICES=device).named("skip")
+    assert skipped == (["usm_two_devices"] if driver == "pocl3" else [])  # it has no USM
 
 
 @pytest.mark.parametrize("path", sorted(EXPECTATIONS.glob("*.csv")), ids=lambda path: path.stem)
