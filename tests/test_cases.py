@@ -162,7 +162,9 @@ def test_crash_shows_the_calls_before_it_the_kernel_and_the_devices():
     assert re.search(r"detail: on \d sub-devices", run_faulty("migrate:crash", "migrate_equal_partition").out)
 
 
-@pytest.mark.parametrize("mistake, last", [("crash", "crashed crash"), ("killed", "crashed crash"), ("hang", "hung hang")])
+@pytest.mark.parametrize(
+    "mistake, last", [("crash", "crashed crash"), ("killed", "crashed crash"), ("hang", "hung hang")]
+)
 def test_trace_is_whole_after_the_worker_is_lost(tmp_path, mistake, last):
     run_quick(f"write_rect:{mistake}", "--timeout", "1", "--trace", tmp_path / "trace", f"{ROUTES}/in_rect.out_map")
     lines = (tmp_path / "trace").read_text().splitlines()

@@ -43,7 +43,7 @@ def test_findings_are_grouped_by_cause_with_the_worst_first():
     assert [row[0] for row in found] == ["data", "crash", "query", "validation"]
     for kind, count, *_, example in found:
         assert int(count) == list(done.findings.values()).count(kind) and done.findings[example] == kind
-    assert rows(done)[-1] == "skipped 1 test no image support".split()
+    assert rows(done)[-1] == ["skipped", "1", "test", "no", "image", "support"]
 
 
 def test_check_that_several_calls_lack_is_one_cause():

@@ -144,3 +144,21 @@ def test_small_stack_is_named_or_is_enough(kib, code):
     done = run_quick("", *THREE, preexec_fn=limit)
     assert done.code == code and ("ulimit -s" in done.err) == (code == 3)
     assert run("--list", preexec_fn=limit).code == 0
+
+
+def test_host_without_threads_to_give_fails_no_test():
+    def limit():
+        # The stack of a new thread is as large as this limit, and so does not fit.
+        resource.setrlimit(resource.RLIMIT_STACK, (2 << 30, 2 << 30))
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    done = run_quick("", "--max-memory", "1M", "*_threads*", "order_user_event_buffers/fill", preexec_fn=limit)
+    assert done.code == 0 and done.results["transfer_threads"].reason == "the host has no thread to give"
+
+
+def test_arena_beyond_the_free_memory_does_not_starve_the_tests_and_is_named():
+    arena = ["--arena", os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    assert "ram_address size 8 MiB" in run_quick("", *arena, "--max-memory", "8M", "ram_address").lines("measure")
+    env = {**quick_environment(""), "HOST_DRIVER_GLOBAL_MEMORY": str(1 << 44), "HOST_DRIVER_MAX_ALLOC": str(1 << 42)}
+    done = run(*LIBRARY, *arena, "--full", "--alloc-percent", "1", "--no-fill", "alloc_single_buffer_blocking", env=env)
+    assert "by the host's free memory; a smaller --arena leaves more" in done.out

@@ -80,7 +80,8 @@ bool is_selected(const Options& options, const Row& row, bool& partial) {
   for (const Globs* globs : {&options.patterns, &options.excluded}) {
     for (const char* glob : *globs) by_case = by_case || is_for_cases_of(glob, row.name);
   }
-  if (!by_case) return globs_select(options, row.name, "") && (!options.settings.quick || is_quick_test(row.name));
+  if (!by_case)
+    return globs_select(options, row.name, "") && (!options.settings.quick || is_quick_test(row.name));
   bool any = false;
   list_cases(row, [&](const char* name) { (selects_case(options, row.name, name) ? any : partial) = true; });
   return any;

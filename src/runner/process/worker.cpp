@@ -26,7 +26,7 @@ constexpr double seconds_to_die = 5;  // a process that is stuck in a driver may
 
 static_assert(sizeof(Message) <= PIPE_BUF, "so that a message arrives whole or not at all");
 
-Shared nothing_shared;  // for a worker that could not be started
+Shared nothing_shared = {};  // for a worker that could not be started
 
 void close_all(std::initializer_list<int> fds) {
   for (const int fd : fds) {
