@@ -85,7 +85,9 @@ void release_while_in_use(Test& test, Operands kind) {
     // A mapped object must be unmapped first, and that needs its handle.
     if (op == Op::map || op == Op::unmap || op == Op::map_image) return;
     run_case(test, {"%s", op_name(op)}, [&](const Case& c) {
-      for (const Ballast& ballast : {Ballast{8, true}, {64, false}, {512, true}, {2048, false}}) {
+      if (release_behind(c, op, {32, true})) return;
+      const Untimely unless_that_was_too_light;
+      for (const Ballast& ballast : {Ballast{64, false}, {512, true}, {2048, false}}) {
         if (release_behind(c, op, ballast) || !c.ok()) return;
       }
       c.skip("the driver is done with each command before an operand can be released");
