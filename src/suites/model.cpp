@@ -7,19 +7,20 @@ namespace {
 
 constexpr size_t steps = 160;
 
-constexpr struct {
+// Those with no wait come first: where a wait returns too soon, what is left running may spoil the next case.
+constexpr struct NamedStyle {
   const char* name;
   Style style;
 } styles[] = {
-    {"serial", Style::serial}, {"mixed", Style::mixed}, {"graph", Style::graph}, {"gated", Style::gated}};
+    {"graph", Style::graph}, {"gated", Style::gated}, {"mixed", Style::mixed}, {"serial", Style::serial}};
 
 void episodes(Test& test, unsigned ingredients) {
-  for (size_t number = 0; number < (test.settings.full ? 16 : 2); ++number) {
-    for (const auto& [name, style] : styles) {
-      const Style chosen = style;
-      if (chosen == Style::gated && (ingredients & (with_releases | with_replays)) == with_releases) continue;
-      run_case(test, {"%s_%zu", name, number},
-               [&](const Case& c) { play_episode(c, chosen, ingredients, steps); });
+  const bool about_releases = (ingredients & (with_releases | with_replays)) == with_releases;
+  for (const NamedStyle& named : styles) {
+    if (named.style == Style::gated && about_releases) continue;
+    for (size_t number = 0; number < (test.settings.full ? 16 : 2); ++number) {
+      run_case(test, {"%s_%zu", named.name, number},
+               [&](const Case& c) { play_episode(c, named.style, ingredients, steps); });
     }
   }
 }
