@@ -85,6 +85,10 @@ def passes(tap):
     return re.findall(r"^ok \d+ (\w+)$", tap, re.MULTILINE)
 
 
+def untimed(tap):
+    return re.sub(r"^(# time: \w+) [\d.]+$", r"\1", tap, flags=re.MULTILINE)
+
+
 def without_console(tap):
     return re.sub(r"^# console: .*\n", "", tap, flags=re.MULTILINE)
 

@@ -26,6 +26,7 @@ from board_support import (
     started,
     stream,
     stripped_program,
+    untimed,
 )
 from support import run, script, wait_until
 
@@ -76,7 +77,7 @@ def test_a_run_through_a_boot_loader_and_a_login_prompt(tmp_path):
     with console(tmp_path, BOOT_LOADER + LOGIN) as port:
         options = ["--login", "root", "--capture", tmp_path / "capture", port, program]
         done = board("serial", *options, *ON_HOST_DRIVER, *QUICK, env={**os.environ, "BOARD_PASSWORD": "secret"})
-    assert (done.code, done.out) == (0, run(*ON_HOST_DRIVER, *QUICK).out)
+    assert (done.code, untimed(done.out)) == (0, untimed(run(*ON_HOST_DRIVER, *QUICK).out))
     assert board("log", tmp_path / "capture").out == done.out
     assert os.listdir(tmp_path / "tmp") == []
 

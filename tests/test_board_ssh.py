@@ -25,6 +25,7 @@ from board_support import (
     shown_arguments,
     started,
     stream,
+    untimed,
 )
 from support import BUILD, CACHE, PROGRAM, require, run, script, wait_until
 
@@ -113,7 +114,7 @@ def server(tmp_path, request):
 @pytest.mark.parametrize("server", [openssh, dropbear], indirect=True)
 def test_the_output_is_that_of_a_local_run_and_nothing_stays(server, tmp_path):
     done = board(*server.ssh, PROGRAM, *ON_HOST_DRIVER, *QUICK)
-    assert (done.code, done.out, done.err) == (0, run(*ON_HOST_DRIVER, *QUICK).out, "")
+    assert (done.code, untimed(done.out), done.err) == (0, untimed(run(*ON_HOST_DRIVER, *QUICK).out), "")
     assert prove(done.out, tmp_path).returncode == 0
     assert server.leftovers() == []
 
