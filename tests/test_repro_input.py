@@ -38,9 +38,11 @@ def test_it_takes_the_worst_failure_or_the_one_asked_for(tmp_path, real):
     assert done.code == 2 and "no failed case" in done.err
 
 
-def test_crlf_and_stdin_make_no_difference(tmp_path, real):
+@pytest.mark.parametrize("end", ["\r\n", " \n\n"])
+def test_line_ends_and_stdin_make_no_difference(tmp_path, real, end):
     repro(tmp_path, real)
-    assert board("repro", "-", input=real.replace("\n", "\r\n").encode()).out == (tmp_path / "out.c").read_text()
+    saved = real.replace("\n", end).rstrip().encode("utf-8-sig")
+    assert board("repro", "-", input=saved).out == (tmp_path / "out.c").read_text()
 
 
 @pytest.mark.parametrize(

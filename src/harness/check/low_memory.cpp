@@ -46,6 +46,7 @@ Fit attempt(const Case& c, Callback<void()> body) {
   Verdict& verdict = c.verdict;
   bool had_room = false;
   verdict.may_run_out = true;
+  trace("attempt");
   {
     const Scope scope(c);
     const size_t first = c.holdings.objects.size();

@@ -37,17 +37,21 @@ def without(steps: list[Step], dropped: set[Step]) -> list[Step]:
 
 
 def without_failed_attempts(steps: list[Step]) -> list[Step]:
-    """An attempt that ran out of memory goes, with all that it released afterwards."""
-    dropped = set()
-    tidying = False
-    last = max((i for i, step in enumerate(steps) if step.verb == "out_of_memory"), default=0)
-    for step in steps[:last]:
-        tidying = (tidying or ran_out(step)) and step.verb != "out_of_memory"
-        if tidying and step.verb in ("clReleaseMemObject", "clSVMFree", "clMemFreeINTEL") and step.things:
-            dropped.add(step.things[-1].maker or step)
-        if ran_out(step):
-            dropped.add(step)
-    return without(steps, dropped)
+    """Of an attempt that ran out of memory, only what later steps use stays, such as a program."""
+    left: list[Step] = []
+    dropped: set[Step] = set()
+    start = 0
+    for step in steps:
+        if step.verb == "attempt":
+            start = len(left)
+        elif step.verb == "out_of_memory":
+            dropped.update(left[start:])
+        else:
+            left.append(step)
+    for step in reversed(left):
+        if step not in dropped:
+            dropped -= {*step.builds, *(thing.maker for thing in step.things)}
+    return [step for step in left if step not in dropped]
 
 
 def refused(step: Step) -> bool:
@@ -113,5 +117,6 @@ def cut_at_culprit(steps: list[Step], failure: Failure) -> Case:
     if culprit not in steps:
         raise Cannot(f"it rests on an earlier call that failed: {failure.text}")
     starved = failure.kind in ("refusal", "leak") and (ran_out(culprit) or culprit.verb == "clSVMAlloc")
+    starved = starved and "memory is not short" not in failure.text
     sudden = failure.ending == "crashed" and not culprit.illegal and culprit.verb.startswith(("clRel", "clCreateB"))
     return Case(steps, culprit, starved or sudden or any(step.thread for step in steps))

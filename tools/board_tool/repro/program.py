@@ -120,6 +120,7 @@ def c_file(failure: Failure, steps: list[Step], culprit: Step) -> str:
     names = Names(steps)
     names.features.add("hang" if failure.ending == "hung" else failure.kind)
     names.features.update({"results"} if failure.rule == "call-returns-result" else ())
+    names.features.update({"refusal"} if failure.rule == "freed-memory-returns" else ())
     names.features.update({"custom"} if failure.about.get("chosen", "").startswith("custom") else ())
     writer = Writer(steps, culprit, names)
     functions = [

@@ -23,7 +23,7 @@ FOLLOWERS = (
 )
 DESTRUCTION = ("alive", "destroyed", "await")
 RECORD_BYTES = 24
-MOST_GLANCES = 2  # at one object
+MOST_GLANCES = 2  # at one object, by one call on one queue
 
 
 class Slice:
@@ -41,7 +41,7 @@ class Slice:
         }
         self.kept = {case.culprit}
         self.glances: set[Step] = set()  # reads whose result nobody looks at
-        self.looks: Counter[Thing] = Counter()
+        self.looks: Counter[object] = Counter()
         self.has_kernels = False
         # Host blocks that are only a source or a target. Of these, the stores that were overwritten can go.
         views = set(self.effects.parents.values())
@@ -62,7 +62,7 @@ class Slice:
     def matters_in_whole(self, step: Step, asked_for: bool) -> bool:
         if step.verb in CHECKS or step.verb == "store":
             return asked_for or step.thread != 0 or step.verb == "destroyed"
-        return not step.verb.startswith(("clGet", "clFlush", "clFinish", "host", "out_of_memory", "blocked"))
+        return not step.verb.startswith(("clGet", "clFlush", "clFinish", "host", "blocked"))
 
     def is_wanted(self, step: Step, live: dict[Thing, tuple[int, int]], changed: set[Thing]) -> bool:
         effect = self.effects.of[step]
@@ -83,13 +83,13 @@ class Slice:
             return True
         # A read can leave a stale copy, a reference or a damaged heap behind.
         seen = (effect.reads - self.plain) & live.keys()
+        way = (step.verb, *step.things[:1], *(seen if step.verb in LAUNCHES else step.things[1:2]))
         if self.kind == "data":
             seen = {family for family in seen if family in changed or not self.effects.one_queue}
-            seen = {family for family in seen if self.looks[family] < MOST_GLANCES}
-            if step.verb in LAUNCHES and not self.has_kernels:
+            if self.looks[way] == MOST_GLANCES or (step.verb in LAUNCHES and not self.has_kernels):
                 return False
         if seen and is_command(step):
-            self.looks.update(seen)
+            self.looks[way] += 1
             self.glances.add(step)
         return step in self.glances
 

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import BinaryIO
+from typing import TextIO
 
 from ..findings import CLASSES
 from ..status import BadInput
 
-FIRST_LINE = b"clmemtest trace 1"
+FIRST_LINE = "clmemtest trace 1"
 LONGEST_LINE = 1 << 16
 FAILURE = re.compile(r"(failed|crashed|hung) ([a-z]+) ([a-z0-9-]+) ?(.*)")
 # What is made once, and serves later cases too.
@@ -36,19 +36,19 @@ class Failure:
     shrunk: bool = False
 
 
-def read_lines(file: BinaryIO, name: str) -> Iterator[Line]:
-    first = file.readline(LONGEST_LINE).rstrip(b"\r\n")
+def read_lines(file: TextIO, name: str) -> Iterator[Line]:
+    first = file.readline(LONGEST_LINE).rstrip()
     if first != FIRST_LINE:
         if first.startswith(FIRST_LINE[:-1]):
             raise BadInput(f"'{name}' is a trace of another version; use the tool that came with the program")
-        what = "the output of a run" if first.startswith(b"TAP version") else "no trace" if first else "empty"
+        what = "the output of a run" if first.startswith("TAP version") else "no trace" if first else "empty"
         raise BadInput(f"'{name}' is {what}; `clmemtest --trace FILE TEST/CASE` writes a trace")
-    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 2):
-        if line.endswith(b"\n"):
-            yield number, line.rstrip(b"\r\n").decode(errors="replace")
+    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 2):
+        if line.strip() and (line.endswith("\n") or line == "end"):
+            yield number, line.rstrip()
 
 
-def read_failures(file: BinaryIO, name: str, board_died: bool) -> Iterator[Failure]:
+def read_failures(file: TextIO, name: str, board_died: bool) -> Iterator[Failure]:
     """The first failure of each run of a case. Only one case is held at a time."""
     about: dict[str, str] = {}
     earlier: list[Line] = []
@@ -83,7 +83,7 @@ def choose_failure(name: str, glob: str | None, board_died: bool) -> tuple[Failu
     ranks = {kind: rank for rank, kind in enumerate(CLASSES)}
     best = None
     cases: dict[str, None] = {}
-    with open(0 if name == "-" else name, "rb") as file:
+    with open(0 if name == "-" else name, encoding="utf-8-sig", errors="replace") as file:
         for failure in read_failures(file, name, board_died):
             cases[failure.case] = None
             if glob is not None and not fnmatchcase(failure.case, glob if "/" in glob else f"{glob}/*"):
