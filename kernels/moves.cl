@@ -25,4 +25,27 @@ kernel void store_line_v1(write_only image1d_buffer_t to, global const uint4* fr
   FOR_EACH_VECTOR(i, range) { write_imageui(to, (int)(offsets.x + i), from[offsets.z + i]); }
 }
 
+#ifndef CLMEMTEST_NO_3D_IMAGES
+
+// The range may go on beyond the last slice.
+kernel void sample_volume_v1(global float4* to, read_only image3d_t from, sampler_t sampler, uint4 range) {
+  const uint width = get_image_width(from);
+  const uint height = get_image_height(from);
+  FOR_EACH_VECTOR(i, range) {
+    to[i] = read_imagef(from, sampler, (float4)(i % width, i / width % height, i / width / height, 0) + 0.5f);
+  }
+}
+
+kernel void measure_images_v1(global uint* sides, read_only image1d_buffer_t line, read_only image2d_array_t layers,
+                              read_only image3d_t volume) {
+  sides[0] = get_image_width(line);
+  sides[1] = get_image_width(layers);
+  sides[2] = get_image_height(layers);
+  sides[3] = get_image_array_size(layers);
+  sides[4] = get_image_width(volume);
+  sides[5] = get_image_height(volume);
+  sides[6] = get_image_depth(volume);
+}
+
+#endif
 #endif

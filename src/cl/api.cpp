@@ -52,6 +52,8 @@ const char* missing_call(u32 version) {
   Addresses addresses;
   memcpy(addresses, &api, sizeof addresses);
   for (size_t i = 0; i < count_of(core_calls); ++i) {
+    const auto id = static_cast<CallId>(i);
+    if (id == CallId::clCreateSampler || id == CallId::clReleaseSampler) continue;
     if (core_calls[i].since <= version && addresses[i] == nullptr) return core_calls[i].name;
   }
   return nullptr;

@@ -6,7 +6,7 @@
 //
 //   results     s status   v none   p pointer
 //               a new object: c context   q queue   m memory   g program   k kernel   e event   r command
-//               buffer
+//               buffer   a sampler
 //   numbers     u unsigned   i signed   x hexadecimal   b boolean   c constant   f memory flags   m map flags
 //   objects     h handle   + retained   - released   p pointer to memory
 //   lists       n their length, then   H handles   P pointers   Z sizes   Y sync points
@@ -71,7 +71,10 @@
   X(clEnqueueUnmapMemObject, 100, "s:hhpnHe")          \
   X(clEnqueueNDRangeKernel, 100, "s:hhnZZZnHe")
 
+// A library may lack these: it is older, or has no images and so no samplers.
 #define OPENCL_LATER_CALLS(X)                               \
+  X(clCreateSampler, 100, "a:hbxx!")                        \
+  X(clReleaseSampler, 100, ".s:-")                          \
   X(clCreateSubDevices, 120, "s:hlndo")                     \
   X(clReleaseDevice, 120, ".s:-")                           \
   X(clCreateImage, 120, "m:hfFDp!")                         \

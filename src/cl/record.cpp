@@ -64,6 +64,7 @@ Name name_for_result(CallId id, char letter, const u64* arguments) {
     case 'g': return lasting_name("program");
     case 'q': return name_for("queue");
     case 'm': return name_for("buffer");
+    case 'a': return name_for("sampler");
     case 'e': return name_for("event");
     case 'r': return name_for("commands");
     case 'k': return name_for(id == CallId::clCreateKernel ? pointer_in<const char>(arguments[1]) : "clone");

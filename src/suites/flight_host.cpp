@@ -64,10 +64,16 @@ void exercise(const Case& c, const Use& use, const Mem& pointer, bool blocks) {
     store(c, mem, Route::copy);
     return verify(c, mem, Route::map);
   }
-  const Mem mem = memory_in(c, use.site, pointer.size);
+  const bool rect = use.way == Way::rect;
+  const Mem mem = memory_in(c, use.site, (rect ? 2 : 1) * pointer.size);
   const bool reads = use.call == Use::read;
   complete(c, blocks, [&](const EnqueueOptions& options) {
-    move(c, use.way, reads ? pointer : mem, reads ? mem : pointer, options);
+    if (!rect) return copy(c, reads ? pointer : mem, reads ? mem : pointer, options);
+    // A driver that cannot pin the pages goes row by row, as the buffer has gaps between them.
+    const Vec3 region{pointer.size / 16, 4, 4};
+    const Window tight{pointer, {}, region.x, 4 * region.x};
+    const Window padded{mem, {}, 2 * region.x, 8 * region.x};
+    copy_rect(c, reads ? tight : padded, reads ? padded : tight, region, options);
   });
   verify(c, pointer);
   if (!reads) verify(c, mem, Route::transfer);

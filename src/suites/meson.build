@@ -23,6 +23,7 @@ suite_files = {
   'import': {'families': ['import']},
   'arg': {'families': ['arg'], 'kernels': ['arguments']},
   'arg_objects': {'families': ['arg']},
+  'arg_images': {'families': ['arg']},
   'arg_values': {'families': ['arg'], 'later_kernels': ['values', 'limits']},
   'kernel_spaces': {'families': ['kernel'], 'kernels': ['spaces'], 'later_kernels': ['variables', 'async']},
   'kernel_access': {'families': ['kernel'], 'later_kernels': ['widths', 'atomics']},

@@ -7,6 +7,9 @@
 //   argument:shared           all objects of the logging kernel have the arguments that any was last given
 //   argument:64_bytes_only    the rest of a value is zeros
 //   argument:64_only          later values of four bytes are zeros
+//   sampler:normalized        so are the coordinates of every sampler
+//   sampler:first_stays       a sampler argument cannot be changed
+//   image:as_wide_as_buffer   a 1D image takes all of its buffer
 //   clone:arguments_lost, range:offset_dropped, range:sizes_16_bits
 #include <algorithm>
 #include <functional>
@@ -115,6 +118,27 @@ void hook_arguments(cl_icd_dispatch& table) {
       cl_program program = nullptr;
       real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr);
       return real.clCreateKernel(program, name_of(kernel).c_str(), error);
+    };
+  }
+  if (on("sampler:normalized")) {
+    table.clCreateSampler = [](cl_context context, cl_bool, auto... rest) {
+      return next.clCreateSampler(context, CL_TRUE, rest...);
+    };
+  }
+  if (on("sampler:first_stays")) {
+    table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+      static cl_kernel has_one = nullptr;
+      const bool is_sampler = index == 2 && name_of(kernel) == "sample_volume_v1";
+      if (is_sampler && std::exchange(has_one, kernel) == kernel) return CL_SUCCESS;
+      return next.clSetKernelArg(kernel, index, size, value);
+    };
+  }
+  if (on("image:as_wide_as_buffer")) {
+    table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                             const cl_image_desc* given, void* pointer, cl_int* error) {
+      cl_image_desc desc = *given;
+      if (desc.buffer != nullptr) desc.image_width = mem_info<size_t>(desc.buffer, CL_MEM_SIZE) / 16;
+      return next.clCreateImage(context, flags, format, &desc, pointer, error);
     };
   }
   if (mistake_of("argument").empty() && mistake_of("range").empty()) return;

@@ -6,6 +6,7 @@
 //   reuse:at_release           an object's memory goes to the next of its size as soon as it is released
 //   pin:loses_read_only, pin:loses_files, pin:loses_stack    transfers with such host memory do nothing
 //   pin:first_mapping_only     a transfer ends where the host's mapping does
+//   pin:rows_drift             a rect write from read-only pages leaves no gaps between its rows
 //   late_kernels               correct, but each kernel starts 50 ms late, so that a busy host cannot outlast
 //   it
 #include <cstring>
@@ -123,11 +124,16 @@ void pin(Command& c, const std::string& mistake) {
     c.make = skip;
 }
 
+void drift(Command& c) {
+  if (mapping_with(reinterpret_cast<uintptr_t>(c.from.pointer)).access[1] != 'w') c.to.row = c.region[0];
+}
+
 }  // namespace
 
 void note_in_flight(Command& command) {
   static const std::string pinning = mistake_of("pin");
   if (!pinning.empty() && (command.call == "write" || command.call == "read")) pin(command, pinning);
+  if (pinning == "rows_drift" && command.call == "write_rect") drift(command);
   if (command.call == "kernel" && on("late_kernels")) {
     Command delay{"marker", command.queue};
     do_out_of_order(delay, 50000, [] {});

@@ -19,6 +19,7 @@
   X(data, image_takes_host_pitches)           \
   X(data, image_shares_buffer)                \
   X(data, kernel_converts_pixels)             \
+  X(data, kernel_sees_image_sizes)            \
   X(data, kernel_runs_in_full)                \
   X(data, launch_captures_arguments)          \
   X(data, argument_arrives_whole)             \

@@ -35,6 +35,9 @@ Window row_in(const Mem& mem) { return mem.on_host() ? Window{mem} : Window{mem.
 
 }  // namespace
 
+constexpr KernelId sample_volume{&file, "sample_volume_v1"};
+constexpr KernelId measure_images{&file, "measure_images_v1"};
+
 Format pixel_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT32); }
 
 bool can_move(const Case& c, Way way, const Mem& to, const Mem& from) {

@@ -9,6 +9,10 @@ namespace clmemtest {
 constexpr u64 pixel_size = 16;
 Format pixel_format();
 
+// In the file of the kernels that move() runs.
+extern const KernelId sample_volume;
+extern const KernelId measure_images;
+
 enum class Way : u8 {
   copy,      // a write, read or copy
   rect,      // the same as a rectangle of one row

@@ -120,6 +120,7 @@ TYPES_BY_KIND = {"event": "cl_event", "point": "cl_uint", "subdevice": "cl_devic
 TYPES_BY_MAKER = {
     "clCreateContext": "cl_context",
     "clCreateCommandQueue": QUEUE,
+    "clCreateSampler": "cl_sampler",
     "clCreateProgram.*": "cl_program",
     "clCreateKernel|clCloneKernel": "cl_kernel",
     "cl(Create|Remap)CommandBufferKHR": COMMANDS,
