@@ -69,8 +69,8 @@ const Edit edits[] = {
     {"three_lanes_as_four", "VECTOR(3, T, to, from)",
      "case sizeof(T) * 100 + 3: vstore4(vload4(0, (from T*)source), 0, (to T*)target); break;"},
     {"atomic_returns_new", "return atomic_inc(cell);", "return atomic_inc(cell) + 1;"},
-    {"lanes_not_repeated", "0) + 0.5f);",
-     "0) + 0.5f); if (get_image_channel_order(from) == CLK_LUMINANCE) to[i].yz = 0;"},
+    {"missing_alpha_is_0", "0) + 0.5f);",
+     "0) + 0.5f); if (get_image_channel_order(from) == CLK_R) to[i].w = 0;"},
     {"slice_dropped", "(int4)(as_int4(at).xyz, 0)", "(int4)(as_int4(at).xy, 0, 0)"},
 };
 
