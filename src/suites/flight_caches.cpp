@@ -84,8 +84,8 @@ void stale(const Case& c, Site site, const Side& reader, const Side& writer) {
 }
 
 void all_accesses(Test& test, Site site, View reader, View writer) {
-  for (u8 out = 0; out < count_of(access_names); ++out) {
-    for (u8 in = 0; in < count_of(access_names); ++in) {
+  for (size_t out = 0; out < count_of(access_names); ++out) {
+    for (size_t in = 0; in < count_of(access_names); ++in) {
       const Side reading{reader, static_cast<Access>(out)};
       const Side writing{writer, static_cast<Access>(in)};
       const bool possible = reading.access != Access::fill && writing.access != Access::constant &&
