@@ -235,6 +235,7 @@ MIGRATE = [
     Fault("migrate:corrupts", "migrate_lists migrate_awkward_sizes migrate_images migrate_sub_buffers"),
     Fault("migrate:corrupts_when_large", "migrate_large"),
     Fault("add_words_v1:lost_on_second_device", "migrate_root_devices"),
+    Fault("migrate:list_borrowed", "migrate_arguments_reuse", "signal 11"),
     Fault("migrate:error_swallowed", "migrate_errors", ACCEPTED),
 ]
 

@@ -1,5 +1,5 @@
 // Migration. No query shows where an object is, so these check that every legal read stays right.
-#include "suites/common/suite.hpp"
+#include "suites/common/samples.hpp"
 
 namespace clmemtest {
 namespace {
@@ -230,6 +230,8 @@ void sub_buffers(Test& test) {
   });
 }
 
+void list_is_copied(const Case& c) { reuse_arguments(c, Op::migrate); }
+
 void errors(Test& test) {
   run_case(test, "empty_list",
            [](const Case& c) { migrate(c, Span<const Mem>(), 0, refused(CL_INVALID_VALUE)); });
@@ -274,6 +276,8 @@ constexpr Row rows[] = {
     {"migrate_images", "migrated images keep their pixels, alone and in lists", on_any | need::images,
      with_images},
     {"migrate_sub_buffers", "migrated sub-buffers and their parent stay one memory", on_any, sub_buffers},
+    {"migrate_arguments_reuse", "the list of objects may be reused before a migration has run", need::v1_2,
+     list_is_copied, Rule::call_copies_regions},
     {"migrate_errors", "migrations of no objects, bad objects or with bad flags are refused", need::v1_2,
      errors},
 };

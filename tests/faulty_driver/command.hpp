@@ -33,6 +33,7 @@ struct Command {
   const void* given_pattern = nullptr;
   const size_t* given_region = nullptr;
   std::vector<cl_mem> list = {};
+  const cl_mem* given_list = nullptr;
   std::vector<cl_event> waits = {};
   cl_event* event = nullptr;
   void* mapped = nullptr;

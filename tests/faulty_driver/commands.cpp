@@ -153,6 +153,7 @@ void hook_others(cl_icd_dispatch& table) {
                                         cl_mem_migration_flags flags, WAITS) {
     Command command{"migrate", queue, {length != 0 ? list[length - 1] : nullptr}, {}, {}, CL_FALSE, flags};
     command.list.assign(list, list + length);
+    command.given_list = list;
     return enqueue(command, queue, count, waits, event, [](Command& c) {
       return real.clEnqueueMigrateMemObjects(c.queue, c.list.size(), c.list.data(), c.flags, PASS_WAITS);
     });

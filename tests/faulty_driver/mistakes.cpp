@@ -123,7 +123,7 @@ cl_int refuse_exact_fit(Command& c) {
 }
 
 // Reads the caller's pattern only when the command runs.
-// Reads the pattern and the region only when the command runs.
+// Reads the pattern, the region and the list only when the command runs.
 cl_int borrow_arguments(Command& c) {
   if (c.waits.empty()) return execute(c);
   for (cl_event event : c.waits) real.clRetainEvent(event);
@@ -132,6 +132,7 @@ cl_int borrow_arguments(Command& c) {
     real.clWaitForEvents(late.wait_count(), late.wait_list());
     if (!late.pattern.empty()) memcpy(late.pattern.data(), late.given_pattern, late.pattern.size());
     if (late.given_region != nullptr) late.region = triple(late.given_region);
+    if (late.given_list != nullptr && *late.given_list == nullptr) misbehave("crash");
     late.queue = real.clCreateCommandQueue(queue_info<cl_context>(late.queue, CL_QUEUE_CONTEXT),
                                            queue_info<cl_device_id>(late.queue, CL_QUEUE_DEVICE), 0, nullptr);
     late.event = nullptr;
@@ -277,6 +278,7 @@ const std::map<std::string, Replacement> replacements = {
     {"2_to_8_mib_refused", [](Command& c) { return c.region[0] >= 2 * MiB && c.region[0] <= 8 * MiB ? CL_OUT_OF_RESOURCES : execute(c); }},
     {"pattern_borrowed", borrow_arguments},
     {"region_borrowed", borrow_arguments},
+    {"list_borrowed", borrow_arguments},
     {"races", race_between_threads},
     {"lost_after_reset", lose_after_reset},
     {"breaks_after_2_gib", break_after_2_gib},

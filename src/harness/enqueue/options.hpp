@@ -15,7 +15,7 @@ struct EnqueueOptions {
   bool flush = false;
   bool calls_driver = true;
   bool tracked = true;            // whether the expected contents follow the command
-  bool reuses_arguments = false;  // patterns, origins and regions are overwritten once the call returns
+  bool reuses_arguments = false;  // patterns, regions and lists are overwritten once the call returns
   cl_int refusal = CL_SUCCESS;
   List<cl_event, 12> waits;
   cl_event* event = nullptr;

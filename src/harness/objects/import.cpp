@@ -88,9 +88,10 @@ Mem import_image(const Case& c, Importer importer, const Format& format, const S
 cl_int enqueue_handover(const Command& command, Span<const Mem> list, bool acquires) {
   List<cl_mem, 4> handles;
   for (const Mem& mem : list) handles.add(mem.handle());
-  return acquires
-             ? command.enqueue(api.clEnqueueAcquireExternalMemObjectsKHR, handles.size(), handles.begin())
-             : command.enqueue(api.clEnqueueReleaseExternalMemObjectsKHR, handles.size(), handles.begin());
+  return acquires ? command.enqueue(api.clEnqueueAcquireExternalMemObjectsKHR, handles.size(),
+                                    command.lend(handles))
+                  : command.enqueue(api.clEnqueueReleaseExternalMemObjectsKHR, handles.size(),
+                                    command.lend(handles));
 }
 
 }  // namespace clmemtest

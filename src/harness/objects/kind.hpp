@@ -1,6 +1,8 @@
 // A kind of memory, as the driver's calls for it. Everything above this works on any kind.
 #pragma once
 
+#include <cstring>
+
 #include "harness/core/case.hpp"
 #include "harness/objects/memory.hpp"
 
@@ -28,6 +30,11 @@ struct Command {
   // Room for an argument until the scope ends. Only the tests about it depend on a driver taking a copy.
   u8* lend(size_t size) const;
   const size_t* lend(const Vec3& sizes) const;
+  template <class T, size_t N>
+  T* lend(const List<T, N>& list) const {
+    const size_t bytes = list.size() * sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a handle
+    return static_cast<T*>(memcpy(lend(bytes), list.begin(), bytes));
+  }
 };
 
 // An operation that a kind does not have is null.

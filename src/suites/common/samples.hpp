@@ -68,7 +68,7 @@ class Sample {
 
 // The seconds that a sample of 4 KiB takes, for a Gate. Null is the case's own queue.
 double rehearse(const Case& c, Op op, Queue* queue = nullptr);
-// Checks a sample whose origins, region and colour are overwritten while it waits to run.
+// Checks a sample whose origins, region, colour or list are overwritten while it waits to run.
 void reuse_arguments(const Case& c, Op op);
 
 }  // namespace clmemtest
