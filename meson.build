@@ -70,6 +70,13 @@ small = get_option('optimization') == 's' and get_option('buildtype') != 'plain'
 if small
   size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
   size_args += cpp.get_supported_arguments('-Oz', '-fmerge-all-constants', '-fno-plt')
+  # All of the program must then lie within 1 MiB; see src/base/large.hpp.
+  is_alone = kernel_binary.length() == 0 and not opencl_library.endswith('.a') and get_option('b_sanitize') == 'none'
+  if cpp.get_id() == 'gcc' and host_machine.cpu_family() == 'aarch64' and is_alone
+    size_args += '-mcmodel=tiny'
+  elif cpp.get_id() == 'gcc' and host_machine.cpu_family() == 'x86_64'
+    size_args += '-malign-data=abi'
+  endif
   # With GNU ld, Clang needs a plug-in for this that is often not installed.
   if cpp.get_id() == 'gcc' or cpp.get_linker_id() == 'ld.lld'
     size_args += '-flto'
@@ -82,6 +89,10 @@ if small
     program_args += '-fno-inline-functions-called-once'
   elif cpp.get_id() == 'clang'
     program_args += ['-Xclang', '-Oz']  # zig turns a plain -Oz into -Os
+    if host_machine.cpu_family() == 'x86_64'
+      program_args += '-fno-jump-tables'  # 8 bytes for each entry
+      program_link_args += '-Wl,--hash-style=gnu'
+    endif
   endif
   if cpp.get_linker_id() == 'ld.bfd'
     program_link_args += '-Wl,-z,noseparate-code'

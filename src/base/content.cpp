@@ -2,11 +2,12 @@
 
 #include <cstring>
 
+#include "base/large.hpp"
 #include "base/parallel.hpp"
 
 namespace clmemtest {
 
-// No default values: the pool below is to cost no space in the program file.
+// No default values: the pool below starts as zeros.
 struct Content::Range {
   u64 begin;
   u64 end;
@@ -29,7 +30,7 @@ namespace {
 
 using Range = Content::Range;
 
-Range pool[Content::most_ranges];
+Large<Range[Content::most_ranges]> pool;
 size_t pool_used = 0;
 Range* spare = nullptr;
 
@@ -38,8 +39,8 @@ bool insert(Range*& link, u64 begin, u64 end, const Source& source) {
   Range* range = spare;
   if (range != nullptr) {
     spare = range->next;
-  } else if (pool_used < count_of(pool)) {
-    range = &pool[pool_used++];
+  } else if (pool_used < Content::most_ranges) {
+    range = &(*pool)[pool_used++];
   } else {
     return false;
   }
@@ -110,6 +111,8 @@ Mismatch compare_share(const Source& source, u64 position, Span<const u8> got) {
 }
 
 }  // namespace
+
+void Content::reserve_ranges() { static_cast<void>(*pool); }
 
 void Source::generate(Span<u8> out) const {
   in_shares(out.size(), [&](size_t, size_t start, size_t size) {

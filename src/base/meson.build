@@ -1,6 +1,7 @@
 base_sources = files(
   'arena.cpp',
   'content.cpp',
+  'large.cpp',
   'packed.cpp',
   'parallel.cpp',
   'pattern.cpp',

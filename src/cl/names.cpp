@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "base/large.hpp"
+
 namespace clmemtest {
 namespace {
 
@@ -16,7 +18,7 @@ struct Known {
 };
 
 // Few are alive at a time and the newest are asked for most, so a search from the end is quick.
-List<Known, 4096> known;
+Large<List<Known, 4096>> known;
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 thread_local u32 last_number = 0;
 u32 last_lasting_number = 0;
@@ -27,8 +29,9 @@ struct Lock : Unique {
 };
 
 Known* find_handle(const void* handle) {
-  for (size_t i = known.size(); i-- > 0;) {
-    if (known[i].start == reinterpret_cast<uintptr_t>(handle) && known[i].size == 0) return &known[i];
+  for (size_t i = known->size(); i-- > 0;) {
+    if ((*known)[i].start == reinterpret_cast<uintptr_t>(handle) && (*known)[i].size == 0)
+      return &(*known)[i];
   }
   return nullptr;
 }
@@ -53,18 +56,18 @@ void name_handle(const void* handle, const Name& name) { name_memory(handle, 0, 
 void count_reference(const void* handle, int change) {
   const Lock lock;
   Known* entry = find_handle(handle);
-  if (entry != nullptr && (entry->references += change) == 0) known.remove(entry - known.begin());
+  if (entry != nullptr && (entry->references += change) == 0) known->remove(entry - known->begin());
 }
 
 void name_memory(const void* start, u64 size, const Name& name) {
   const Lock lock;
-  known.add({reinterpret_cast<uintptr_t>(start), size, name.kind, name.number, 1});
+  known->add({reinterpret_cast<uintptr_t>(start), size, name.kind, name.number, 1});
 }
 
 void forget_memory(const Name& name) {
   const Lock lock;
-  for (size_t i = known.size(); i-- > 0;) {
-    if (known[i].size != 0 && known[i].number == name.number) return known.remove(i);
+  for (size_t i = known->size(); i-- > 0;) {
+    if ((*known)[i].size != 0 && (*known)[i].number == name.number) return known->remove(i);
   }
 }
 
@@ -79,10 +82,10 @@ Name name_of_handle(const void* handle) {
 Name name_of_memory(const void* pointer, u64& offset) {
   const Lock lock;
   Name best;
-  for (size_t i = known.size(); i-- > 0;) {
-    const u64 into = reinterpret_cast<uintptr_t>(pointer) - known[i].start;
-    if (into >= known[i].size || (best.kind != nullptr && into != 0)) continue;
-    best = {known[i].kind, known[i].number};
+  for (size_t i = known->size(); i-- > 0;) {
+    const u64 into = reinterpret_cast<uintptr_t>(pointer) - (*known)[i].start;
+    if (into >= (*known)[i].size || (best.kind != nullptr && into != 0)) continue;
+    best = {(*known)[i].kind, (*known)[i].number};
     offset = into;
     if (into == 0) break;
   }

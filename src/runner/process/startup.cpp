@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "base/content.hpp"
 #include "base/system.hpp"
 #include "runner/process/device_choice.hpp"
 #include "runner/process/kernel_file.hpp"
@@ -137,6 +138,7 @@ bool Startup::list_devices(Line& why) {
 }
 
 bool Startup::start(bool first, Line& why) {
+  Content::reserve_ranges();
   if (!session_.arena.reserve(options_.arena)) {
     why.add("cannot reserve an arena of %s; lower --arena", size_text(options_.arena).c_str());
     return false;

@@ -145,7 +145,13 @@ class Supervisor : Unique {
     } else {
       judge_.broken("this test had failed when the run was cut off");
     }
-    judge_.conclude({Outcome::fail, {}}, 0);
+    conclude_as_failed();
+  }
+
+  void conclude_as_failed() {
+    Result result;  // as a constant it would take 1 KiB of the file
+    result.outcome = Outcome::fail;
+    judge_.conclude(result, 0);
   }
 
   // Gives the test its result. False if the run was cut off first.
@@ -158,7 +164,7 @@ class Supervisor : Unique {
       judge_.leave_out(listed_as_skip);
     } else if (runner_.device_lost() != nullptr) {
       judge_.broken(runner_.device_lost());
-      judge_.conclude({Outcome::fail, {}}, 0);
+      conclude_as_failed();
     } else {
       tap_.announce(name);
       kernel_log_.mark(name, "start");

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/large.hpp"
 #include "base/system.hpp"
 #include "runner/process/signals.hpp"
 #include "runner/report/summary.hpp"
@@ -15,7 +16,7 @@
 namespace clmemtest {
 namespace {
 
-Summary summary;
+Large<Summary> summary;
 
 // LAVA's console is a terminal too.
 bool wants_colour(const Options& options, int fd) {
@@ -64,8 +65,8 @@ void Tap::write_out(const void* data, size_t size) {
 }
 
 void Tap::print(Line line, bool durable) {
-  if (bar_shown_) draw_bar({});
-  summary.take(line.c_str());
+  if (bar_shown_) draw_bar("");
+  summary->take(line.c_str());
   line.add("\n");
   if (!journal_.append(line, durable)) cannot_write(options_.output, errno);
   if (colour_) line = coloured(line);
@@ -90,7 +91,7 @@ void Tap::repeat(const Earlier& earlier) {
   for (const u8& byte : earlier.text) {
     if (byte != '\n') continue;
     write_out(start, &byte + 1 - start);
-    summary.take(Line("%.*s", static_cast<int>(min(&byte - start, sizeof(Line))), start).c_str());
+    summary->take(Line("%.*s", static_cast<int>(min(&byte - start, sizeof(Line))), start).c_str());
     start = &byte + 1;
   }
 }
@@ -100,7 +101,7 @@ void Tap::comment(const char* key, const char* text, bool durable) {
 }
 
 void Tap::remark(Remark kind, const char* text) {
-  constexpr const char* keys[] = {"", "note: ", "measure: ", "fail: ", "detail: ", "output: "};
+  static constexpr const char* keys[] = {"", "note: ", "measure: ", "fail: ", "detail: ", "output: "};
   comment(keys[static_cast<size_t>(kind)], text);
   if (kind == Remark::measure && options_.lava) print(lava_measurement(text));
 }
@@ -125,10 +126,10 @@ void Tap::result(const char* name, Mark mark, const char* reason) {
   print(line);
 }
 
-void Tap::draw_bar(const Line& bar) {
-  const Line text("\r%s\033[K", bar.c_str());
+void Tap::draw_bar(const char* bar) {
+  const Line text("\r%s\033[K", bar);
   write_unless_stopped(STDERR_FILENO, text.c_str(), text.size());
-  bar_shown_ = !bar.empty();
+  bar_shown_ = *bar != '\0';
 }
 
 void Tap::progress(const char* name, double seconds, u32 permille) {
@@ -140,12 +141,13 @@ void Tap::progress(const char* name, double seconds, u32 permille) {
   Line text("%s %.0f s", name, seconds);
   if (permille != 0) text.add(" %u%%", permille / 10);
   if (!terminal) return comment("progress: ", text.c_str());
-  draw_bar(Line("[%-20.*s] %.56s", static_cast<int>(permille / 50), "====================", text.c_str()));
+  draw_bar(
+      Line("[%-20.*s] %.56s", static_cast<int>(permille / 50), "====================", text.c_str()).c_str());
 }
 
 void Tap::end(const char* command) {
   colour_ = wants_colour(options_, fd_);
-  summary.print(command, [&](const char* key, const char* text) { comment(key, text); });
+  summary->print(command, [&](const char* key, const char* text) { comment(key, text); });
   colour_ = false;
   print(Line("# end: pass=%u fail=%u skip=%u known=%u checksum=%08x", totals_.count(Mark::pass),
              totals_.count(Mark::fail), totals_.count(Mark::skip), totals_.count(Mark::known),

@@ -38,7 +38,7 @@ class Tap {
  private:
   void print(Line line, bool durable = false);
   void write_out(const void* data, size_t size);
-  void draw_bar(const Line& bar);
+  void draw_bar(const char* bar);
 
   const Options& options_;
   int fd_;
