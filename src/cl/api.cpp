@@ -8,7 +8,7 @@ namespace clmemtest {
 namespace {
 
 // In the order of the members of Api.
-#define FACTS(name, since, signature) {#name, since, offsetof(cl_icd_dispatch, name) / sizeof(void*)},
+#define FACTS(name, since, signature) {CallId::name, since, offsetof(cl_icd_dispatch, name) / sizeof(void*)},
 constexpr CallFacts core_calls[] = {OPENCL_CALLS(FACTS)};
 #undef FACTS
 
@@ -52,9 +52,9 @@ const char* missing_call(u32 version) {
   Addresses addresses;
   memcpy(addresses, &api, sizeof addresses);
   for (size_t i = 0; i < count_of(core_calls); ++i) {
-    const auto id = static_cast<CallId>(i);
+    const CallId id = core_calls[i].id;
     if (id == CallId::clCreateSampler || id == CallId::clReleaseSampler) continue;
-    if (core_calls[i].since <= version && addresses[i] == nullptr) return core_calls[i].name;
+    if (core_calls[i].since <= version && addresses[i] == nullptr) return call_name(id);
   }
   return nullptr;
 }

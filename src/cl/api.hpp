@@ -123,7 +123,7 @@ struct Api {
 extern Api api;
 
 struct CallFacts {
-  const char* name;
+  CallId id;
   uint16_t since;
   uint16_t icd_slot;  // its index in an ICD's dispatch table
 };

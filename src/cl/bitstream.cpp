@@ -128,7 +128,7 @@ bool read_aocx(Bytes image, TakeBank take, Line& why) {
     why.add("it is cut short: its list of sections is missing");
     return false;
   }
-  constexpr char wanted[] = ".acl.autodiscovery";
+  static constexpr char wanted[] = ".acl.autodiscovery";
   for (u64 i = 0; i < header.e_shnum; ++i) {
     const Elf32_Shdr found = section(i);
     const Bytes text = part(image, found.sh_offset, found.sh_size);

@@ -151,7 +151,7 @@ Mask Format::mask() const {
 }
 
 Mask Format::converted_mask(u64 choice) const {
-  constexpr u32 black_or_white[] = {0xff0000ff, 0x00ffff00, 0xffff0000, 0x0000ffff, 0x00ff00ff};
+  static constexpr u32 black_or_white[] = {0xff0000ff, 0x00ffff00, 0xffff0000, 0x0000ffff, 0x00ff00ff};
   return srgb() ? solid(black_or_white[choice % count_of(black_or_white)]) : mask();
 }
 

@@ -114,7 +114,7 @@ bool Library::find_calls(const char* path, Line& why) {
     why.add("%s", cause != nullptr ? cause : error);
     return false;
   }
-  fill_api([&](const CallFacts& call) { return dlsym(library, call.name); });
+  fill_api([&](const CallFacts& call) { return dlsym(library, call_name(call.id)); });
   icd_function_ = nullptr;
   if (missing_call(110) == nullptr) return true;
 
@@ -122,7 +122,7 @@ bool Library::find_calls(const char* path, Line& why) {
   void* get_platforms = icd_function_ != nullptr ? icd_function_("clIcdGetPlatformIDsKHR") : nullptr;
   if (get_platforms != nullptr) {
     fill_api([&](const CallFacts& call) {
-      return strcmp(call.name, "clGetPlatformIDs") == 0 ? get_platforms : nullptr;
+      return strcmp(call_name(call.id), "clGetPlatformIDs") == 0 ? get_platforms : nullptr;
     });
     return true;
   }
@@ -150,7 +150,7 @@ bool Library::use_platform(cl_platform_id platform, Line& why) const {
       why.add("a platform is marked as of cl_khr_icd 2, but lacks its two functions; ");
       return false;
     }
-    fill_api([&](const CallFacts& call) { return by_name(platform, call.name); });
+    fill_api([&](const CallFacts& call) { return by_name(platform, call_name(call.id)); });
     set_data(platform, &api);
     return true;
   }

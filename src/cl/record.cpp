@@ -3,17 +3,15 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/packed.hpp"
 #include "base/system.hpp"
 #include "cl/call_text.hpp"
 
 namespace clmemtest {
 namespace {
 
-#define NAME_AND_SIGNATURE(name, type, signature) {#name, signature},
-constexpr struct {
-  const char* name;
-  const char* signature;
-} calls[] = {ALL_CALLS(NAME_AND_SIGNATURE){"none", ""}};
+#define NAME_AND_SIGNATURE(name, type, signature) #name "\0" signature "\0"
+constexpr char calls[] = ALL_CALLS(NAME_AND_SIGNATURE) "none\0";
 #undef NAME_AND_SIGNATURE
 
 constexpr size_t longest_trace_line = 12 * KiB;
@@ -33,7 +31,9 @@ thread_local struct {
 
 CallLog& current_log() { return shared_log != nullptr ? *shared_log : unshared_log; }
 
-size_t index_of(CallId id) { return static_cast<size_t>(min(static_cast<u64>(id), count_of(calls) - 1)); }
+size_t index_of(CallId id) { return 2 * static_cast<size_t>(id < CallId::none ? id : CallId::none); }
+
+const char* signature_of(CallId id) { return packed_entry<calls>(index_of(id) + 1); }
 
 // One write for each line, so that threads do not mix theirs and a crash leaves no half.
 void write_trace_line(Callback<void(Pen&)> write) {
@@ -74,13 +74,13 @@ Name name_for_result(CallId id, char letter, const u64* arguments) {
 
 }  // namespace
 
-const char* call_name(CallId id) { return calls[index_of(id)].name; }
+const char* call_name(CallId id) { return packed_entry<calls>(index_of(id)); }
 
 void CallLog::show(size_t most, bool routine_too, Callback<void(const char*)> visit) const {
   const u32 end = count;
   const auto worth_showing = [&](u32 number) {
     const Entry& entry = entries[number % count_of(entries)];
-    return routine_too || *calls[index_of(entry.id)].signature != '.' || entry.error != CL_SUCCESS;
+    return routine_too || *signature_of(entry.id) != '.' || entry.error != CL_SUCCESS;
   };
   u32 first = end;
   while (most != 0 && end - first < min(end - case_start, count_of(entries)))
@@ -98,7 +98,7 @@ void CallLog::show(size_t most, bool routine_too, Callback<void(const char*)> vi
 
 void record_calls_in(CallLog& log) { shared_log = &log; }
 
-const CallLog::Entry& last_call() {
+[[gnu::noinline]] const CallLog::Entry& last_call() {
   return this_thread.last_call != nullptr ? *this_thread.last_call : unshared_log.entries[0];
 }
 
@@ -131,7 +131,7 @@ Untimely::Untimely() { ++this_thread.untimely; }
 Untimely::~Untimely() { --this_thread.untimely; }
 
 CallRecord::CallRecord(CallId id, const u64* arguments)
-    : signature_(strchr(calls[index_of(id)].signature, ':') - 1), arguments_(arguments) {
+    : signature_(strchr(signature_of(id), ':') - 1), arguments_(arguments) {
   const char* letters = signature_ + 2;
   result_ = name_for_result(id, *signature_, arguments);
   if (const char* output = strpbrk(letters, "ed"); output != nullptr && arguments[output - letters] != 0)

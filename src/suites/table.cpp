@@ -30,12 +30,12 @@ u64 take_number(const char*& text) {
   return digit < 64 ? digit : digit - 64 + 64 * take_number(text);
 }
 
-Row take_row(const char*& text, const Suite::Links& links) {
+Row take_row(const char*& text, const Suite& suite, size_t index) {
   Row row{take_string(text), take_string(text), need::nothing, {}};
-  row.body.function = links.body;
-  row.needs.kernel = links.kernel;
+  row.body.function = suite.bodies[index];
   packing::for_each_number(
       row, [&](auto& field) { field = static_cast<std::decay_t<decltype(field)>>(take_number(text)); });
+  row.needs.kernel = suite.kernels[take_number(text)];
   return row;
 }
 
@@ -47,8 +47,8 @@ const Table& all_tests() {
   for (const Suite* suite : suites) {
     const char* text = texts + used;
     used += unpack(suite->text, {texts + used, sizeof texts - used});
-    for (const Suite::Links* links = suite->links; text != texts + used; ++links) {
-      const Row row = take_row(text, *links);
+    for (size_t index = 0; text != texts + used; ++index) {
+      const Row row = take_row(text, *suite, index);
       const Word family(" %.*s_", static_cast<int>(strcspn(row.name, "_")), row.name);
       if (strstr(CHOSEN_FAMILIES, family.c_str()) != nullptr) table.add(&rows[table.size()].emplace(row));
     }
