@@ -23,7 +23,7 @@ size_t printable_length(const u8* text) {
     if ((text[i] & 0xc0) != 0x80) return 0;
     code = code << 6 | (text[i] & 0x3fU);
   }
-  constexpr u32 lowest[] = {0, 0, 0xa0, 0x800, 0x10000};  // below: overlong, or a C1 control
+  static constexpr u32 lowest[] = {0, 0, 0xa0, 0x800, 0x10000};  // below: overlong, or a C1 control
   const bool surrogate = code >= 0xd800 && code <= 0xdfff;
   const bool line_break = code == 0x2028 || code == 0x2029;
   return code >= lowest[length] && code <= 0x10ffff && !surrogate && !line_break ? length : 0;

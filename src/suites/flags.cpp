@@ -142,10 +142,10 @@ void host_access_refuses(Test& test, cl_mem_flags restriction) {
 }
 
 void queries(Test& test) {
-  constexpr NamedFlags restrictions[] = {{"", 0},
-                                         {".host_read_only", host_read_only},
-                                         {".host_write_only", host_write_only},
-                                         {".host_no_access", host_no_access}};
+  static constexpr NamedFlags restrictions[] = {{"", 0},
+                                                {".host_read_only", host_read_only},
+                                                {".host_write_only", host_write_only},
+                                                {".host_no_access", host_no_access}};
   for (const NamedFlags& restriction :
        Span(restrictions, test.device.version >= 120 ? count_of(restrictions) : 1)) {
     for (const NamedFlags& access : accesses) {

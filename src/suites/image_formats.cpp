@@ -59,7 +59,7 @@ void fill_image(const Case& c, const Format& format, const Shape& shape) {
 }
 
 void map_image(const Case& c, const Format& format, const Shape& shape, bool uses_host) {
-  constexpr cl_mem_flags others[] = {0, alloc_host, copy_host, alloc_host | copy_host};
+  static constexpr cl_mem_flags others[] = {0, alloc_host, copy_host, alloc_host | copy_host};
   const Mem mem = image(c, format, shape, CL_MEM_READ_WRITE | (uses_host ? use_host : c.random.pick(others)));
   for_each_box(c, shape, [&](const Box& box, size_t turn) {
     store(c, mem);

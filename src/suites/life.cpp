@@ -194,7 +194,7 @@ void view_does_not_leak(const Case& outer, Operands kind, cl_mem_flags placement
 }
 
 void views_do_not_leak(Test& test, Operands kind) {
-  constexpr NamedFlags variants[] = {
+  static constexpr NamedFlags variants[] = {
       {"plain", 0}, {"alloc_host_ptr", alloc_host}, {"copy_host_ptr", copy_host}};
   for_each(test, variants,
            [&](const Case& c, cl_mem_flags placement) { view_does_not_leak(c, kind, placement, false); });

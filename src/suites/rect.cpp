@@ -156,8 +156,8 @@ void within_one_buffer(Test& test) {
 
 // Past the counts and pitches that fit the fields of a DMA engine.
 void large(Test& test, const Direction* direction) {
-  constexpr Vec3 regions[] = {{65537, 3, 1}, {MiB + 1, 3, 2}, {5, 4100, 1},    {3, 2, 2100},
-                              {3, 70000, 1}, {2, 1, 70000},   {4099, 2050, 1}, {8 * MiB + 3, 5, 1}};
+  static constexpr Vec3 regions[] = {{65537, 3, 1}, {MiB + 1, 3, 2}, {5, 4100, 1},    {3, 2, 2100},
+                                     {3, 70000, 1}, {2, 1, 70000},   {4099, 2050, 1}, {8 * MiB + 3, 5, 1}};
   for (const Vec3& region : regions) {
     run_case(test, {"%llux%llux%llu", region.x, region.y, region.z}, [&](const Case& c) {
       // So many padded rows would be more than the model tracks.

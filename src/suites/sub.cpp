@@ -139,7 +139,7 @@ struct FlagPair {
 };
 
 void inheritance(Test& test) {
-  constexpr FlagPair pairs[] = {
+  static constexpr FlagPair pairs[] = {
       {"read_write.none", CL_MEM_READ_WRITE, 0},
       {"read_only.none", CL_MEM_READ_ONLY, 0},
       {"write_only.none", CL_MEM_WRITE_ONLY, 0},
@@ -225,7 +225,7 @@ void alignment_errors(Test& test) {
 }
 
 void flag_errors(Test& test) {
-  constexpr FlagPair pairs[] = {
+  static constexpr FlagPair pairs[] = {
       {"none.use_host_ptr", 0, use_host},
       {"none.alloc_host_ptr", 0, alloc_host},
       {"none.copy_host_ptr", 0, copy_host},

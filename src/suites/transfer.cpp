@@ -77,7 +77,7 @@ void far_offsets(const Case& c) {
 
 // A route that keeps a copy of its own must notice a change by any other.
 void routes_agree(Test& test, cl_mem_flags placement) {
-  constexpr Route routes[] = {Route::transfer, Route::map, Route::copy, Route::rect, Route::kernel};
+  static constexpr Route routes[] = {Route::transfer, Route::map, Route::copy, Route::rect, Route::kernel};
   for (const Route out : routes) {
     for (const Route in : routes) {
       run_case(test, {"in_%s.out_%s", route_name(in), route_name(out)}, [&](const Case& c) {
@@ -203,7 +203,7 @@ void refuses_range(Test& test, const Direction* direction, const BadRange& range
 }
 
 void errors(Test& test, const Direction* direction) {
-  constexpr BadRange ranges[] = {
+  static constexpr BadRange ranges[] = {
       {"too_long", 0, 1001}, {"ends_late", 1, 1000}, {"at_end", 1000, 1}, {"past_end", 1008, 1}};
   for (const BadRange& range : ranges) refuses_range(test, direction, range);
 }

@@ -183,7 +183,7 @@ Mismatch inspect_by_kernel(const Case& c, const Mem& mem) {
 }  // namespace
 
 const char* route_name(Route route) {
-  constexpr const char* names[] = {"transfer", "map", "copy", "rect", "kernel", "direct", "any"};
+  static constexpr const char* names[] = {"transfer", "map", "copy", "rect", "kernel", "direct", "any"};
   return names[static_cast<size_t>(route)];
 }
 

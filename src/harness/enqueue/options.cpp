@@ -14,39 +14,40 @@ EnqueueOptions& EnqueueOptions::after_point(ext::SyncPoint earlier) {
   return *this;
 }
 
-EnqueueOptions blocking(bool blocks) {
+// Clang takes these for small, and would copy each into dozens of callers.
+[[gnu::noinline]] EnqueueOptions blocking(bool blocks) {
   EnqueueOptions options;
   options.blocking = blocks;
   return options;
 }
 
-EnqueueOptions non_blocking() { return blocking(false); }
+[[gnu::noinline]] EnqueueOptions non_blocking() { return blocking(false); }
 
-EnqueueOptions chained(cl_event& last) {
+[[gnu::noinline]] EnqueueOptions chained(cl_event& last) {
   EnqueueOptions options = non_blocking().after(last).signal(last);
   options.flush = true;
   return options;
 }
 
-EnqueueOptions refused(cl_int error) {
+[[gnu::noinline]] EnqueueOptions refused(cl_int error) {
   EnqueueOptions options;
   options.refusal = error;
   return options;
 }
 
-EnqueueOptions recorded(const Recording& recording) {
+[[gnu::noinline]] EnqueueOptions recorded(const Recording& recording) {
   EnqueueOptions options;
   options.recording = &recording;
   return options;
 }
 
-EnqueueOptions predicted() {
+[[gnu::noinline]] EnqueueOptions predicted() {
   EnqueueOptions options;
   options.calls_driver = false;
   return options;
 }
 
-EnqueueOptions untracked(EnqueueOptions options) {
+[[gnu::noinline]] EnqueueOptions untracked(EnqueueOptions options) {
   options.tracked = false;
   return options;
 }

@@ -60,7 +60,7 @@ Word place_of(const void* pointer) {
 
 void trace_bytes(const char* verb, const u8* data, u64 size, const Source& source) {
   if (!tracing()) return;
-  constexpr const char* kinds[] = {"random", "address", "walking"};
+  static constexpr const char* kinds[] = {"random", "address", "walking"};
   const Pattern& pattern = source.pattern;
   trace("%s %s %llu %s 0x%x 0x%x 0x%x 0x%x 0x%x %llu %u", verb, place_of(data).c_str(), size,
         kinds[pattern.kind], pattern.start, pattern.salt, pattern.mask.keep, pattern.mask.flip,

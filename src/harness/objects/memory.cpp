@@ -8,7 +8,7 @@ bool Shape::has_slices() const {
 }
 
 Word Shape::name() const {
-  constexpr const char* types[] = {"2D", "3D", "2D array", "1D", "1D array", "1D buffer"};
+  static constexpr const char* types[] = {"2D", "3D", "2D array", "1D", "1D array", "1D buffer"};
   return Word("%s %llux%llux%llu", types[type - CL_MEM_OBJECT_IMAGE2D], extent.x, extent.y, extent.z);
 }
 

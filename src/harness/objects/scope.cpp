@@ -25,7 +25,7 @@ bool keep_for_pool(Object& object) {
 
 }  // namespace
 
-Scope::Scope(const Case& c)
+[[gnu::noinline]] Scope::Scope(const Case& c)
     : c_(c),
       time_(c.holdings.clock),
       arena_mark_(c.test.session.arena.used()),

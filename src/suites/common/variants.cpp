@@ -12,8 +12,8 @@ Mem host_or_buffer(const Case& c, bool on_host, u64 size, cl_mem_flags flags) {
 }
 
 cl_map_flags map_flags_in_turn(const Case& c, size_t turn) {
-  constexpr u8 all[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
-                        CL_MAP_WRITE_INVALIDATE_REGION};
+  static constexpr u8 all[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
+                               CL_MAP_WRITE_INVALIDATE_REGION};
   return all[turn % (c.device.version >= 120 ? 4 : 3)];
 }
 
