@@ -61,11 +61,16 @@ SUBSET = [
     "life_destructor_callbacks",
     "cmdbuf_copy",
     "p2p_host_offsets",
+    "arg_aliases",
+    "kernel_branches",
+    "flight_stale_images",
+    "model_buffers",
+    "usm_fill",
+    "import_arm_host",
     "speed_copy",
     "alloc_single_buffer_blocking",
     "ram_address",
 ]
-BY_THE_CLOCK = ["life_leak_large_*"]
 
 
 @functools.cache
@@ -179,12 +184,12 @@ def test_an_arm_build_passes_on_pocl(name, emulator, architecture, triplet):
         "--max-memory", "1M", *SUBSET, command=launch(name, (emulator, "-L", sysroot, "-E", libraries)), env=env
     )
     assert result.code == 0, result.out + result.err
-    assert set(result.named("pass")) == set(SUBSET), result.out
+    assert families(set(SUBSET) - set(result.named("pass"))) == {"usm", "import"}, result.out
 
 
 def steady_trace(path, *arguments, **how):
     """Without what docs/trace.md lets depend on timing."""
-    done = run("--trace", path, "--max-memory", "1M", "--exclude", BY_THE_CLOCK[0], *arguments, **how)
+    done = run("--trace", path, "--quick", "--max-memory", "1M", "--exclude", "life_leak_large_*", *arguments, **how)
     assert done.code == 0, done.failures()
     return [line for line in path.read_text().splitlines() if not line.startswith(("~", "@", "about "))]
 

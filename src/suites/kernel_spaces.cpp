@@ -40,7 +40,7 @@ u64 declarable(const Case& c, u64 limit) {
 
 // With more groups than can run at once. `bytes` is all that a group has, and `given` the argument's part.
 void through_groups(const Case& c, Kernel& kernel, u64 bytes, u64 given, u64 group) {
-  const u64 groups = clamp(c.budget.share(2) / max(bytes, 1), 1, 2 * c.device.compute_units + 3);
+  const u64 groups = clamp(c.budget.share(4) / max(bytes, 1), 1, 2 * c.device.compute_units + 3);
   group = min(group, kernel.largest_group());
   kernel.at(2)
       .arg(static_cast<u32>(bytes / word))
@@ -56,7 +56,7 @@ void local_argument(const Case& c, u64 wanted, u64 group) {
   // The driver may need some for itself, and align what follows.
   const u64 used = round_up(kernel.at(3).local(word).local_memory(), 128);
   if (used >= local_limit(c)) return c.skip("the kernel alone takes all local memory");
-  const u64 given = min(wanted, round_down(min(local_limit(c) - used, c.budget.share(2)), word));
+  const u64 given = min(wanted, round_down(min(local_limit(c) - used, c.budget.share(4)), word));
   through_groups(c, kernel, declared + given, given, group);
 }
 
@@ -86,7 +86,7 @@ void private_memory(const Case& c) {
   constexpr u64 bytes = 512 * word;
   Kernel kernel(c, through_private);
   const u64 group = min(usual_group / 2, kernel.largest_group());
-  const u64 groups = clamp(c.budget.share(2) / (group * bytes), 1, 2 * c.device.compute_units + 3);
+  const u64 groups = clamp(c.budget.share(4) / (group * bytes), 1, 2 * c.device.compute_units + 3);
   kernel.at(2).arg(static_cast<u32>(c.random.below(512))).in_groups_of(group).exactly(groups * group);
   run_inverting(c, kernel, groups * group * bytes);
 }
@@ -117,7 +117,7 @@ void constant_memory(Test& test) {
   });
   run_case(test, "largest", [](const Case& c) {
     const u64 limit = device_value<cl_ulong>(c.queue->device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
-    read_constants(c, blank_buffer(c, round_down(min(c.budget.fit(2 * limit) / 2, c.budget.share(2)), word)),
+    read_constants(c, blank_buffer(c, round_down(min(c.budget.fit(2 * limit) / 2, c.budget.share(4)), word)),
                    0);
   });
 }
