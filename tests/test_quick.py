@@ -33,6 +33,7 @@ def test_nine_in_ten_faults_are_caught():
         return tests and run_faulty(fault.switches, "--quick", "--fail-fast", *tests).code == 1
 
     missed = [fault.switches for fault in FAULTS if not caught(fault)]
+    print(f"caught {len(FAULTS) - len(missed)} of {len(FAULTS)}")
     assert len(missed) <= len(FAULTS) / 10, missed
 
 

@@ -64,7 +64,7 @@ svm_*_migrate
 svm_*_map                 random_[0-3]
 migrate_*_ptr             read_write.*
 migrate_lists             objects_3.*
-migrate_images            mixed.to_device
+migrate_images
 migrate_equal_partition
 migrate_*_device*         a_other.b_other.* a_random.b_random.*
 migrate_affinity_*
@@ -82,8 +82,9 @@ p2p_*_offsets             random_[0-3]
 p2p_host_4mib
 usm_copy                  *_65537 random_[0-3]
 speed_*                   largest
-alloc_multiple_image*
+alloc_*_image*
 arg_launches              *.held some.*
+arg_images
 arg_limits
 arg_mutable_range
 flight_chains             copy.* kernel.one_queue
