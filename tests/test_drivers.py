@@ -16,15 +16,16 @@ def most_formats(test):
     return [f"{test}/{case}" for case in ("[!r]*", "r[!g]*", "rg[!b]*", "*16*", "*32*", "*snorm*")]
 
 
-# Cases that are slow on one driver, and of which others stand for the rest: Mesa compiles a kernel anew for each
-# image format, each known crash costs a new worker, and Oclgrind interprets. Every test still runs.
+# What is slow on one driver, and has others to stand for it: Mesa compiles a kernel anew for each image format and
+# takes long over large ones, each known crash costs a new worker, and Oclgrind interprets.
 REPETITIVE = {
     "pocl3": most_formats("image_1d_buffer_fill") + most_formats("image_1d_buffer_buffers"),
     "pocl7": ["svm_system_fill/[!s]*", "svm_system_fill/size_??*"],
-    "rusticl": most_formats("image_*_kernel_*"),
+    "rusticl": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
     "rusticl25": most_formats("image_*_kernel_*"),
     "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*[!6].*"],
-    "oclgrind": ["speed_*/256kib", "speed_*/largest"],
+    "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
+    "intel-fpga": ["transfer_model", "model_devices_*/serial_*"],
 }
 # Listed as Flake, so they can show nothing here, and they may deadlock the driver for ten times --timeout.
 HANGING = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for driver in ("intel", "intel-fpga")}
