@@ -23,7 +23,7 @@ REPETITIVE = {
     "pocl7": ["svm_system_fill/[!s]*", "svm_system_fill/size_??*"],
     "rusticl": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
     "rusticl25": most_formats("image_*_kernel_*"),
-    "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*[!6].*"],
+    "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*_[124].*"],
     "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
     "intel-fpga": ["transfer_model", "model_devices_*/serial_*"],
 }
