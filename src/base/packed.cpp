@@ -39,7 +39,7 @@ size_t unpack(Packed text, Span<char> room) {
     }
     const size_t end = at + in.number(length_digits) + shortest_repeat;
     for (const size_t distance = in.number(distance_digits) + 1; at < end; ++at)
-      room[at] = room[at - distance];
+      room[at] = distance <= at ? room[at - distance] : common_words[sizeof common_words + at - distance];
   }
   room[size] = '\0';
   return size;

@@ -20,6 +20,21 @@ namespace packing {
 
 constexpr size_t shortest_repeat = 3;
 
+// What counts as coming before every text, so that a short one too has something to repeat. Any words will
+// do; these are in many kernels and tests.
+inline constexpr char common_words[] =
+    "#pragma OPENCL EXTENSION #ifdef #endif\n#define typedef struct FOR_EACH_VECTOR( write_imageui( "
+    "barrier(CLK_ "
+    "get_local_id(0) get_global_id(0);\nfor (uint i = 0; i < count; ++i) {\nreturn constant index value "
+    "words "
+    "kernel void _v1(global uint* , global const uchar* first start group store apart after before around "
+    "transfers holds sizes changes follows replays budget pixels fills reads released blocking recorded "
+    "shared "
+    "order another awkward migrate neighbouring data keeps single within commands pointers kernels that from "
+    "host "
+    "large nothing through their offsets pattern images alignment overlapping each copies copy range devices "
+    "writes between arguments memory refused of the buffers and a queue _errors\0\0\0\0\0d\1d\1\0";
+
 // The most common first. Any other letter's rank is its code plus the size of this.
 inline constexpr char common_letters[] =
     " earotisndl_ucfpm\0hg\n,wb)(\1yvEk;1OCAT0Mx42SRLI-*N+=D3Pz.}6#[@H{<G|]VF:U\\'Bq&8W";
@@ -58,14 +73,19 @@ struct Bytes {
 // Compilers limit the steps of one constant, so a repeat is sought only among the latest places that start
 // alike.
 template <size_t Capacity>
-constexpr Bytes<Capacity> pack(const char* text, size_t size) {
-  static_assert(Capacity <= UINT16_MAX);
+constexpr Bytes<Capacity> pack(const char* own, size_t own_size) {
+  char text[sizeof common_words + Capacity] = {};
+  static_assert(sizeof text <= UINT16_MAX);
+  size_t size = 0;
+  for (const char letter : common_words) text[size++] = letter;
+  for (const char letter : Span<const char>(own, own_size)) text[size++] = letter;
+
   constexpr size_t buckets = 4093;
   uint16_t latest[buckets] = {};  // places count from 1
-  uint16_t earlier[Capacity] = {};
+  uint16_t earlier[sizeof text] = {};
   Bytes<Capacity> out;
-  out.put_number(size, distance_digits);
-  for (size_t at = 0, packed_to = 0; at < size; ++at) {
+  out.put_number(own_size, distance_digits);
+  for (size_t at = 0, packed_to = sizeof common_words; at < size; ++at) {
     if (at + shortest_repeat <= size) {
       uint16_t& bucket =
           latest[static_cast<size_t>(text[at] * 9409 + text[at + 1] * 97 + text[at + 2]) % buckets];

@@ -32,6 +32,8 @@ Mem blank_host(const Case& c, u64 size, u64 skew) {
   return mem;
 }
 
+[[gnu::noinline]] Mem host(const Case& c, u64 size, u64 skew) { return host(c, size, skew, {}); }
+
 Mem host(const Case& c, u64 size, u64 skew, Mask mask) {
   const Mem mem = blank_host(c, size, skew);
   const Source source{c.fresh(mask)};

@@ -8,7 +8,8 @@ namespace clmemtest {
 // Between guard bytes. It starts `skew` bytes after a page boundary.
 Mem blank_host(const Case& c, u64 size, u64 skew = 0);
 // The same with fresh data.
-Mem host(const Case& c, u64 size, u64 skew = 0, Mask mask = {});
+Mem host(const Case& c, u64 size, u64 skew = 0);
+Mem host(const Case& c, u64 size, u64 skew, Mask mask);
 void check_guards(const Case& c, const Mem& mem);
 
 // These three leave the expected contents alone, and may be called from any thread.
