@@ -211,7 +211,9 @@ def test_one_seed_makes_the_same_calls_from_clang_on_a_driver_with_every_feature
     arguments = ["--library", FAULTY]
     env = faulty_environment("")
     native = steady_trace(tmp_path / "gcc", *arguments, env=env)
-    assert_same_lines(native, steady_trace(tmp_path / "clang", *arguments, command=[program("x86_64-portable")], env=env))
+    assert_same_lines(
+        native, steady_trace(tmp_path / "clang", *arguments, command=[program("x86_64-portable")], env=env)
+    )
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from faults import LIFE, ORDER
+from faults_order import FAULTS
 from support import listed_tests, run_faulty
 
 
@@ -20,7 +20,7 @@ def test_faults_of_order_and_lifetime_are_caught():
 
     missed = [
         (fault.switches, name, result.status, result.reason)
-        for fault, done in all_at_once(run, ORDER + LIFE)
+        for fault, done in all_at_once(run, FAULTS)
         for name, result in done.results.items()
         if result.status != "fail" or not re.search(fault.message, result.text)
     ]
