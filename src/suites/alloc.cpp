@@ -152,6 +152,7 @@ u64 claimed(const Case& c, cl_device_info limit) { return device_value<cl_ulong>
 void limits_agree(const Case& c) {
   const u64 max_alloc = claimed(c, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   const u64 global = claimed(c, CL_DEVICE_GLOBAL_MEM_SIZE);
+  trace("limits device0");
   c.expect(max_alloc != 0 || c.device.custom, Rule::limits_agree, "CL_DEVICE_MAX_MEM_ALLOC_SIZE is 0");
   c.expect(max_alloc <= global, Rule::limits_agree,
            "CL_DEVICE_MAX_MEM_ALLOC_SIZE (%llu) exceeds CL_DEVICE_GLOBAL_MEM_SIZE (%llu)", max_alloc, global);

@@ -7,7 +7,17 @@ import struct
 
 from . import prototypes
 from .names import Names, c_string
-from .prototypes import BITS, EXTENSION_CONSTANTS, EXTENSIONS, IMAGE_FIELDS, LISTS, RECORDED, STATUSES, type_of
+from .prototypes import (
+    BITS,
+    EXTENSION_CONSTANTS,
+    EXTENSIONS,
+    IMAGE_FIELDS,
+    LISTS,
+    RECORDED,
+    SAMPLING,
+    STATUSES,
+    type_of,
+)
 from .steps import Argument, Cannot, Step, Thing
 
 CALLBACKS = {
@@ -117,6 +127,8 @@ class Call:
             known = BITS[verb, position]
             rest = bits >> len(known) << len(known)
             return " | ".join([name for i, name in enumerate(known) if bits >> i & 1] + [f"{rest:#x}"] * (rest != 0))
+        if verb == "clCreateSampler" and text in SAMPLING:
+            return SAMPLING[text]
         if verb in ("clSetUserEventStatus", "clSetEventCallback") and position == 1:
             return STATUSES.get(text, text)
         if verb.startswith("clSetKernel") and position == 2 and following and self.step.illegal is None:

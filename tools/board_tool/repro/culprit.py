@@ -15,6 +15,7 @@ CHECKS = {
     **dict.fromkeys(("pending", "complete", "opened", "alive"), ("data",)),
     **dict.fromkeys(("destroyed", "references"), ("leak", "query", "data")),
     "answer": ("query", "data"),
+    "limits": ("query",),
     "ended_with": ("refusal",),
 }
 MARKS = ("blocked", "out_of_memory", "joined")
@@ -83,12 +84,12 @@ def find_culprit(steps: list[Step], failure: Failure) -> Step | None:
         return next((step for step in reversed(steps) if step.illegal), None)
     if failure.rule == "call-returns-result":
         return next((step for step in reversed(steps) if step.made and step.is_call), None)
-    if failure.kind == "refusal" or any(map(ran_out, steps)):
+    if failure.kind == "refusal" or failure.rule == "freed-memory-returns" or any(map(ran_out, steps)):
         return find_refusal(steps, failure)
     # A comparison that failed has said so, and a query may have answered with the wrong size.
     if last.verb != "compare" and failure.kind in CHECKS.get(last.verb, ()):
         return last
-    return last if failure.kind == "query" and last.verb.startswith("clGet") else None
+    return last if failure.kind == "query" and last.verb.startswith("clGet") and "bytes, not" in failure.text else None
 
 
 def up_to(culprit: Step, steps: list[Step]) -> list[Step]:
@@ -105,6 +106,8 @@ def up_to(culprit: Step, steps: list[Step]) -> list[Step]:
 def cut_at_culprit(steps: list[Step], failure: Failure) -> Case:
     if failure.kind == "broken":
         raise Cannot(f"the test could not do its job, which says nothing about the driver: {failure.text}")
+    if failure.rule == "memory-stays-bounded":
+        raise Cannot(f"nothing would stop such a program from taking all of the machine's memory: {failure.text}")
     while steps and steps[-1].verb in MARKS:
         steps = steps[:-1]
     steps = without_failed_attempts(steps)

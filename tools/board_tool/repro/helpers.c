@@ -137,6 +137,13 @@ static void tally(const void *records, size_t count, cl_uint token, cl_ulong siz
   if (wrong != 0) STOP(1, "the kernel found %llu wrong bytes\n", (unsigned long long)wrong);
 }
 
+static void check_limits(cl_device_id of) {
+  cl_ulong largest, all;
+  CHECK(clGetDeviceInfo(of, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
+  CHECK(clGetDeviceInfo(of, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof all, &all, NULL));
+  EXPECT(0 < largest && largest <= all);
+}
+
 static void store_pointer(void *to, void *pointer) { memcpy(to, &pointer, sizeof pointer); }
 
 static void sleep_for(double seconds) {
@@ -192,17 +199,21 @@ static int gate(cl_event event, int set_it) {
 
 #define SET(event) gate(event, 1)
 
-static void *sleep_and_set(void *event) {
-  sleep_for(2);
-  SET(event);
+struct timer { cl_event event; int seconds; };
+
+static void *sleep_and_set(void *data) {
+  struct timer *timer = data;
+  sleep_for(timer->seconds), SET(timer->event);
   return NULL;
 }
 
-/* For a call that blocks until the user event is set. */
-static void set_later(cl_event event) {
+/* A call may block until the user event is set. */
+static void set_later(cl_event event, int seconds) {
   pthread_t thread;
+  struct timer *timer = malloc(sizeof *timer);
   CHECK(clRetainEvent(event));
-  if (pthread_create(&thread, NULL, sleep_and_set, event) != 0) STOP(2, "no thread\n");
+  if (timer != NULL) *timer = (struct timer){event, seconds};
+  if (timer == NULL || pthread_create(&thread, NULL, sleep_and_set, timer) != 0) STOP(2, "no thread\n");
 }
 
 /* Each callback counts itself. */

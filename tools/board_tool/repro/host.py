@@ -28,6 +28,7 @@ FORMS = {
     "aligned": "EXPECT((size_t)({}) % {} == 0);",
     "freed": "EXPECT(freed == {});",
     "atomic_add": "add_beside({}, {}, {}, {});",
+    "limits": "check_limits({});",
     "idle": "sleep_for({} / 1000.0);",
 }
 

@@ -88,6 +88,12 @@ BITS = {
     ("clEnqueueMigrateMemINTEL", 3): MIGRATION,
     ("clEnqueueSVMMigrateMem", 4): MIGRATION,
 }
+SAMPLING = {
+    "0x1130": "CL_ADDRESS_NONE",
+    "0x1131": "CL_ADDRESS_CLAMP_TO_EDGE",
+    "0x1132": "CL_ADDRESS_CLAMP",
+    "0x1140": "CL_FILTER_NEAREST",
+}
 STATUSES = {"0": "CL_COMPLETE", "1": "CL_RUNNING", "2": "CL_SUBMITTED"}
 
 # The program knows these by number only, to stay small. A reproducer defines those that it uses.

@@ -17,7 +17,7 @@ MARK = " /* <- the fault shows here */"
 class Writer:
     def __init__(self, steps: list[Step], culprit: Step, names: Names) -> None:
         self.steps, self.culprit, self.names = steps, culprit, names
-        self.host, self.waits = Host(steps, culprit, names), Waits(steps, names)
+        self.host, self.waits = Host(steps, culprit, names), Waits(steps, culprit, names)
         self.sources: list[list[str]] = []
         self.binaries = 0
         self.main: list[str] = []

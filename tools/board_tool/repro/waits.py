@@ -9,13 +9,15 @@ from .names import Names
 from .steps import Step, Thing
 
 PAUSE = 0.5  # seconds in which a command that does not wait would be over
+# A thread opens a gate: soon where the host waits behind it, and late for a driver that blocks in an enqueue.
+SOON, LATE = 2, 20
 
 
 class Waits:
-    def __init__(self, steps: list[Step], names: Names) -> None:
-        self.names = names
+    def __init__(self, steps: list[Step], culprit: Step, names: Names) -> None:
+        self.culprit, self.names = culprit, names
         self.shut: list[Thing] = []
-        self.watched: set[Thing] = set()  # the gates that a thread opens, since the host might wait behind them
+        self.watched: set[Thing] = set()
         self.contexts = [step for step in steps if step.verb == "clCreateContext"]
 
     def before(self, step: Step, blocked: bool) -> list[str]:
@@ -23,7 +25,7 @@ class Waits:
             return []
         unwatched = [gate for gate in self.shut if gate not in self.watched]
         self.watched.update(unwatched)
-        return [f"set_later({self.names.of(gate)});" for gate in unwatched]
+        return [f"set_later({self.names.of(gate)}, {SOON});" for gate in unwatched]
 
     def awaited(self, subject: Thing) -> str:
         place = [self.names.of(thing) for thing in (self.contexts[0].made[0], self.contexts[0].things[-1])]
@@ -32,8 +34,7 @@ class Waits:
 
     def open(self, gate: Thing) -> str:
         self.shut = [other for other in self.shut if other is not gate]
-        name = self.names.of(gate)
-        return f"SET({name});" if gate in self.watched else f"CHECK(clSetUserEventStatus({name}, CL_COMPLETE));"
+        return f"SET({self.names.of(gate)});"
 
     def statements(self, step: Step) -> list[str] | None:
         """None for a step of another sort."""
@@ -44,8 +45,8 @@ class Waits:
         subject = step.things[0]
         if step.verb == "gate":
             self.shut.append(subject)
-            return []
-        opened = "".join(f" || IS_SET({self.names.of(gate)})" for gate in self.shut if gate in self.watched)
+            return [f"set_later({self.names.of(subject)}, {LATE});"]
+        opened = "".join(f" || IS_SET({self.names.of(gate)})" for gate in self.shut)
         name, calls = self.names.of, self.names.calls
         forms: dict[str, Callable[[], str]] = {
             "open": lambda: self.open(subject),
@@ -58,4 +59,6 @@ class Waits:
             "destroyed": lambda: f"EXPECT({self.awaited(subject)});",
             "await": lambda: f"{self.awaited(subject)};",
         }
+        if step is self.culprit and step.verb in ("pending", "alive") and self.shut:
+            return [f"for (int n = 0; n < 300; n++) sleep_for(0.01), {forms[step.verb]()}"]
         return [forms[step.verb]()] if step.verb in forms else None
