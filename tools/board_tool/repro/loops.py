@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-NUMBER = re.compile(r'"(?:\\.|[^"\\])*"|/\*.*?\*/|\b(0x[0-9a-f]{1,8}|[0-9]{1,15})\b(?!\.)')
+NUMBER = re.compile(r'"(?:\\.|[^"\\])*"|/\*.*?\*/|(?<!\.)\b(0x[0-9a-f]{1,8}|[0-9]{1,15})\b(?!\.)')
 LONGEST_BODY = 400
 LEAST_SAVING = 4
 WORD = 1 << 32  # hexadecimal numbers are the words of kernel arguments, and wrap around
