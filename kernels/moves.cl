@@ -1,7 +1,7 @@
 // Copies that go through the caches which a plain global pointer does not meet: those for constants and images.
 // `offsets` holds the destination's and, third, the source's, in bytes or in pixels of four 32-bit integers.
 
-kernel void copy_constant_v1(global uchar* to, constant uchar* from, uint4 range, uint4 offsets) {
+kernel void copy_constant(global uchar* to, constant uchar* from, uint4 range, uint4 offsets) {
   FOR_EACH_VECTOR(i, range) { to[offsets.x + i] = from[offsets.z + i]; }
 }
 
@@ -9,26 +9,26 @@ kernel void copy_constant_v1(global uchar* to, constant uchar* from, uint4 range
 
 #define PLACE(image, index) (int2)((index) % get_image_width(image), (index) / get_image_width(image))
 
-kernel void load_plane_v1(global uint4* to, read_only image2d_t from, uint4 range, uint4 offsets) {
+kernel void load_plane(global uint4* to, read_only image2d_t from, uint4 range, uint4 offsets) {
   FOR_EACH_VECTOR(i, range) { to[offsets.x + i] = read_imageui(from, PLACE(from, offsets.z + i)); }
 }
 
-kernel void store_plane_v1(write_only image2d_t to, global const uint4* from, uint4 range, uint4 offsets) {
+kernel void store_plane(write_only image2d_t to, global const uint4* from, uint4 range, uint4 offsets) {
   FOR_EACH_VECTOR(i, range) { write_imageui(to, PLACE(to, offsets.x + i), from[offsets.z + i]); }
 }
 
-kernel void load_line_v1(global uint4* to, read_only image1d_buffer_t from, uint4 range, uint4 offsets) {
+kernel void load_line(global uint4* to, read_only image1d_buffer_t from, uint4 range, uint4 offsets) {
   FOR_EACH_VECTOR(i, range) { to[offsets.x + i] = read_imageui(from, (int)(offsets.z + i)); }
 }
 
-kernel void store_line_v1(write_only image1d_buffer_t to, global const uint4* from, uint4 range, uint4 offsets) {
+kernel void store_line(write_only image1d_buffer_t to, global const uint4* from, uint4 range, uint4 offsets) {
   FOR_EACH_VECTOR(i, range) { write_imageui(to, (int)(offsets.x + i), from[offsets.z + i]); }
 }
 
 #ifndef CLMEMTEST_NO_3D_IMAGES
 
 // The range may go on beyond the last slice.
-kernel void sample_volume_v1(global float4* to, read_only image3d_t from, sampler_t sampler, uint4 range) {
+kernel void sample_volume(global float4* to, read_only image3d_t from, sampler_t sampler, uint4 range) {
   const uint width = get_image_width(from);
   const uint height = get_image_height(from);
   FOR_EACH_VECTOR(i, range) {
@@ -36,7 +36,7 @@ kernel void sample_volume_v1(global float4* to, read_only image3d_t from, sample
   }
 }
 
-kernel void measure_images_v1(global uint* sides, read_only image1d_buffer_t line, read_only image2d_array_t layers,
+kernel void measure_images(global uint* sides, read_only image1d_buffer_t line, read_only image2d_array_t layers,
                               read_only image3d_t volume) {
   sides[0] = get_image_width(line);
   sides[1] = get_image_width(layers);

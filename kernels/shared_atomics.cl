@@ -5,7 +5,7 @@ void add(global atomic_uint* sum, uint value) {
 }
 
 // Adds each word once. Before that it adds and takes away many times, which leaves nothing unless an update is lost.
-kernel void add_shared_v1(global uint* sums, global const uint* words, uint4 range) {
+kernel void add_shared(global uint* sums, global const uint* words, uint4 range) {
   FOR_EACH_VECTOR(i, range) {
     global atomic_uint* sum = (global atomic_uint*)sums + i;
     for (uint turn = 1; turn < 2000; ++turn) {

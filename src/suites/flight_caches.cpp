@@ -186,7 +186,7 @@ void neighbours(Test& test, bool together) {
 }
 
 constexpr KernelFile atomics_file{packed<embedded::shared_atomics>, "", false};
-constexpr KernelId add_shared{&atomics_file, "add_shared_v1"};
+constexpr KernelId add_shared{&atomics_file, "add_shared"};
 
 bool has_svm_atomics(const Case& c) {
   cl_device_id device = c.queue->device;

@@ -153,7 +153,7 @@ void no_leak_when_large(Test& test, Operands kind) {
   const u64 size = min(test.budget.share(4), test.settings.full ? min(global / 16, GiB) : usual_size);
   const double seconds_per_command = test.settings.full ? 3 : global <= GiB ? 2 : 0;
   // Where that takes few rounds, the clock must not end the loop before a leak could show.
-  const u64 at_least = global / size < 32 ? global + global / 4 : 1;
+  const u64 at_least = global / size <= 32 ? 2 * global : 1;
   bool has_fitted = false;
   u64 least_through = global;
   for_each_op_case(test, kind, [&](const Case& c, Op op) {

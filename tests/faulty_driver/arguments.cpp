@@ -128,7 +128,7 @@ void hook_arguments(cl_icd_dispatch& table) {
   if (on("sampler:first_stays")) {
     table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
       static cl_kernel has_one = nullptr;
-      const bool is_sampler = index == 2 && name_of(kernel) == "sample_volume_v1";
+      const bool is_sampler = index == 2 && name_of(kernel) == "sample_volume";
       if (is_sampler && std::exchange(has_one, kernel) == kernel) return CL_SUCCESS;
       return next.clSetKernelArg(kernel, index, size, value);
     };

@@ -6,11 +6,11 @@ namespace clmemtest {
 namespace {
 
 constexpr KernelFile file{packed<embedded::moves>, "", false};
-constexpr KernelId copy_constant{&file, "copy_constant_v1"};
-constexpr KernelId load_plane{&file, "load_plane_v1"};
-constexpr KernelId store_plane{&file, "store_plane_v1"};
-constexpr KernelId load_line{&file, "load_line_v1"};
-constexpr KernelId store_line{&file, "store_line_v1"};
+constexpr KernelId copy_constant{&file, "copy_constant"};
+constexpr KernelId load_plane{&file, "load_plane"};
+constexpr KernelId store_plane{&file, "store_plane"};
+constexpr KernelId load_line{&file, "load_line"};
+constexpr KernelId store_line{&file, "store_line"};
 
 // Null if there is none for these two.
 const KernelId* kernel_for(const Case& c, Way way, const Mem& to, const Mem& from) {
@@ -35,8 +35,8 @@ Window row_in(const Mem& mem) { return mem.on_host() ? Window{mem} : Window{mem.
 
 }  // namespace
 
-constexpr KernelId sample_volume{&file, "sample_volume_v1"};
-constexpr KernelId measure_images{&file, "measure_images_v1"};
+constexpr KernelId sample_volume{&file, "sample_volume"};
+constexpr KernelId measure_images{&file, "measure_images"};
 
 Format pixel_format() { return format_of(CL_RGBA, CL_UNSIGNED_INT32); }
 
