@@ -115,8 +115,8 @@ struct Changes {
     const u32 choice = logger.chosen[argument] = logger.another(argument);
     if (argument == local) {
       cells = local_cells(choice);
-      list.add({local, cells * cell, nullptr});
-      list.add({local + 1, cells * cell, nullptr});
+      list.add({local, narrow(cells * cell), nullptr});
+      list.add({local + 1, narrow(cells * cell), nullptr});
       list.add({local + 2, sizeof cells, &cells});
     } else if (argument == value) {
       bytes = logger.pool.value_of(choice);
