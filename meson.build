@@ -70,6 +70,12 @@ small = get_option('optimization') == 's' and get_option('buildtype') != 'plain'
 if small
   size_args = ['-fomit-frame-pointer', '-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
   size_args += cpp.get_supported_arguments('-Oz', '-fmerge-all-constants', '-fno-plt')
+  # Ubuntu's GCC has these on by default, Debian's not. Flags of the user's own have the last word.
+  if cpp.get_id() == 'gcc' and get_option('cpp_args').length() == 0
+    size_args += cpp.get_supported_arguments(
+      '-fno-stack-protector', '-fno-stack-clash-protection', '-fcf-protection=none', '-U_FORTIFY_SOURCE',
+    )
+  endif
   # All of the program must then lie within 1 MiB; see src/base/large.hpp.
   is_alone = kernel_binary.length() == 0 and not opencl_library.endswith('.a') and get_option('b_sanitize') == 'none'
   if cpp.get_id() == 'gcc' and host_machine.cpu_family() == 'aarch64' and is_alone
