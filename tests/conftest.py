@@ -1,6 +1,13 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+# A background job, or nohup, has these ignored. The shells that play boards would inherit that, and not obey Ctrl-C.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(trylast=True)

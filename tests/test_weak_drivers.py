@@ -49,7 +49,8 @@ def test_device_that_does_not_come_back_is_given_up_briefly_and_is_never_known(t
         os.kill(worker, signal.SIGKILL)
         done = running.end()
     rest = listed_tests(*tests)[1:]
-    assert done.code == 1 and done.named("fail") == rest
+    # The first fails too if the kill came within one of its cases, for the others are still to run.
+    assert done.code == 1 and done.named("fail") in (rest, ["sub_fill", *rest])
     assert done.out.count("no OpenCL device found") == 1
     assert all(len(done.results[name].text) < 200 for name in rest[1:])
 

@@ -39,11 +39,11 @@ void* Gate::watch(void* self) {
   Gate& gate = *static_cast<Gate*>(self);
   const CallLog& log = gate.c_.test.session.pulse.calls;
   u32 count = 0;
-  for (double since = now(); !gate.opening_; sleep_for(200e-6)) {
+  for (double since = now(); gate.is_shut(); sleep_for(200e-6)) {
     if (log.count != count || log.newest().returned) {
       count = log.count;
       since = now();
-    } else if (microseconds(now() - since) > gate.patience_us_ && !gate.opening_.exchange(true)) {
+    } else if (microseconds(now() - since) > gate.patience_us_ && gate.opening_.exchange(1) == 0) {
       const Untimely untimely;
       enter_thread(watcher_thread);
       api.clSetUserEventStatus(gate.event_, CL_COMPLETE);
@@ -86,7 +86,7 @@ void Gate::expect_opened(const char* name) {
 void Gate::open() {
   if (event_ == nullptr) return;
   trace("open %s", name_of_handle(event_).text().c_str());
-  if (!opening_.exchange(true)) {
+  if (opening_.exchange(1) == 0) {
     const Untimely unless_the_thread_was_first;
     check(c_, api.clSetUserEventStatus(event_, CL_COMPLETE));
   }

@@ -32,7 +32,7 @@ class Gate : Unique {
   void let_through(cl_event& command, const char* name);
   // After a blocking call.
   void expect_opened(const char* name);
-  bool is_shut() const { return !opening_; }
+  bool is_shut() const { return opening_ == 0; }
   void open();
 
  private:
@@ -44,7 +44,7 @@ class Gate : Unique {
   pthread_t thread_ = {};
   bool watched_ = false;
   std::atomic<u32> patience_us_{0};
-  std::atomic<bool> opening_{false};
+  std::atomic<u32> opening_{0};  // exchanging a byte would need libatomic on RISC-V
 };
 
 }  // namespace clmemtest
