@@ -29,8 +29,9 @@ def test_without_a_compiler_three_quarters_still_run():
     with_one, without = passing("", *SMALL), passing("no_compiler", *SMALL)
     lost = set(with_one.named("pass")) - set(without.named("pass"))
     assert len(lost) <= len(with_one.named("pass")) / 4
-    for name in lost - {"fill_pattern_128", "kernel_3d_image_writes"}:
-        assert "--kernel-binary" in without.results[name].reason or name.startswith("cmdbuf_"), name
+    for name in lost - {"fill_pattern_128"}:
+        # The played device has no extensions either.
+        assert re.search("--kernel-binary|^no cl_", without.results[name].reason), name
     assert set(listed_tests("alloc_*buffer*", "alloc_*read*", "migrate_[!a]*", "ram_*")) <= set(without.named("pass"))
 
 
