@@ -29,6 +29,8 @@ REPETITIVE = {
 }
 # Listed as Flake, so they can show nothing here, and each failure costs a new build of the kernels.
 SPOILED = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for driver in ("intel", "intel-fpga")}
+# Likewise, and a race that goes unseen may leave the heap damaged for a later test.
+SPOILED["oclgrind"] = ["*_threads*"]
 
 
 def run_on(driver, *arguments, **more):
