@@ -190,3 +190,16 @@ def test_sequence_shrinks_and_the_trace_ends_with_what_is_left(tmp_path, mistake
 def test_crash_is_shrunk_only_for_one_who_asks_for_the_test():
     done = run_quick("fill:crash", "transfer_mode?")
     assert "run it by its name to shrink it" in done.out and "shrunk" not in done.out
+
+
+def test_case_that_ends_early_waits_for_its_map_before_it_unmaps(tmp_path):
+    """On an out-of-order queue the unmap could come first, and the crash would be ours."""
+    done = run_faulty("flush:refused", "--trace", tmp_path / "trace", "order_out_of_order_buffers/map")
+    assert list(done.findings.values()) == ["refusal"]
+    after_the_map = (tmp_path / "trace").read_text().split("clEnqueueMapBuffer(queue1")[1]
+    assert after_the_map.index("clFinish(queue1)") < after_the_map.index("clEnqueueUnmapMemObject(queue1")
+
+
+def test_callback_that_comes_too_late_counts_for_no_other_case():
+    done = run_quick("destructor:late", "life_destructor_callbacks/[pu]*")
+    assert list(done.findings.values()) == ["leak", "leak"]

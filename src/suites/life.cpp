@@ -9,37 +9,35 @@ void skip_without_callbacks(const Case& c) {
   c.skip("the driver refuses destructor callbacks; see life_destructor_callbacks");
 }
 
-// Each callback appends its number as a decimal digit. Static, since one may come after its case has ended.
-std::atomic<u32> callback_digits;
-std::atomic<u32> callbacks;
-u32 numbers[] = {1, 2, 3};
-
-void CL_CALLBACK append_number(cl_mem /*object*/, void* number) {
-  callback_digits = callback_digits * 10 + *static_cast<u32*>(number);
-  ++callbacks;
+template <u32 digit>
+void CL_CALLBACK append(cl_mem /*object*/, void* data) {
+  std::atomic<u32>& digits = *static_cast<std::atomic<u32>*>(data);
+  digits = digits * 10 + digit;
 }
 
 void destructor_callbacks(Test& test) {
   for_each(test, placements, [](const Case& c, cl_mem_flags placement) {
     const Mem mem = buffer(c, 1000, placement);
-    callback_digits = callbacks = 0;
-    for (u32& number : numbers) {
-      if (c.ok()) check(c, api.clSetMemObjectDestructorCallback(mem.handle(), append_number, &number));
+    std::atomic<u32>& digits = new_callback_count();
+    for (const auto callback : {append<1>, append<2>, append<3>}) {
+      if (c.ok()) check(c, api.clSetMemObjectDestructorCallback(mem.handle(), callback, &digits));
     }
     if (c.ok() && check(c, api.clRetainMemObject(mem.handle())))
       check(c, api.clReleaseMemObject(mem.handle()));
-    if (callbacks == 0) verify(c, mem);
+    if (digits == 0) verify(c, mem);
     if (c.ok()) trace("alive %s", mem.name().c_str());
-    c.expect(callbacks == 0, Rule::object_lives_while_used,
+    c.expect(digits == 0, Rule::object_lives_while_used,
              "a destructor callback came while a reference was left");
     release(c, mem);
     if (!c.ok()) return;
     trace("destroyed %s", mem.name().c_str());
-    const bool all_came = await_callbacks(c, callbacks, count_of(numbers));
+    const bool all_came = await_callbacks(c, digits, 100);
     c.expect(all_came, Rule::released_object_is_destroyed, "only %u of 3 destructor callbacks came",
-             callbacks.load());
-    c.expect(callback_digits == 321, Rule::callbacks_come_once_in_order,
-             "the destructor callbacks came in the order %u, not 321", callback_digits.load());
+             digits >= 10  ? 2U
+             : digits != 0 ? 1U
+                           : 0U);
+    c.expect(digits == 321, Rule::callbacks_come_once_in_order,
+             "the destructor callbacks came in the order %u, not 321", digits.load());
   });
 }
 
@@ -53,6 +51,7 @@ struct Ballast {
 bool release_behind(const Case& c, Op op, const Ballast& ballast) {
   const Scope scope(c);
   Sample sample(c, op, 64 * KiB);
+  if (!c.ok()) return false;
   const Mem doomed = sample.operands()[0];
   expect_destroyed(c, doomed);
   const Mem weight = buffer(c, min(c.budget.share(8), 4 * MiB));

@@ -173,25 +173,25 @@ void under_a_buffer(Test& test) {
 }
 
 // Static, since a callback may come after its case has ended.
-std::atomic<u32> frees;
 void* free_list[1];
 void* freed_pointer;
 
-void CL_CALLBACK note_free(cl_command_queue /*queue*/, cl_uint count, void** list, void* /*data*/) {
+void CL_CALLBACK note_free(cl_command_queue /*queue*/, cl_uint count, void** list, void* frees) {
   freed_pointer = count == 1 ? list[0] : nullptr;
-  ++frees;
+  ++*static_cast<std::atomic<u32>*>(frees);
 }
 
 // With a callback the driver frees nothing, so the scope still does.
-void enqueue_free(const Case& c, const Mem& mem) {
+const std::atomic<u32>& enqueue_free(const Case& c, const Mem& mem) {
   free_list[0] = mem.pointer();
-  frees = 0;
-  submit(c, default_options, [](const Command& command) {
-    return command.enqueue(api.clEnqueueSVMFree, 1, free_list, note_free, nullptr);
+  std::atomic<u32>& frees = new_callback_count();
+  submit(c, default_options, [&](const Command& command) {
+    return command.enqueue(api.clEnqueueSVMFree, 1, free_list, note_free, &frees);
   });
+  return frees;
 }
 
-void await_free(const Case& c, const Mem& mem) {
+void await_free(const Case& c, const Mem& mem, const std::atomic<u32>& frees) {
   finish(c);
   if (c.ok()) trace("destroyed %s", mem.name().c_str());
   c.expect(c.ok() && await_callbacks(c, frees, 1), Rule::released_object_is_destroyed,
@@ -202,21 +202,18 @@ void free_behind_a_copy(const Case& c, bool reuses_list) {
   const Mem trial = svm(c, 4 * KiB, svm_coarse);
   const Mem doomed = svm(c, trial.size, svm_coarse);
   const Mem rescued = svm(c, trial.size, svm_coarse);
-  Gate gate(c, rehearse(c, [&] {
-              enqueue_free(c, trial);
-              await_free(c, trial);
-            }));
+  Gate gate(c, rehearse(c, [&] { await_free(c, trial, enqueue_free(c, trial)); }));
   copy(c, rescued, doomed, non_blocking().after(gate.event()));
   gate.arm();
   if (reuses_list && c.ok()) trace("reuse");
-  enqueue_free(c, doomed);
+  const std::atomic<u32>& frees = enqueue_free(c, doomed);
   if (reuses_list) free_list[0] = nullptr;
   gate.hold();
   if (c.ok()) trace("alive %s", doomed.name().c_str());
   c.expect(frees == 0 || !gate.is_shut(), Rule::commands_keep_order,
            "the memory was freed before an earlier command had used it");
   gate.open();
-  await_free(c, doomed);
+  await_free(c, doomed, frees);
   if (c.ok()) trace("freed %s", doomed.name().c_str());
   c.expect(freed_pointer == doomed.pointer(), Rule::svm_free_copies_list,
            "the callback of clEnqueueSVMFree got %p, not the %p that the list held at the call",

@@ -1,5 +1,6 @@
 // Faults that show only while work is under way, or with host memory of some origin.
 //   finish:not_after_flush     clFinish returns at once if nothing was enqueued since a flush
+//   flush:refused              clFlush returns an error, and sends nothing
 //   wait:first_event_only      clWaitForEvents ignores the rest of its list
 //   status:always_complete     so says every event
 //   callback:at_once           an event's callback comes when it is set
@@ -160,6 +161,7 @@ void hook_flight(cl_icd_dispatch& table) {
       return next.clFinish(queue);
     };
   }
+  if (on("flush:refused")) table.clFlush = [](cl_command_queue) { return CL_OUT_OF_RESOURCES; };
   if (on("wait:first_event_only"))
     table.clWaitForEvents = [](cl_uint, const cl_event* list) { return next.clWaitForEvents(1, list); };
   if (on("status:always_complete")) {

@@ -180,9 +180,19 @@ cl_int CL_API_CALL get_mem_info(cl_mem mem, cl_mem_info what, size_t room, void*
 
 std::multimap<cl_mem, std::pair<Destructor, void*>> waiting_callbacks;
 
+// A callback comes only when four more have been set.
+cl_int call_back_late(cl_mem mem, Destructor callback, void* data) {
+  static std::vector<std::pair<Destructor, void*>> owed;
+  const Guard guard(lock);
+  for (; owed.size() > 3; owed.erase(owed.begin())) owed.front().first(mem, owed.front().second);
+  owed.emplace_back(callback, data);
+  return CL_SUCCESS;
+}
+
 cl_int CL_API_CALL set_destructor(cl_mem mem, Destructor callback, void* data) {
   if (on("destructor:refused")) return CL_INVALID_VALUE;
   if (on("destructor:never")) return CL_SUCCESS;
+  if (on("destructor:late")) return call_back_late(mem, callback, data);
   if (on("destructor:twice")) real.clSetMemObjectDestructorCallback(mem, callback, data);
   if (!on("destructor:at_release")) return real.clSetMemObjectDestructorCallback(mem, callback, data);
   const Guard guard(lock);

@@ -10,10 +10,6 @@ constexpr double patience = 3;
 constexpr double patience_after_a_leak = 0.5;
 constexpr double short_wait = 0.002;
 
-// Static, because a callback may come after its test has given up on it.
-std::atomic<u32> destruction_counts[4096];
-size_t watches_made = 0;
-
 void CL_CALLBACK count_destruction(cl_mem /*object*/, void* count) {
   ++*static_cast<std::atomic<u32>*>(count);
 }
@@ -44,6 +40,14 @@ bool await(const Case& c, const std::atomic<u32>& count, u32 wanted, double seco
 
 }  // namespace
 
+std::atomic<u32>& new_callback_count() {
+  static std::atomic<u32> counts[4096];
+  static size_t made = 0;
+  std::atomic<u32>& count = counts[made++ % count_of(counts)];
+  count = 0;
+  return count;
+}
+
 void release(const Case& c, const Mem& mem) {
   Object& object = *mem.object;
   if (!object.live) return;
@@ -64,8 +68,7 @@ bool watch(const Case& c, const Mem& mem) {
   Object& object = *mem.object;
   bool& refuses = c.test.session.refuses_callbacks;
   if (object.destroyed == nullptr && object.live && object.handle != nullptr && !refuses) {
-    std::atomic<u32>& count = destruction_counts[watches_made++ % count_of(destruction_counts)];
-    count = 0;
+    std::atomic<u32>& count = new_callback_count();
     refuses = api.clSetMemObjectDestructorCallback(object.handle, count_destruction, &count) != CL_SUCCESS;
     if (!refuses) object.destroyed = &count;
   }

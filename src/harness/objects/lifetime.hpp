@@ -5,6 +5,9 @@
 
 namespace clmemtest {
 
+// For a callback's user data. One that comes after its case has given up on it then counts for no other.
+std::atomic<u32>& new_callback_count();
+
 // Gives up the object before its scope ends. Its content stays known.
 void release(const Case& c, const Mem& mem);
 // The same for what own() took.

@@ -32,17 +32,8 @@ bool keep_for_pool(Object& object) {
       objects_(c.holdings.objects.size()),
       queues_(c.holdings.queues.size()) {}
 
-void Scope::finish_commands() {
+void Scope::finish_queues() {
   Holdings& holdings = c_.holdings;
-  for (size_t i = holdings.objects.size(); i-- > objects_;) {
-    Object& object = holdings.objects[i];
-    if (object.kind != &mapping_kind || !object.live) continue;
-    object.live = false;
-    const Command command{object.queue->handle, CL_FALSE, 0, nullptr, nullptr, nullptr,
-                          c_.test.session.arena};
-    check(c_, object.parent->kind->unmap(command, {&object}));
-    object.queue->last_use = ++holdings.clock;
-  }
   // All are flushed before any is finished, since one may wait for another. The first needs no call for that,
   // and is spared it: on some drivers clFinish does not wait for what clFlush has sent.
   size_t busy = 0;
@@ -54,6 +45,23 @@ void Scope::finish_commands() {
     check(c_, api.clFinish(queue.handle));
     queue.last_use = c_.test.session.pulse.slow = 0;
   }
+}
+
+void Scope::finish_commands() {
+  Holdings& holdings = c_.holdings;
+  for (size_t i = holdings.objects.size(); i-- > objects_;) {
+    Object& object = holdings.objects[i];
+    if (object.kind != &mapping_kind || !object.live) continue;
+    // A case that ends early may not have waited for its map, which an out-of-order queue lets the unmap
+    // pass.
+    if (!c_.ok()) finish_queues();
+    object.live = false;
+    const Command command{object.queue->handle, CL_FALSE, 0, nullptr, nullptr, nullptr,
+                          c_.test.session.arena};
+    check(c_, object.parent->kind->unmap(command, {&object}));
+    object.queue->last_use = ++holdings.clock;
+  }
+  finish_queues();
   audit_events(c_);
 }
 

@@ -13,6 +13,7 @@ class Scope : Unique {
   ~Scope();
 
  private:
+  void finish_queues();
   void finish_commands();
   void release_all();
 
