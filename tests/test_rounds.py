@@ -22,6 +22,19 @@ def test_duration_is_spent_although_the_last_tests_skip(tests):
     assert time.monotonic() - start >= 1 and done.code == 0 and len(done.named("pass")) == 1
 
 
+def test_duration_is_spent_although_the_last_tests_skip_case_by_case():
+    start = time.monotonic()
+    done = run_quick("", "--duration", "1s", "flags_queries", "*_4gib*")
+    assert time.monotonic() - start >= 1 and done.code == 0 and done.named("pass") == ["flags_queries"]
+    assert any("is more than" in result.reason for result in done.results.values())
+
+
+def test_look_at_the_last_test_raises_no_alarm():
+    """Each case ends at its first object, as it would on a driver that refuses all."""
+    done = run_quick("", "--duration", "0.01s", "flags_queries", "life_release_in_use_buffers")
+    assert done.code == 0, done.failures()
+
+
 def test_duration_is_not_kept_for_a_test_that_is_listed_as_skip(tmp_path):
     (tmp_path / "known.csv").write_text("sub_fill,Skip\nsub_map/*,Skip\n")
     start = time.monotonic()

@@ -123,6 +123,7 @@ struct Session {
   double test_start = 0;                    // also where that was in an earlier worker
   size_t calls_to_show = 14;                // with a failure
   u64 arena_floor = 0;                      // below it lies host memory that the driver never let go of
+  bool only_looks = false;                  // a case ends at its first object, as a skip with no reason
   bool keeps_objects = false;      // it has failed to destroy an object, so waiting for that is of little use
   bool refuses_callbacks = false;  // for the destruction of objects
   bool blocks_on_gates = false;    // a call that need not wait for a user event has done so

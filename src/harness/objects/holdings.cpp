@@ -3,6 +3,7 @@
 namespace clmemtest {
 
 Mem add_object(const Case& c, const Kind& kind, u64 size, cl_mem_flags flags) {
+  if (c.test.session.only_looks) c.skip("%s", "");
   Object& object = c.ok() ? c.holdings.objects.add({}) : c.holdings.no_object;
   object.kind = &kind;
   object.name = {kind.name, static_cast<u32>(c.holdings.objects.size())};

@@ -62,6 +62,11 @@ bool Executor::selects(const char* name) {
 void Executor::concluded(const CaseReport& report, const char* reason) {
   const bool failed = report.outcome == Outcome::fail;
   failures_[listed_ ? 1 : 0] += failed ? 1 : 0;
+  if (task_->kind == Task::look && !failed) {
+    halted_ = *reason == '\0';
+    shared_.cases_passed = halted_ ? 1 : 0;
+    return;
+  }
   halted_ = task_->kind != Task::run || (failed && (report.harm == Harm::later_cases || report.steps != 0));
   if (report.outcome == Outcome::pass) {
     ++shared_.cases_passed;
@@ -74,6 +79,7 @@ void Executor::concluded(const CaseReport& report, const char* reason) {
 Outcome Executor::run(const Row& row, Line& why) {
   const Task& task = *task_;
   session_.explains = true;
+  session_.only_looks = task.kind == Task::look;
   // The cases are counted first, so that those which a crash leaves can be. Later rounds print no notes.
   counting_ = task.row != nullptr && task.cases == 0;
   shared_.cases = task.cases;

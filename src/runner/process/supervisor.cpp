@@ -123,7 +123,9 @@ class Supervisor : Unique {
   void plan_duration() {
     const double start = now();
     for (size_t i = plan_.size(); i-- > 0;) {
-      const bool runs = plan_[i].expected != Expected::skip && runner_.has_cases(*plan_[i].row);
+      // What any other test leaves of its share goes to those after it.
+      const Task::Kind kind = shares_from_[i + 1] == 0 && i != 0 ? Task::look : Task::count;
+      const bool runs = plan_[i].expected != Expected::skip && runner_.has_cases(*plan_[i].row, kind);
       shares_from_[i] = shares_from_[i + 1] + (runs ? 1 : 0);
     }
     deadline_ = start + options_.duration * shares_from_[tap_.totals().results] /

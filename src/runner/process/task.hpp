@@ -25,6 +25,7 @@ struct Task {
     stand_by,   // a restart and a probe, for a spare worker
     probe,      // whether the device still moves data at all
     count,      // the selected cases of a test, and run none
+    look,       // whether one of them gets as far as its first object
     run,        // one round of a test
     try_case,   // one case of it, with some steps dropped
     show_case,  // the same with all its calls

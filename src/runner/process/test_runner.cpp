@@ -30,9 +30,9 @@ TestRunner::TestRunner(const Options& options, Dispatcher& dispatcher, Tap& tap,
 bool TestRunner::going() const { return stop_signal() == 0 && tap_.trouble() == nullptr; }
 
 Result TestRunner::perform(Task task, Hear hear) {
-  task.traced = !shrinking_;
+  task.traced = !shrinking_ && task.kind != Task::look;
   const Result result = dispatcher_.perform(task, hear, [&] {
-    if (task.row != nullptr && task.kind != Task::count) {
+    if (task.kind >= Task::run) {
       const Shared& shared = dispatcher_.shared();
       const u64 begun = max(1, shared.cases_begun);
       const u64 of_round = (1000 * (begun - 1) + shared.pulse.permille) / max(begun, shared.cases);
@@ -220,13 +220,15 @@ Result TestRunner::run_round(Task task) {
   }
 }
 
-bool TestRunner::has_cases(const Row& row) {
+bool TestRunner::has_cases(const Row& row, Task::Kind kind) {
   if (early_.row != nullptr || !has_worker()) return true;
-  const Result result = perform({Task::count, &row}, [&](const Message& message) {
+  const Result result = perform({kind, &row}, [&](const Message& message) {
     if (message.is(Remark::failure)) early_.text = message.content.why;
     if (message.kind == Message::case_ended) early_.report = message.report;
   });
-  if (result.outcome == Outcome::skip) return dispatcher_.shared().cases != 0;
+  const Shared& shared = dispatcher_.shared();
+  if (result.outcome == Outcome::skip || result.outcome == Outcome::pass)
+    return (kind == Task::count ? shared.cases : shared.cases_passed) != 0;
   if (is_lost(result)) early_ = {&row, report_of_loss(result), result.why};
   early_.row = &row;
   dispatcher_.retire();

@@ -14,8 +14,8 @@ class TestRunner : Unique {
 
   // The first start of the driver.
   Result start(Hear hear);
-  // False if the test is going to skip, as far as that can be told without running a case.
-  bool has_cases(const Row& row);
+  // False if the test is going to skip, as far as a task to count or to look can tell.
+  bool has_cases(const Row& row, Task::Kind kind);
   // Repeats the test for at least `seconds`. Its findings go to the judge.
   Result run(const Row& row, double seconds);
 
