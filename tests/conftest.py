@@ -1,3 +1,4 @@
+import itertools
 import signal
 
 import pytest
@@ -8,6 +9,15 @@ pytest.register_assert_rewrite("support")
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
+
+
+def pytest_collection_modifyitems(items):
+    """Spreads each file over the whole run, so that tests which compile run beside those which wait."""
+    places = {}
+    for _, group in itertools.groupby(items, key=lambda item: item.path):
+        of_file = list(group)
+        places.update({item: number / len(of_file) for number, item in enumerate(of_file)})
+    items.sort(key=places.get)
 
 
 @pytest.hookimpl(trylast=True)

@@ -60,7 +60,7 @@ def texts(element, path):
     return ["".join(found.itertext()) for found in element.iterfind(path)]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def page(tmp_path_factory):
     return Tree(report(tmp_path_factory.mktemp("page"), {"alpha.tap": ALPHA, "beta.tap": BETA})).root
 

@@ -1,6 +1,5 @@
 """A test that has never failed proves nothing: each is failed by a planted fault, and passes without it."""
 
-import fcntl
 import fnmatch
 import importlib
 import re
@@ -13,13 +12,15 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{fault.switches}-{fault.tests.split()[0]}")
+def as_parameter(fault):
+    # These hold up to 9 GiB each, so one process runs them all.
+    marks = [pytest.mark.xdist_group("full")] if "--full" in fault.options else []
+    return pytest.param(fault, marks=marks, id=f"{fault.switches}-{fault.tests.split()[0]}")
+
+
+@pytest.mark.parametrize("fault", list(map(as_parameter, FAULTS)))
 def test_fault_fails_its_tests(fault):
-    with open(__file__) as lock:
-        # These hold up to 9 GiB each, so they take turns.
-        if "--full" in fault.options:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        done = run_faulty(fault.switches, *fault.options.split(), *fault.tests.split())
+    done = run_faulty(fault.switches, *fault.options.split(), *fault.tests.split())
     assert done.code == 1
     for name, result in done.results.items():
         assert result.status == "fail", f"{name} missed the fault: {result.status} {result.reason}"

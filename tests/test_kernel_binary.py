@@ -44,17 +44,17 @@ def run_without_compiler(tmp_path):
     return lambda *arguments, **options: run(*arguments, *TESTS, env=environment(**settings), **options)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def whole(tmp_path_factory):
     return poclcc(kernel_source(), tmp_path_factory.mktemp("whole"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def partial(tmp_path_factory):
     return poclcc(without_image_kernels(kernel_source()), tmp_path_factory.mktemp("partial"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "kernels.bin"
     with builds.exclusive("poclcc") as cache:

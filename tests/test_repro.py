@@ -76,7 +76,7 @@ def assert_shows_the_fault(program, switches):
     assert (sound.returncode, sound.stderr) == (0, "no fault\n"), program.source
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def planted(tmp_path_factory):
     made = {}
 

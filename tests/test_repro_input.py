@@ -18,7 +18,7 @@ from board_tool.repro.trace import choose_failure  # noqa: E402
 from board_tool.status import BadInput, CannotRun  # noqa: E402
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def real(tmp_path_factory):
     """On PoCL 3.1 the first test passes, the second accepts illegal calls and the third gets wrong data."""
     trace = tmp_path_factory.mktemp("trace") / "trace.txt"
