@@ -45,6 +45,6 @@ FAULTS = [
     Fault("usm_copy:to_x_dropped", "model_usm"),
     Fault("replay:lost", "model_command_buffers"),
     Fault("recorded_fill_image:lost", "model_recorded_buffer_images"),
-    Fault("reuse:at_release", "model_releases"),
+    Fault("late_kernels,reuse:at_release", "model_releases/graph_*"),
     Fault("copy:lost_on_second_device", "model_devices_buffers model_devices_everything"),
 ]

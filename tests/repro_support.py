@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from board_support import board
-from support import FAULTY, environment, faulty_environment
+from support import FAULTY, environment, faulty_environment, program_for
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wno-overlength-strings", "-Werror"]
 PRELOAD = f"{FAULTY.with_name('libas_loader.so')}:{FAULTY}"
@@ -21,7 +21,9 @@ class Reproducer:
         return self.source.count("\n")
 
     def run(self, env, *arguments):
-        return subprocess.run([self.program, *arguments], env=env, capture_output=True, text=True, timeout=240)
+        return subprocess.run(
+            [program_for(env, self.program), *arguments], env=env, capture_output=True, text=True, timeout=240
+        )
 
     def on(self, driver):
         return self.run(environment(driver))

@@ -24,8 +24,11 @@ VENDORS = Path("/etc/OpenCL/vendors")
 RELEASES = (CACHE / "rusticl25", CACHE / "pocl7-debian")
 CONDA_POCL = (CACHE / "pocl7/.complete").exists()
 POCL7 = CACHE / ("pocl7" if CONDA_POCL else "pocl7-debian")
-# Debian builds PoCL 7 without these.
-LEFT_OUT = re.compile(r"^ok \d+ (\w+) # SKIP no (cl_khr_command_buffer|sub-devices by equal)", re.MULTILINE)
+# Debian builds PoCL 7 without these, and with fewer image formats.
+LEFT_OUT = re.compile(
+    r"^ok \d+ (\w+) # SKIP (no cl_khr_command_buffer|no sub-devices by equal|no program-scope|this device has none of)",
+    re.MULTILINE,
+)
 
 # The file that shows a driver to be installed, and the environment that it needs.
 DRIVERS = {
@@ -54,22 +57,26 @@ def environment(driver="pocl3", **more):
 
 
 @functools.cache
-def program_in(release):
-    """A copy of the program that takes its libraries from the release. The tools that it starts do not."""
+def program_in(release, original):
+    """A copy of a program that takes its libraries from the release. The tools that it starts do not."""
     (loader,) = release.glob("usr/lib/*-linux-gnu*/ld-linux*.so.*")
-    program = BUILD / release.name / PROGRAM.name
+    program = original.parent / release.name / original.name
     program.parent.mkdir(exist_ok=True)
     draft = program.with_suffix(f".{os.getpid()}")
     changes = ["--set-interpreter", loader, "--force-rpath", "--set-rpath", loader.parent]
-    subprocess.run(["patchelf", *changes, "--output", draft, PROGRAM], check=True)
+    subprocess.run(["patchelf", *changes, "--output", draft, original], check=True)
     draft.chmod(0o755)
     return draft.replace(program)
 
 
-def program_for(env):
-    """The program that can load the driver of this environment."""
+def program_for(env, program=PROGRAM):
+    """The program, or a copy of it that can load the driver of this environment."""
     driver = Path(env.get("OCL_ICD_VENDORS", ""))
-    return next((program_in(release) for release in RELEASES if driver.is_relative_to(release)), PROGRAM)
+    return next((program_in(release, program) for release in RELEASES if driver.is_relative_to(release)), program)
+
+
+def require_conda_pocl():
+    require(CONDA_POCL, "PoCL from conda-forge")
 
 
 @dataclass
@@ -150,8 +157,8 @@ def run(*arguments, env=None, command=None, timeout=600, **options):
     )
     if not CONDA_POCL and env.get("OCL_ICD_VENDORS") == str(DRIVERS["pocl7"][0]):
         lacking = [name for name, _ in LEFT_OUT.findall(done.stdout.decode())]
-        named = any(fnmatch.filter(lacking, str(argument).split("/")[0]) for argument in arguments if argument != "*")
-        require(not named, "PoCL from conda-forge")
+        if any(fnmatch.filter(lacking, str(argument).split("/")[0]) for argument in arguments if argument != "*"):
+            require_conda_pocl()
     return Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
 
 
@@ -160,7 +167,8 @@ def listed_tests(*arguments):
 
 
 def faulty_environment(switches, **more):
-    require(CONDA_POCL or "affinity" not in switches, "PoCL from conda-forge")
+    if "affinity" in switches:
+        require_conda_pocl()
     if "imports" in switches.split(","):
         more = {"LD_PRELOAD": str(FAULTY.with_name("libplayed_heap.so")), **more}
     return environment("pocl7", FAULTY_DRIVER=switches, **more)

@@ -2,7 +2,7 @@
 
 import re
 
-from support import FAULTY, PROGRAM, ROOT, faulty_environment, run, run_faulty, script
+from support import FAULTY, ROOT, faulty_environment, program_for, run, run_faulty, script
 
 PEER = """#!/bin/sh
 echo 'Compute Device Name = {device}, Compute Device Vendor = none'
@@ -19,12 +19,16 @@ echo 'Status: PASS - please verify no corrected errors'
 """
 
 
+def program():
+    return program_for(faulty_environment(""))
+
+
 def our_device():
     return re.search(r"# device: (.*)", run_faulty("", "alloc_limits").out)[1]
 
 
 def bench(*options, switches=""):
-    arguments = ("--program", PROGRAM, *options, "--", "--library", FAULTY)
+    arguments = ("--program", program(), *options, "--", "--library", FAULTY)
     return run(*arguments, command=[ROOT / "tools/bench"], env=faulty_environment(f"small_memory,{switches}"))
 
 
@@ -50,7 +54,7 @@ def test_run_that_fails_gives_no_figure():
 
 
 def test_burn_in_stands_beside_its_peers(tmp_path):
-    peers = ("--stressapptest", script(tmp_path / "stressapptest", STRESSAPPTEST), "--other", PROGRAM)
+    peers = ("--stressapptest", script(tmp_path / "stressapptest", STRESSAPPTEST), "--other", program())
     done = bench(*peers, "--duration=1", "--only=ram")
     assert done.code == 0, done.err
     assert len(re.findall(r"^ram_\w+ +8( +[\d.]+){2}$", done.out, re.MULTILINE)) == 6

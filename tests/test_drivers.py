@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import CONDA_POCL, DRIVERS, FAULTY, ROOT, environment, listed_tests, require, run
+from support import CONDA_POCL, DRIVERS, FAULTY, ROOT, environment, listed_tests, require_conda_pocl, run
 
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
@@ -86,7 +86,8 @@ def test_kernels_are_clean_when_laid_out_for_a_gpu():
 
 @pytest.mark.parametrize("driver, device", [("pocl3", "pthread"), ("pocl7", "cpu")])
 def test_sub_devices_stand_in_for_a_second_device(driver, device):
-    require(driver != "pocl7" or CONDA_POCL, "PoCL from conda-forge")
+    if driver == "pocl7":
+        require_conda_pocl()
     patterns = [
         "*two_devices*",
         "p2p_*_1mib",

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import DRIVERS, FAULTY, environment, faulty_environment, run, run_faulty
+from support import DRIVERS, FAULTY, environment, faulty_environment, program_for, run, run_faulty
 
 QUICK = "flags_read_only_transfers"
 
@@ -13,7 +13,9 @@ def test_driver_without_a_loader(driver):
     env = environment(driver, OCL_ICD_VENDORS="/nonexistent")
     path = DRIVERS[driver][0]
     library = path.read_text().strip() if path.suffix == ".icd" else path
-    done = run("--library", library, QUICK, "flags_read_write_plain", env=env)
+    done = run(
+        "--library", library, QUICK, "flags_read_write_plain", env=env, command=[program_for(environment(driver))]
+    )
     assert done.code == 0 and len(done.named("pass")) == 2, done.out
 
 

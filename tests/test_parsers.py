@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 import pytest
-from support import FAULTY, PROGRAM, faulty_environment, run_faulty, script
+from support import FAULTY, faulty_environment, program_for, run_faulty, script
 
 TESTS = ["sub_write/plain.inner", "sub_fill/plain.inner", "image_2d_copy"]
 NOISY = "no_images,hostile_names,platforms:print,write:print"
@@ -14,7 +14,7 @@ CASES = [(NOISY, [], True), (NOISY, ["--lava"], True), (f"{NOISY},fill:exit", []
 
 
 def wrapper(folder, options):
-    command = shlex.join([str(PROGRAM), "--library", str(FAULTY), *options, *TESTS])
+    command = shlex.join([str(program_for(faulty_environment(""))), "--library", str(FAULTY), *options, *TESTS])
     return script(folder / "run.sh", f"#!/bin/sh\nexec {command}\n")
 
 

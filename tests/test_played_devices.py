@@ -5,7 +5,7 @@ import re
 
 import builds
 import pytest
-from support import FAULTY, environment, listed_tests, run, run_faulty
+from support import FAULTY, environment, listed_tests, require_conda_pocl, run, run_faulty
 
 SMALL = ("--max-memory", "4M")
 
@@ -21,11 +21,13 @@ def reasons(done):
 
 
 def test_with_every_feature_only_tests_beyond_the_budget_skip():
+    require_conda_pocl()
     done = passing("image_from_buffer,imports", *SMALL, "--exclude", "p2p_amd_*", "--exclude", "migrate_affinity_*")
     assert all("more than the budget" in reason for reason in reasons(done))
 
 
 def test_without_a_compiler_three_quarters_still_run():
+    require_conda_pocl()
     with_one, without = passing("", *SMALL), passing("no_compiler", *SMALL)
     lost = set(with_one.named("pass")) - set(without.named("pass"))
     assert len(lost) <= len(with_one.named("pass")) / 4

@@ -6,7 +6,7 @@ import re
 
 from faults import Fault
 from quick_driver import run_quick
-from support import ROOT, listed_tests, run_faulty
+from support import ROOT, listed_tests, require_conda_pocl, run_faulty
 
 FAULTS = [
     fault for path in sorted(ROOT.glob("tests/faults*.py")) for fault in importlib.import_module(path.stem).FAULTS
@@ -38,6 +38,7 @@ def test_nine_in_ten_faults_are_caught():
 
 
 def test_sound_driver_passes_in_every_family_with_few_builds(tmp_path):
+    require_conda_pocl()
     done = run_faulty("imports", "--quick", "--trace", tmp_path / "trace")
     assert done.code == 0, done.failures()
     assert {name.split("_")[0] for name in done.named("pass")} == {name.split("_")[0] for name in listed_tests()}

@@ -217,7 +217,7 @@ const std::map<std::string, Change> changes = {
     {"zero_pitch_from_other_side", [](Command& c) { if (c.to.row == 0 && c.to.slice == 0) c.to.row = c.from.row; }},
     {"zero_slice_ignores_row", [](Command& c) { if (c.from.slice == 0 && c.region[2] > 1) c.from.row = 0; }},
     {"zero_pitch_is_image_width", [](Command& c) {
-       if (c.to.row == 0 && c.region[1] == 2 && c.region[2] == 1) c.to.row = image_info(c.from.mem, CL_IMAGE_ROW_PITCH);
+       if (c.to.row == 0 && c.region[1] <= 4 && c.region[2] == 1) c.to.row = image_info(c.from.mem, CL_IMAGE_ROW_PITCH);
      }},
     {"pattern_halved", [](Command& c) { c.pattern.resize(std::max<size_t>(1, c.pattern.size() / 2)); }},
     {"pattern_zeroed", [](Command& c) { std::fill(c.pattern.begin(), c.pattern.end(), 0); }},
