@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <set>
 #include <thread>
 
@@ -98,17 +99,25 @@ cl_int complete_early(Command& c) {
   return real.clSetUserEventStatus(*c.event, CL_COMPLETE);
 }
 
-// The command starts a little later, and a blocking call does not wait for it.
+bool is_running(pid_t thread) {
+  std::string stat;
+  std::getline(std::ifstream("/proc/self/task/" + std::to_string(thread) + "/stat"), stat);
+  return stat.find(") R ") != std::string::npos;
+}
+
+// A blocking call does not wait. Its command starts once the caller sleeps, however busy the host is.
 cl_int return_early(Command& c) {
   if (c.blocking == CL_FALSE) return execute(c);
   cl_event delay = real.clCreateUserEvent(queue_info<cl_context>(c.queue, CL_QUEUE_CONTEXT), nullptr);
-  std::thread([delay] {
-    usleep(3000);
-    real.clSetUserEventStatus(delay, CL_COMPLETE);
-  }).detach();
   c.waits.push_back(delay);
   c.blocking = CL_FALSE;
-  return execute(c);
+  const cl_int error = execute(c);
+  std::thread([delay, caller = gettid()] {
+    do usleep(3000);
+    while (is_running(caller));
+    real.clSetUserEventStatus(delay, CL_COMPLETE);
+  }).detach();
+  return error;
 }
 
 cl_int refuse_exact_fit(Command& c) {
@@ -122,7 +131,6 @@ cl_int refuse_exact_fit(Command& c) {
   return execute(c);
 }
 
-// Reads the caller's pattern only when the command runs.
 // Reads the pattern, the region and the list only when the command runs.
 cl_int borrow_arguments(Command& c) {
   if (c.waits.empty()) return execute(c);
