@@ -66,7 +66,7 @@ def test_elsewhere_than_debian_the_packages_are_named(checkout, tmp_path):
 
 
 def test_dist_needs_no_driver(checkout):
-    builds.tool("meson", "setup", "build", "-Doptimization=0", cwd=checkout)
+    builds.tool("meson", "setup", "build", "-Doptimization=0", "-Dfamilies=flags", cwd=checkout)
     assert re.search(r"starts +OK", builds.tool("meson", "dist", "-C", checkout / "build", env=NO_DRIVER))
     with tarfile.open(checkout / f"build/meson-dist/clmemtest-{builds.VERSION}.tar.xz") as archive:
         assert f"clmemtest-{builds.VERSION}/debian/rules" in archive.getnames()
@@ -76,7 +76,7 @@ def test_as_a_subproject_it_keeps_its_own_rules_and_the_parents_hardening(tmp_pa
     builds.copy_source(tmp_path / "subprojects/clmemtest")
     (tmp_path / "meson.build").write_text(
         "project('parent', 'cpp', default_options: ['cpp_std=c++11', 'optimization=s', 'debug=false', 'b_pie=true'])\n"
-        "subproject('clmemtest')\n"
+        "subproject('clmemtest', default_options: ['families=flags'])\n"
         "test('parent', find_program('clmemtest'), args: '--version')\n"
     )
     builds.tool("meson", "setup", "build", cwd=tmp_path, env={**os.environ, "CXXFLAGS": "-fexceptions -frtti"})
