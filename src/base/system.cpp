@@ -127,10 +127,16 @@ u64 resident_memory(int pid) {
          number_in_file(pid != 0 ? Line("/proc/%d/status", pid) : Line("/proc/self/status"), "VmRSS:", 0);
 }
 
-void keep_freed_pages() {
+void keep_freed_pages([[maybe_unused]] bool keep) {
 #ifdef __GLIBC__
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+  constexpr int usual_most_mappings = 65536;
+  constexpr int usual_trim_threshold = 128 * KiB;
+  static bool keeps = false;
+  if (keep == keeps) return;
+  keeps = keep;
+  mallopt(M_MMAP_MAX, keep ? 0 : usual_most_mappings);
+  mallopt(M_TRIM_THRESHOLD, keep ? INT_MAX : usual_trim_threshold);
+  if (!keep) malloc_trim(0);
 #endif
 }
 

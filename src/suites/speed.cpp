@@ -1,7 +1,6 @@
 // Measurements. Each timed command moves fresh data, which is then checked. Being slow is no failure.
 #include "base/system.hpp"
 #include "harness/check/sweep.hpp"
-#include "suites/common/banks.hpp"
 #include "suites/common/sizes.hpp"
 
 namespace clmemtest {
@@ -82,10 +81,8 @@ u64 largest_size(const Test& test, Subject subject, bool pinned) {
 
 void measure(Test& test, Subject subject, bool pinned) {
   const auto run = [&](const char* name, u64 size) {
-    run_case(test, {"%s", name}, [&](const Case& c) {
-      reuse_pages(c);
-      if_memory_allows(c, [&] { measure_size(c, subject, pinned, size); });
-    });
+    run_case(test, {"%s", name},
+             [&](const Case& c) { if_memory_allows(c, [&] { measure_size(c, subject, pinned, size); }); });
   };
   const u64 largest = largest_size(test, subject, pinned);
   for (u64 size = smallest; size < largest && (size <= cached || test.settings.full); size *= 4)

@@ -1,7 +1,5 @@
 #include "suites/common/banks.hpp"
 
-#include "base/system.hpp"
-
 namespace clmemtest {
 
 void for_each_bank(Test& test, Callback<void(const Case&, const Place&)> body) {
@@ -23,7 +21,6 @@ u64 hold_most_memory(const Case& c, const Place& place, u64 target, Callback<voi
   } least[most_banks];
   auto& before = least[place.bank != nullptr ? place.bank - c.test.context.banks.begin() : 0];
   if (before.test != c.test.name || c.test.round == 0) before = {c.test.name, target};
-  reuse_pages(c);
   const u64 size = with_most_memory(c, target, 4 * KiB, body);
   // What the host has free is never quite the same.
   if (size == 0 || size >= before.size - before.size / 32) return size;
@@ -34,12 +31,6 @@ u64 hold_most_memory(const Case& c, const Place& place, u64 target, Callback<voi
   }
   before.size = size;
   return size;
-}
-
-void reuse_pages(const Case& c) {
-  // Kept pages may not fit the next object, so this is for hosts that will not miss them.
-  if (c.device.cpu && c.budget.total() <= default_budget && free_host_memory() >= 16 * c.budget.total())
-    keep_freed_pages();
 }
 
 Word key_in(const Place& place, const char* key) {

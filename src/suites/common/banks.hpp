@@ -17,10 +17,6 @@ void for_each_bank(Test& test, Callback<void(const Case&, const Place&)> body);
 // with_most_memory(), in pages. Says so if a later round gets less than an earlier one.
 u64 hold_most_memory(const Case& c, const Place& place, u64 target, Callback<void(u64)> body);
 
-// A CPU's driver takes its memory from the C library, and touching fresh pages would be half of a test's
-// time.
-void reuse_pages(const Case& c);
-
 // The key of a measurement: "size", or "bank_1.size".
 Word key_in(const Place& place, const char* key);
 
