@@ -16,7 +16,8 @@ namespace {
 constexpr char choice[] = R"(
 *_[24]gib*
 *_far_*
-*_threads*
+arg_threads
+map_threads_*
 flags_host_*_errors       *.plain
 *_empty_errors            copy.x.dst write.x all
 *_errors                  *
@@ -49,7 +50,6 @@ sub_alignment             origin_1.*
 sub_inheritance           *.none.plain
 sub_*_devices             plain
 sub_*                     plain* use_host_ptr.inner all up
-image_2d_kernel_*         rgba.* bgra.unorm_int8
 image_*_kernel_*
 image_*_pitch             *
 image_*_shared            *
@@ -67,7 +67,7 @@ migrate_lists             objects_3.*
 migrate_images
 migrate_equal_partition
 migrate_*_device*         a_other.b_other.* a_random.b_random.*
-migrate_affinity_*
+migrate_affinity_*        a_other.b_other.sum_user
 order_user_event_*        *[a-z] fill.*
 order_blocking_*          *[a-z]
 order_*                   *fill* write_rect svm_unmap
@@ -81,26 +81,28 @@ p2p_amd_*                 *
 p2p_*_offsets             random_[0-3]
 p2p_host_4mib
 usm_copy                  *_65537 random_[0-3]
+speed_migrate
 speed_*                   largest
 alloc_*_image*
 arg_launches              *.held some.*
 arg_images
+arg_image_lanes
+arg_samplers
+arg_values
 arg_limits
 arg_mutable_range
 flight_chains             copy.* kernel.one_queue
 flight_svm_atomics
-flight_host_small         *.write *.use_host_ptr
+flight_host_small         *.write *.use_host_ptr read_only.write_rect
 flight_reuse_*            size_64.copy
 flight_stale_*            *.transfer.*.kernel *.kernel.*.transfer
 flight_neighbours_*       *.width_24
 model_devices_*
-model_everything          *_0
+model_everything          gated_0
 model_buffers             gated_0
 model_*                   graph_0
-kernel_local              size_*
-kernel_widths             *.char *.int4
+kernel_local              size_* largest_argument
 kernel_constant           *
-kernel_atomics            *
 kernel_private            *
 kernel_ranges             *
 kernel_branches           *
