@@ -27,8 +27,8 @@ def our_device():
     return re.search(r"# device: (.*)", run_faulty("", "alloc_limits").out)[1]
 
 
-def bench(*options, switches=""):
-    arguments = ("--program", program(), *options, "--", "--library", FAULTY)
+def bench(*options, switches="", patterns=()):
+    arguments = ("--program", program(), *options, "--", "--library", FAULTY, *patterns)
     return run(*arguments, command=[ROOT / "tools/bench"], env=faulty_environment(f"small_memory,{switches}"))
 
 
@@ -67,3 +67,9 @@ def test_speeds_stand_beside_those_of_clpeak_on_the_same_device(tmp_path):
     assert peaks == {"speed_kernel_read": "8.0", "speed_upload_pageable": "4.0", "speed_download_pageable": "3.0"}
     done = bench("--clpeak", script(tmp_path / "clpeak", CLPEAK.format(device="some CPU")), "--only=speed")
     assert done.code == 1 and "clpeak ran on some CPU, not on" in done.err
+
+
+def test_default_run_stands_beside_the_quick_one_and_another_programs():
+    done = bench("--other", program(), "--only=default", patterns=["sub_fill", "transfer_many_buffers"])
+    rows = re.findall(r"^(\w+ \S+)(?: +[\d.]+){4}  pass=(\d) ", done.out, re.MULTILINE)
+    assert rows == [("this clmemtest", "2"), ("with --quick", "1"), ("other clmemtest", "2")], done.out + done.err
