@@ -87,6 +87,9 @@ struct Known {
 Known& known(cl_mem mem);
 // With the switch pool, says when a map has to make the pool that all mapped objects share.
 void join_pool(cl_mem mem);
+// In place of a sub-buffer's release. It takes effect at the first sweep that finds it idle.
+cl_int retire_sub_buffer(cl_mem mem);
+void free_idle_sub_buffers();
 // False if the played memory has no room.
 bool charge(size_t bytes);
 void leak(size_t bytes);

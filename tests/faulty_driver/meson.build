@@ -1,7 +1,7 @@
 shared_library('faulty_driver',
   'card.cpp', 'commands.cpp', 'device.cpp', 'dram.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp',
   'caches.cpp', 'flight.cpp',
-  'peers.cpp', 'recording.cpp', 'timing.cpp',
+  'peers.cpp', 'recording.cpp', 'sub_buffers.cpp', 'timing.cpp',
   'immutable.cpp', 'imports.cpp', 'usm.cpp',
   'arguments.cpp', 'compiler.cpp', 'updates.cpp',
   include_directories: includes,

@@ -305,6 +305,7 @@ cl_int submit(Command& command) {
   std::string mistake = mistake_of(command.call);
   if (mistake.empty()) mistake = mistake_of("any");
   misbehave(mistake);
+  free_idle_sub_buffers();
   if (changes.count(mistake) != 0) changes.at(mistake)(command);
   note_in_flight(command);
   note_in_caches(command);

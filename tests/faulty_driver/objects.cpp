@@ -208,7 +208,11 @@ cl_int CL_API_CALL release_object(cl_mem mem) {
     waiting_callbacks.erase(mem);
     if (is_view(mem)) objects.erase(mem);
   }
-  return real.clReleaseMemObject(mem);
+  const bool is_sub_buffer =
+      is_view(mem) && mem_info<cl_mem_object_type>(mem, CL_MEM_TYPE) == CL_MEM_OBJECT_BUFFER;
+  const cl_int error = is_sub_buffer ? retire_sub_buffer(mem) : real.clReleaseMemObject(mem);
+  free_idle_sub_buffers();
+  return error;
 }
 
 void* CL_API_CALL svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
