@@ -55,7 +55,7 @@ def test_driver_fails_only_as_expected(driver):
         assert {"migrate_images", "order_two_devices_images"} <= set(done.named("pass"))
     if driver == "pocl7" and CONDA_POCL:
         assert "arg_address" in done.named("pass")
-        assert set(listed_tests("cmdbuf_*")) <= set(done.named("pass"))
+        assert set(listed_tests("cmdbuf_*", "--exclude=cmdbuf_empty_wait_list")) <= set(done.named("pass"))
     # Oclgrind watches every access of our kernels.
     assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
 

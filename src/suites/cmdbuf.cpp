@@ -222,6 +222,17 @@ void honours_wait_list(const Case& c) {
   verify(c, to);
 }
 
+// A driver that hands the wait list to the recorded commands has none to hand it to.
+void empty_honours_wait_list(const Case& c) {
+  const Recording recording = start_recording(c, queues_for(c, one_queue));
+  finalize(c, recording);
+  Gate gate(c, rehearse(c, [&] { replay_and_wait(c, recording); }));
+  cl_event last = gate.event();
+  gate.arm();
+  replay(c, recording, chained(last));
+  gate.let_through(last, "command buffer");
+}
+
 // The command buffer holds its operands, and may run on another queue of the same kind.
 void outlives_and_moves(const Case& c) {
   const Mem to = buffer(c, KiB);
@@ -312,6 +323,8 @@ constexpr Row rows[] = {
      Rule::recording_captures_arguments},
     {"cmdbuf_wait_list", "a replay honours its wait list", base, honours_wait_list,
      Rule::commands_keep_order},
+    {"cmdbuf_empty_wait_list", "the replay of an empty command buffer honours its wait list", base,
+     empty_honours_wait_list, Rule::commands_keep_order},
     {"cmdbuf_holds_operands", "a replay on a substitute queue works after an operand's release",
      base | need::feature(retained_operands), outlives_and_moves, Rule::object_lives_while_used},
     {"cmdbuf_replays", "3000 replays, each waited for, each leave their trace", base,

@@ -1,5 +1,7 @@
 // Command buffers, with the signatures of cl_khr_command_buffer 0.9.5 and later. A recorded copy is
 // "recorded_copy".
+#include <set>
+
 #include "command.hpp"
 
 namespace faulty {
@@ -12,6 +14,9 @@ Function real_call(const std::string& name) {
 }
 
 #define POINTS cl_uint count, const ext::SyncPoint *points, ext::SyncPoint *point, void *handle
+
+// Those that have no command yet, barriers aside.
+std::set<ext::CommandBuffer> empty_ones;
 
 template <class... Args>
 cl_int record_as(const char* name, ext::CommandBuffer buffer, cl_command_queue queue, POINTS, Args... args) {
@@ -63,6 +68,7 @@ void* recorder(const std::string& name, Command (*)(Args...)) {
     Command command = Kind::describe(args...);
     command.call = "recorded_" + command.call;
     command.make = [=](Command& c) {
+      empty_ones.erase(buffer);
       if (const size_t pixel = std::max(to_bytes(c.to), to_bytes(c.from)))
         return record_on_bytes(c, pixel, buffer, queue, count, points, point, handle);
       return Kind::spread(c, [&](auto... rest) {
@@ -81,6 +87,7 @@ cl_int CL_API_CALL record_kernel(ext::CommandBuffer buffer, cl_command_queue que
                                  const cl_ulong* properties, cl_kernel kernel, cl_uint dimensions,
                                  const size_t* offset, const size_t* global, const size_t* local, POINTS) {
   last_kernel = kernel;
+  empty_ones.erase(buffer);
   // A barrier in its place still gives the sync point.
   if (on("recorded_kernel:lost")) {
     return real_call<ext::RecordCommand<const cl_ulong*>>("clCommandBarrierWithWaitListKHR")(
@@ -97,6 +104,7 @@ ext::CommandBuffer CL_API_CALL create(cl_uint count, const cl_command_queue* que
   ext::CommandBuffer buffer =
       real_call<ext::CreateCommandBuffer>("clCreateCommandBufferKHR")(count, queues, properties, error);
   first_queues[buffer] = queues[0];
+  empty_ones.insert(buffer);
   return buffer;
 }
 
@@ -106,6 +114,9 @@ cl_int CL_API_CALL finalize(ext::CommandBuffer buffer) {
   if (on("recorded_kernel:late_arguments"))
     record_kernel(buffer, nullptr, nullptr, last_kernel, 1, nullptr, &one, &one, 0, nullptr, nullptr,
                   nullptr);
+  // PoCL hands a replay's wait list to the recorded commands, so there has to be one.
+  if (empty_ones.erase(buffer) != 0)
+    record_as("clCommandBarrierWithWaitListKHR", buffer, first_queues[buffer], 0, nullptr, nullptr, nullptr);
   return on("finalize:lost") ? CL_SUCCESS
                              : real_call<ext::ChangeCommandBuffer>("clFinalizeCommandBufferKHR")(buffer);
 }
