@@ -26,6 +26,11 @@ def test_with_every_feature_only_tests_beyond_the_budget_skip():
     assert all("more than the budget" in reason for reason in reasons(done))
 
 
+def test_sound_driver_survives_the_release_of_busy_sub_buffers():
+    """PoCL 7.1 alone does not, and its race would fail other tests now and then. These rounds mostly meet it."""
+    passing("", *SMALL, "--repeat", "100", "model_*everything/graph_*")
+
+
 def test_without_a_compiler_three_quarters_still_run():
     require_conda_pocl()
     with_one, without = passing("", *SMALL), passing("no_compiler", *SMALL)
