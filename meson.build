@@ -3,6 +3,7 @@ project('clmemtest', 'cpp',
   meson_version: '>= 1.0.1',
   default_options: [
     'cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false', 'optimization=s', 'debug=false', 'warning_level=2',
+    'b_pch=false',  # not every vendor's compiler bears it
     # So that --buildtype=debug wins over those: Meson 1.12 needs a build type here, and Meson 1.0 needs it to come last.
     'buildtype=custom',
   ],
@@ -139,6 +140,7 @@ custom_target(
 clmemtest = executable('clmemtest', sources, embedded[0],
   include_directories: includes,
   cpp_args: program_args,
+  cpp_pch: meson.is_subproject() ? [] : 'src/base/pch/standard.hpp',
   dependencies: dependency('threads'),
   link_args: program_link_args,
   link_depends: link_inputs,

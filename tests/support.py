@@ -176,7 +176,9 @@ def faulty_environment(switches, **more):
 
 def run_faulty(switches, *arguments, **options):
     """On the faulty driver, which wraps two devices of PoCL 7.1."""
-    return run("--library", FAULTY, *arguments, env=faulty_environment(switches), **options)
+    # Gigabytes in small pages take most of a run's time, above all in a virtual machine.
+    huge_pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"} if "--full" in arguments else {}
+    return run("--library", FAULTY, *arguments, env=faulty_environment(switches, **huge_pages), **options)
 
 
 def processes_in_session(session):
