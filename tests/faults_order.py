@@ -54,7 +54,8 @@ ORDER = [
     Fault("map_image:returns_early", "order_blocking_images", EARLY, telling_case="map_image"),
     Fault("svm_map:returns_early", "order_blocking_svm", EARLY, telling_case="svm_map"),
     *each("svm_free", "at_once after_1_ms", "svm_enqueue_free", "freed before an earlier command"),
-    Fault("replay:waits_dropped", "cmdbuf_wait_list cmdbuf_empty_wait_list", EARLY),
+    # A replay that is late for the gate may still pass the copy before it.
+    Fault("replay:waits_dropped", "cmdbuf_wait_list cmdbuf_empty_wait_list", f"{EARLY}|{WRONG}"),
     Fault("amd,peer_copy:waits_dropped", "p2p_amd_wait_list", EARLY),
 ]
 

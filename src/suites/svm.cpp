@@ -222,7 +222,9 @@ void free_behind_a_copy(const Case& c, bool reuses_list) {
 }
 
 void enqueued_free(Test& test) {
-  run_case(test, "order", [](const Case& c) { free_behind_a_copy(c, false); });
+  run_case(test, "order", [](const Case& c) {
+    in_several_trials(c, [](const Case& trial) { free_behind_a_copy(trial, false); });
+  });
   run_case(test, "list_reuse", [](const Case& c) { free_behind_a_copy(c, true); });
 }
 

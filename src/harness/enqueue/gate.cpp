@@ -1,11 +1,13 @@
 #include "harness/enqueue/gate.hpp"
 
 #include "base/system.hpp"
+#include "harness/objects/scope.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr u32 watcher_thread = 99;
+constexpr int trials = 8;
 
 u32 microseconds(double seconds) {
   return static_cast<u32>(min(static_cast<u64>(seconds * 1e6), 1000000000));
@@ -20,6 +22,13 @@ double rehearse(const Case& c, Callback<void()> enqueue) {
   flush(c);
   finish(c);
   return now() - start;
+}
+
+void in_several_trials(const Case& c, void (*trial)(const Case&)) {
+  for (int i = 0; i < trials && c.ok(); ++i) {
+    const Scope scope(c);
+    trial(c);
+  }
 }
 
 Gate::Gate(const Case& c, double seconds) : c_(c), seconds_(seconds) {

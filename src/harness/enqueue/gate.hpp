@@ -14,6 +14,10 @@ namespace clmemtest {
 // The seconds from the start of `enqueue` until the queue is finished.
 double rehearse(const Case& c, Callback<void()> enqueue);
 
+// For a test whose verdict rests on one gate. While that is shut, a busy host may give the driver's threads
+// no turn, and a command that ignores the gate then seems to wait.
+void in_several_trials(const Case& c, void (*trial)(const Case&));
+
 class Gate : Unique {
  public:
   // `seconds` is what the command under test took when it was rehearsed.
