@@ -35,7 +35,7 @@ def test_calls_run_one_way():
     defined, used = {}, []
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         source = Path(BUILD, entry["file"]).resolve()
-        if not entry["output"].startswith("clmemtest.p/"):
+        if not re.fullmatch(r"clmemtest\.p/.*\.o", entry["output"]):
             continue
         table = subprocess.run(["gcc-nm", "-PC", BUILD / entry["output"]], capture_output=True, text=True, check=True)
         for name, kind in re.findall(r"^(clmemtest::.*?) ([TRDBU]) [ 0-9a-f]*$", table.stdout, re.MULTILINE):
