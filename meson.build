@@ -140,7 +140,7 @@ custom_target(
 clmemtest = executable('clmemtest', sources, embedded[0],
   include_directories: includes,
   cpp_args: program_args,
-  cpp_pch: meson.is_subproject() ? [] : 'src/base/pch/standard.hpp',
+  cpp_pch: meson.is_subproject() ? [] : 'src/suites/pch/precompiled.hpp',
   dependencies: dependency('threads'),
   link_args: program_link_args,
   link_depends: link_inputs,

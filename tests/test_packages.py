@@ -29,7 +29,8 @@ def assert_writes_the_same_page(installed):
 def build_packages(folder, *options):
     """Returns the folder into which all of them are unpacked."""
     require(shutil.which("dh") and shutil.which("dh_python3"), "debhelper")
-    tool("dpkg-buildpackage", "--no-sign", *options, cwd=builds.copy_source(folder / "source"))
+    only_line_numbers = {**os.environ, "DEB_CXXFLAGS_APPEND": "-g1"}  # for a faster build
+    tool("dpkg-buildpackage", "--no-sign", *options, cwd=builds.copy_source(folder / "source"), env=only_line_numbers)
     assert tool("git", "status", "--short", cwd=folder / "source") == ""
     for package in folder.glob("*.deb"):
         tool("dpkg-deb", "--extract", package, folder / "root")

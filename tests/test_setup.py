@@ -66,7 +66,7 @@ def test_elsewhere_than_debian_the_packages_are_named(checkout, tmp_path):
 
 
 def test_dist_needs_no_driver(checkout):
-    builds.tool("meson", "setup", "build", "-Doptimization=0", "-Dfamilies=flags", cwd=checkout)
+    builds.tool("meson", "setup", "build", "-Doptimization=0", "-Dfamilies=flags", "-Db_pch=true", cwd=checkout)
     assert re.search(r"starts +OK", builds.tool("meson", "dist", "-C", checkout / "build", env=NO_DRIVER))
     with tarfile.open(checkout / f"build/meson-dist/clmemtest-{builds.VERSION}.tar.xz") as archive:
         assert f"clmemtest-{builds.VERSION}/debian/rules" in archive.getnames()
