@@ -105,8 +105,12 @@ def cross_host_driver(name, destination):
 
 
 def native_program(destination, opencl_library="", kernel_binary=""):
-    """A copy of the program as built with these options."""
-    options = [f"-Dopencl_library={opencl_library}", f"-Dkernel_binary={kernel_binary}"]
+    """A copy of the program as built with these options. Only the families that those tests run, for speed."""
+    options = [
+        "-Dfamilies=flags,alloc,migrate",
+        f"-Dopencl_library={opencl_library}",
+        f"-Dkernel_binary={kernel_binary}",
+    ]
     with exclusive("native") as folder:
         again = ["--reconfigure"] if (folder / "build.ninja").exists() else []
         tool("meson", "setup", folder, *again, *COMMON_OPTIONS, *options)
