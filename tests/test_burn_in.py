@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from support import FAULTY, PROGRAM, faulty_environment, run, run_faulty
+from support import FAULTY, faulty_environment, program_for, run, run_faulty
 
 SMALL = ("--max-memory", "1M")
 
@@ -37,7 +37,8 @@ def test_each_interval_has_a_rate_and_a_temperature(tmp_path):
         pytest.skip("this machine gives no mount namespace")
     # Each round idles for 0.14 s, so these last for several intervals on any machine.
     arguments = ("--library", FAULTY, *SMALL, "--repeat", "25", "ram_retention")
-    done = run(*arguments, command=[*warm, PROGRAM], env=faulty_environment(""))
+    env = faulty_environment("")
+    done = run(*arguments, command=[*warm, program_for(env)], env=env)
     seconds = [int(key[8:-1]) for key, _ in measures(done, r"traffic@\d+s")]
     assert done.statuses == ["pass"] and len(seconds) >= 1 and seconds == sorted(set(seconds))
     assert measures(done, r"temperature@\d+s") == [(f"temperature@{second}s", 61.5) for second in seconds]
