@@ -25,6 +25,16 @@ def test_nothing_loads():
     assert "tried libOpenCL.so.1: it has no platform: clGetPlatformIDs returned CL_PLATFORM_NOT_FOUND_KHR" in done.out
     assert "tried libmali.so: cannot open shared object file" in done.out
     assert re.search(r"\nBail out! no OpenCL device found.*--library.*\n$", done.out)
+    assert "ICD loader" not in done.out
+
+
+def test_registered_driver_that_lacks_its_loader(tmp_path):
+    for name in ("libOpenCL.so.1", "libOpenCL.so"):
+        (tmp_path / name).touch()  # hides the machine's own
+    done = run(QUICK, env=environment(LD_LIBRARY_PATH=str(tmp_path)))
+    if re.search(r"^# library: /|tried \S+: it has no platform", done.out, re.M):
+        pytest.skip("a toolkit on this machine has a library of its own")
+    assert done.code == 3 and "no ICD loader could be opened" in done.lines("detail")[-1]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +42,7 @@ def test_nothing_loads():
 )
 def test_bad_library(library, cause):
     done = run("--library", library, QUICK)
-    assert done.code == 3 and cause in done.out and "libOpenCL" not in done.out
+    assert done.code == 3 and cause in done.out and "libOpenCL" not in done.out and "ICD loader" not in done.out
 
 
 def test_vendor_library_is_found_when_the_loader_has_nothing(tmp_path):

@@ -25,6 +25,7 @@ class Library {
   void use(const ListedDevice& device);
 
   Span<const ListedDevice> devices() const { return {devices_.begin(), devices_.size()}; }
+  bool opened_any() const { return opened_any_; }
 
  private:
   bool try_library(const char* path, Line& why);

@@ -35,6 +35,10 @@ bool Startup::load(Line& why) {
   if (library_.open(options_.library, options_.opencl_version, [&](const Line& cause) { tried.add(cause); }))
     return true;
   for (const Line& cause : tried) tell(Remark::detail, "tried %s", cause.c_str());
+  if (options_.library == nullptr && !library_.opened_any()) {
+    tell(Remark::detail,
+         "no ICD loader could be opened. A registered driver needs one, such as Debian's ocl-icd-libopencl1");
+  }
   why.add(
       "no OpenCL device found. Install the driver and register it in /etc/OpenCL/vendors, or name its "
       "library with --library. "
