@@ -12,7 +12,7 @@ from pathlib import Path
 from support import BUILD, CACHE, ROOT
 
 FOLDERS = BUILD / "other-builds"
-# The precompiled header saves about half of each build's time.
+# The precompiled header shortens each build.
 COMMON_OPTIONS = ("-Dwerror=true", "-Db_pch=true")
 SIZE_LIMIT = 384 * 1024
 VERSION = (ROOT / "VERSION.txt").read_text().strip()
