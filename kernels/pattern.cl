@@ -28,11 +28,12 @@ uint4 pattern_vector(uint4 pattern, uint kind, uint index) {
   return x;
 }
 
-// A work-group takes one stretch, and its items take turns within it. That is coalesced on a GPU, and plain
-// sequential access on a CPU, where a group has one item.
-#define FOR_EACH_VECTOR(i, range)                                                           \
-  for (uint stride = get_local_size(0), stretch = (uint)get_group_id(0) * stride * range.w, \
-            end = min(stretch + stride * range.w, range.z), i = stretch + (uint)get_local_id(0); \
+// On a CPU a group has one work-item, which takes one stretch. On a GPU all items take turns, so that together
+// they go through the memory in order.
+#define FOR_EACH_VECTOR(i, range)                                                          \
+  for (uint alone = get_local_size(0) == 1, stride = alone ? 1 : (uint)get_global_size(0), \
+            i = (uint)get_global_id(0) * (alone ? range.w : 1),                            \
+            end = alone ? min(i + range.w, range.z) : range.z;                             \
        i < end; i += stride)
 
 // Two shifts, because size_t may have only 32 bits.
