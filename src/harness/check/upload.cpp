@@ -64,7 +64,7 @@ class Makers : Unique {
   }
 
   const Pattern pattern_;
-  List<pthread_t, 12> threads_;
+  List<pthread_t, 6> threads_;  // with more, most of the staging would stay in their caches
   Mem block_;
   u64 offset_ = 0;
   std::atomic<u32> slices_untaken_{0};
