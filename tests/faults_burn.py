@@ -14,4 +14,7 @@ FAULTS = [
     Fault("unmap:corrupts", "ram_host_and_device", WRONG, SMALL),
     Fault("no_compiler,read:one_short", "ram_transfers_under_load", WRONG, SMALL),
     Fault("fill:size_4_mib", "speed_fill/largest", WRONG, "--max-memory 32M"),
+    # On a card these have an untimed turn first.
+    Fault("gpu,write:size_4_mib", "speed_upload_*/largest", WRONG, "--max-memory 64M"),
+    Fault("gpu,read:size_4_mib", "speed_download_*/largest", WRONG, "--max-memory 64M"),
 ]

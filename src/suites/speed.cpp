@@ -15,6 +15,17 @@ constexpr u64 cached = 16 * MiB;
 bool with_host(Subject subject) { return subject == upload || subject == download; }
 bool on_device(Subject subject) { return !with_host(subject) && subject != mapping && subject != migration; }
 
+// The first to touch host memory that several cores have just written or checked, and still hold, is slow. So
+// the command has an untimed turn, after which the device needs new data.
+void cross_once(const Case& c, Subject subject, const Mem& mem, const Mem& other) {
+  if (subject == upload) copy(c, mem, other);
+  if (subject == download) copy(c, other, mem);
+  if (subject == mapping) {
+    const Scope scope(c);
+    map(c, mem, CL_MAP_READ);
+  }
+}
+
 // Returns the seconds that the command took, up to its end on the device, as one of `times` in a row.
 double time_command(const Case& c, Subject subject, const Mem& mem, const Mem& other, Queue* last_queue,
                     u64 times) {
@@ -23,7 +34,9 @@ double time_command(const Case& c, Subject subject, const Mem& mem, const Mem& o
   const Source data{c.fresh(subject == filling && large ? solid(static_cast<u32>(c.random.next())) : Mask{})};
   if (subject == upload || subject == device_copy) store(c, other);
   if (subject == migration && c.device.keeps_host_copy) make_resident(c, mem);
-  if (subject == download || subject == mapping || subject == kernel_read || subject == migration)
+  const bool crosses = large && (with_host(subject) || subject == mapping) && !c.device.shares_host_memory;
+  if (crosses) cross_once(c, subject, mem, other);
+  if (crosses || subject == download || subject == mapping || subject == kernel_read || subject == migration)
     store(c, mem, Route::kernel, data);
   const Case timed = c.on(last_queue);
   const Scope scope(timed);
