@@ -146,8 +146,11 @@ def test_keep_going_leaves_no_case(mistake, glob):
         ("create:read_only_bars_host", "flags_read_only_transfers", 1),
         (BAD_RECT, ROUTES, 2),
         ("write:error_swallowed", "transfer_write_errors", 5),
+        ("copy_rect:error_swallowed", "rect_empty_errors", 2),
+        ("create:host_access_dropped", "flags_host_read_only_errors", 1),
+        ("copy:error_swallowed", "transfer_overlap_errors", 1),
     ],
-    ids=["wrong_answer", "clean_refusal", "wrong_data", "accepted_overrun"],
+    ids=["wrong_answer", "clean_refusal", "wrong_data", "accepted_overrun", "empty_region", "barred_host", "overlap"],
 )
 def test_driver_starts_again_only_where_a_failure_can_spoil_a_later_result(switches, test, starts):
     done = run_quick(f"{PIDS},{switches}", test, "alloc_limits")

@@ -27,8 +27,8 @@ enum class Outcome : u8 { pass, fail, skip, crash, timeout };
 
 // How soon after a failed case the driver should be started anew.
 enum class Harm : u8 {
-  none,         // it gave a wrong answer, or refused a call and did nothing
-  later_tests,  // it moved data wrongly, or did what it should have refused
+  none,         // it gave a wrong answer, refused a call and did nothing, or took a harmless illegal one
+  later_tests,  // it moved data wrongly, or took another call that it should have refused
   later_cases,  // it wrote outside its memory, or lost a queue
 };
 

@@ -23,6 +23,14 @@ bool check_status_of(const Case& c, cl_int status, const char* command, CallId c
   return false;
 }
 
+// Carrying out such an illegal call cannot upset a driver: it is an ordinary command within its objects,
+// which only a flag or an overlap forbids, or it makes a view that is never used.
+bool is_harmless(Rule rule) {
+  return rule == Rule::flags_are_checked || rule == Rule::host_access_is_enforced ||
+         rule == Rule::overlap_is_refused || rule == Rule::overlapping_maps_are_refused ||
+         last_call().id == CallId::clCreateSubBuffer;
+}
+
 void check_refusal(const Case& c, cl_int error, const Refusal& refusal, const Line& text) {
   ++c.verdict.checks;
   // A custom device may have error codes of its own.
@@ -32,8 +40,8 @@ void check_refusal(const Case& c, cl_int error, const Refusal& refusal, const Li
   if (error == CL_SUCCESS && refusal.optional)
     return c.test.note("%s, which the device's version allows", text.c_str());
   c.fail(c.test.validation_rule, "%s, not %s", text.c_str(), error_text(refusal.error).c_str());
-  if (error != CL_SUCCESS && !is_out_of_memory(error)) return;
   const Rule rule = c.test.validation_rule;
+  if (error == CL_SUCCESS ? is_harmless(rule) : !is_out_of_memory(error)) return;
   const bool may_overrun =
       rule == Rule::range_is_checked || rule == Rule::pitch_is_checked || rule == Rule::arguments_are_checked;
   c.harms(may_overrun ? Harm::later_cases : Harm::later_tests);
