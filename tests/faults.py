@@ -133,6 +133,7 @@ MAP = [
     Fault("create:use_is_copy", "map_read", POINTER),
     Fault("create:pointer_aligned_down", "map_misaligned_host_ptr", POINTER),
     Fault("map:races", "map_threads_*"),
+    Fault("map:lost", "map_threads_*", "succeeded but returned NULL"),
     Fault("map:corrupts_when_large", "map_large"),
     Fault("map:offsets_24_bits", "map_far_offsets", WRONG, BIG),
     Fault("map:corrupts_when_large", "map_2gib map_4gib", WRONG, FULL),

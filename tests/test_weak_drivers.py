@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from builds import HOST_DRIVER
 from quick_driver import LIBRARY, Running, quick_environment, run_quick
-from support import FAULTY, PROGRAM, listed_tests, run, wait_until
+from support import FAULTY, PROGRAM, listed_tests, run, run_faulty, wait_until
 
 FILL = "sub_fill/plain.inner"
 THREE = ("sub_write", FILL, "sub_map")
@@ -163,3 +163,8 @@ def test_arena_beyond_the_free_memory_does_not_starve_the_tests_and_is_named():
     env = {**quick_environment(""), "HOST_DRIVER_GLOBAL_MEMORY": str(1 << 44), "HOST_DRIVER_MAX_ALLOC": str(1 << 42)}
     done = run(*LIBRARY, *arena, "--full", "--alloc-percent", "1", "--no-fill", "alloc_single_buffer_blocking", env=env)
     assert "by the host's free memory; a smaller --arena leaves more" in done.out
+
+
+def test_no_case_crashes_on_its_way_out_after_its_first_command():
+    done = run_faulty("any:unimplemented", "--max-memory", "4M")
+    assert done.statuses.count("skip") > 400 and done.lines("crash") == []

@@ -19,6 +19,7 @@ struct Visitor {
   Mismatch seen = {};
   Line refusal = {};
   CallId refused = CallId::none;
+  Rule rule = Rule::legal_call_succeeds;  // that the refusal breaks
 
   void check_and_change(u8* bytes) {
     seen.add(compare_bytes(bytes, size, data, range.position()));
@@ -44,6 +45,12 @@ struct Visitor {
     void* bytes = api.clEnqueueMapBuffer(queue->handle, range.handle(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                          narrow(range.offset), size, 0, nullptr, nullptr, &error);
     if (error != CL_SUCCESS) return error;
+    if (bytes == nullptr) {
+      refusal.add("a map succeeded but returned NULL");
+      refused = CallId::clEnqueueMapBuffer;
+      rule = Rule::call_returns_result;
+      return CL_SUCCESS;
+    }
     name_memory(bytes, size, name);
     check_and_change(static_cast<u8*>(bytes));
     error = api.clEnqueueUnmapMemObject(queue->handle, range.handle(), bytes, 0, nullptr, nullptr);
@@ -54,12 +61,11 @@ struct Visitor {
   static void* run(void* self) {
     Visitor& visitor = *static_cast<Visitor*>(self);
     enter_thread(visitor.number);
-    for (u32 round = 0; round < rounds && visitor.seen.wrong == 0; ++round) {
+    for (u32 round = 0; round < rounds && visitor.seen.wrong == 0 && visitor.refusal.empty(); ++round) {
       const cl_int error = visitor.block != nullptr ? visitor.transfer() : visitor.map();
       if (error == CL_SUCCESS) continue;
       visitor.refusal.add("%s returned %s", last_call().text, error_text(error).c_str());
       visitor.refused = last_call().id;
-      break;
     }
     return nullptr;
   }
@@ -90,7 +96,7 @@ void from_threads(const Case& c, Route route, bool sharing) {
   for (const Visitor& visitor : visitors) {
     visitor.queue->last_use = ++c.holdings.clock;
     if (!visitor.refusal.empty() && c.ok()) {
-      c.fail(Rule::legal_call_succeeds, "%s", visitor.refusal.c_str());
+      c.fail(visitor.rule, "%s", visitor.refusal.c_str());
       c.blame(visitor.refused);
     }
     mark_written(c, visitor.range, route);

@@ -23,7 +23,8 @@ Mem image(const Case& c, const Format& format, const Shape& shape, cl_mem_flags 
                       {create_buffer(c, pixels.size, flags, pixels)});
 }
 
-Mem twin(const Case& c, const Mem& mem) { return filled(c, mem.kind().twin(c, mem)); }
+// Once a case is over, `mem` may be a stand-in of any kind.
+Mem twin(const Case& c, const Mem& mem) { return c.ok() ? filled(c, mem.kind().twin(c, mem)) : mem; }
 
 Mem pinned_host(const Case& c, u64 size) {
   return map(c, blank_buffer(c, size, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR), CL_MAP_READ | CL_MAP_WRITE);
