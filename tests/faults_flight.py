@@ -12,6 +12,10 @@ def misses_wait(fault, way):
     return Fault(f"late_kernels,{fault}", f"flight_waits/{way}.read*")
 
 
+def ends_early(call, mistake, name):
+    return Fault(f"late_kernels,{call}:{mistake}", f"flight_wait_lists/{call}", rf"{WRONG}(?s:.*)cause: {name} ")
+
+
 def shrunk(switches, test, call):
     return Fault(switches, test, rf"shrunk to \d operation(?s:.*){call}", "--max-memory 16M --fail-fast")
 
@@ -26,6 +30,8 @@ FAULTS = [
     misses_wait("callback:at_once", "callback"),
     misses_wait("marker:completes_early", "marker"),
     in_case("read:returns_early", "flight_waits", "later_read"),
+    ends_early("svm_migrate", "completes_early", "clEnqueueSVMMigrateMem"),
+    ends_early("fill_image", "waits_for_gates_only", "clEnqueueFillImage"),
     in_case("cache:per_handle", "flight_stale_buffers", r"read_sub\.transfer\.write_other_sub"),
     in_case("cache:per_handle", "flight_stale_buffer_images", r"read_1d_image\.transfer\.write_buffer"),
     in_case("cache:per_handle", "flight_stale_svm", r"read_svm_buffer\.transfer\.write_svm\."),

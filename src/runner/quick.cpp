@@ -92,6 +92,7 @@ arg_values
 arg_limits
 arg_mutable_range
 flight_chains             copy.* kernel.one_queue
+flight_wait_lists         *migrate fill_image
 flight_svm_atomics
 flight_host_small         *.write *.use_host_ptr read_only.write_rect
 flight_reuse_*            size_64.copy

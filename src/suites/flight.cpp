@@ -3,6 +3,7 @@
 
 #include "base/system.hpp"
 #include "suites/common/load.hpp"
+#include "suites/common/samples.hpp"
 #include "suites/common/sites.hpp"
 
 namespace clmemtest {
@@ -254,6 +255,36 @@ void waits(Test& test) {
   }
 }
 
+// A driver may keep to itself what waits for a gate, and go another way once that is on the device. When the
+// command's event is complete, so is the copy that it waited for, and a third queue must see its data.
+void wait_for_running_work(const Case& c, Op op) {
+  const Case other = c.on(add_queue(c));
+  const Case reader = c.on(add_queue(c));
+  idle_then_busy(c, [&](Load& load) {
+    Sample sample(c, op, 4 * KiB);
+    const Mem& operand = sample.from.object != nullptr && !sample.from.on_host() ? sample.from : sample.to;
+    const Mem witness = twin(c, operand);
+    const Mem news = twin(c, operand);
+    load.behind([&] {
+      cl_event last = nullptr;
+      copy(c, witness, news, chained(last));
+      sample.run(other, chained(last));
+      const CallId call = c.verdict.suspect;
+      wait_for(other, last);
+      if (!c.ok()) return;
+      verify(reader, witness, Route::transfer);
+      if (c.verdict.wrong_data) c.blame(call);
+    });
+    sample.conclude(other);
+  });
+}
+
+void wait_lists(Test& test) {
+  for_each_op_case(test, Operands::buffers, &wait_for_running_work);
+  if (test.device.has(images)) for_each_op_case(test, Operands::images, &wait_for_running_work);
+  if (test.device.has(svm_coarse)) for_each_op_case(test, Operands::svm, &wait_for_running_work);
+}
+
 constexpr Row rows[] = {
     {"flight_chains", "long chains of commands keep their order on a busy device, with no wait",
      need::nothing, chains, Rule::commands_keep_order},
@@ -262,6 +293,8 @@ constexpr Row rows[] = {
     {"flight_reuse_images", "an image of any size that is released under pending work keeps its memory",
      need::images, with<reuse, true>, Rule::object_lives_while_used},
     {"flight_waits", "after every way of waiting for a busy device, the data is there", need::nothing, waits},
+    {"flight_wait_lists", "no command ends before one that it waits for on a busy device", need::nothing,
+     wait_lists, Rule::commands_keep_order},
 };
 
 }  // namespace

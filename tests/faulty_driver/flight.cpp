@@ -8,8 +8,12 @@
 //   pin:loses_read_only, pin:loses_files, pin:loses_stack    transfers with such host memory do nothing
 //   pin:first_mapping_only     a transfer ends where the host's mapping does
 //   pin:rows_drift             a rect write from read-only pages leaves no gaps between its rows
-//   late_kernels               correct, but each kernel starts 50 ms late, so that a busy host cannot outlast
-//   it
+//   CALL:waits_for_gates_only  it keeps its wait list only while a user event is unset
+//   late_kernels               correct, but each kernel starts 50 ms late, to outlast a busy host
+//   print_gates                tells who sets each user event
+#include <unistd.h>
+
+#include <atomic>
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -22,6 +26,7 @@ namespace {
 
 cl_icd_dispatch next;
 std::set<cl_command_queue> flushed;
+std::atomic<int> shut_gates;
 
 struct Block {
   void* start;
@@ -132,6 +137,7 @@ void drift(Command& c) {
 }  // namespace
 
 void note_in_flight(Command& command) {
+  if (on(command.call + ":waits_for_gates_only") && shut_gates == 0) command.waits.clear();
   static const std::string pinning = mistake_of("pin");
   if (!pinning.empty() && (command.call == "write" || command.call == "read")) pin(command, pinning);
   if (pinning == "rows_drift" && command.call == "write_rect") drift(command);
@@ -148,6 +154,17 @@ void hook_flight(cl_icd_dispatch& table) {
   next = table;
   if (on("reuse:at_release")) hook_pool(table);
   mend_release(table);
+  table.clCreateUserEvent = [](cl_context context, cl_int* error) {
+    ++shut_gates;
+    return next.clCreateUserEvent(context, error);
+  };
+  table.clSetUserEventStatus = [](cl_event event, cl_int status) {
+    static int gates = 0;
+    if (on("print_gates"))
+      printf("gate %d set by %s\n", ++gates, gettid() == getpid() ? "the test" : "a thread");
+    --shut_gates;
+    return next.clSetUserEventStatus(event, status);
+  };
   if (on("finish:not_after_flush")) {
     table.clFlush = [](cl_command_queue queue) {
       const Guard guard(lock);
