@@ -36,3 +36,18 @@ def test_board_that_is_only_slow_passes():
         return run_faulty("slow_board,amd" if "amd" in name else "slow_board", "--max-memory", "16M", *lengthy, name)
 
     assert [(name, done.out) for name, done in all_at_once(run, names) if done.statuses != ["pass"]] == []
+
+
+def who_set_the_gates(switches):
+    done = run_faulty(f"print_gates,{switches}", "model_buffers/gated_0")
+    assert done.statuses == ["pass"], done.out
+    return re.findall(r"gate \d+ set by (.*)", done.out)
+
+
+def test_episode_whose_gate_was_opened_for_a_slow_call_is_played_again():
+    setters = who_set_the_gates("fill:slow")
+    assert (setters[0], setters[-1]) == ("a thread", "the test")
+
+
+def test_episode_passes_on_a_driver_that_blocks_until_the_gate_opens():
+    assert set(who_set_the_gates("fill:blocks")) == {"a thread"}

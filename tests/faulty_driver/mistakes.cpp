@@ -279,6 +279,11 @@ const std::map<std::string, Replacement> replacements = {
      }},
     {"stuck_bit", [](Command& c) { return with_bad_cells(c, [](char* bytes) { bytes[0x1231] |= 0x10; }); }},
     {"aliased_cells", [](Command& c) { return with_bad_cells(c, alias_cells); }},
+    {"blocks", [](Command& c) {
+       const cl_int error = execute(c);
+       real.clFinish(c.queue);
+       return error;
+     }},
     {"completes_early", complete_early},
     {"returns_early", return_early},
     {"exact_fit_refused", refuse_exact_fit},

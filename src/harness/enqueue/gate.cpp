@@ -55,11 +55,19 @@ void* Gate::watch(void* self) {
     } else if (microseconds(now() - since) > gate.patience_us_ && gate.opening_.exchange(1) == 0) {
       const Untimely untimely;
       enter_thread(watcher_thread);
+      const CallLog::Entry& call = log.newest();
+      since = now();
       api.clSetUserEventStatus(gate.event_, CL_COMPLETE);
+      for (; microseconds(now() - since) < gate.patience_us_ / 4; sleep_for(200e-6)) {
+        gate.freed_a_call_ = call.returned || log.count != count + 1;
+        if (gate.freed_a_call_) break;
+      }
     }
   }
   return nullptr;
 }
+
+void Gate::hurry(double seconds) { patience_us_ = microseconds(seconds); }
 
 void Gate::arm(bool blocking_call) {
   patience_us_ = microseconds(blocking_call ? 0.002 + 4 * seconds_ : 0.025 + 10 * seconds_);

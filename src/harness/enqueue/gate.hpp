@@ -30,6 +30,8 @@ class Gate : Unique {
   // gate once a call has taken far longer than the rehearsal. If it had to for an earlier call, nothing can
   // be shown, and the case is skipped.
   void arm(bool blocking_call = false);
+  // The thread opens the gate once any call has taken so long.
+  void hurry(double seconds);
   // Gives a command that ignores the gate the time to get done.
   void hold();
   // Holds, checks that the command is still waiting, opens the gate, and waits for the command.
@@ -38,6 +40,9 @@ class Gate : Unique {
   void expect_opened(const char* name);
   bool is_shut() const { return opening_ == 0; }
   void open();
+  // After open(): whether the thread was first, and the call in hand then returned at once. One that is only
+  // slow hardly does.
+  bool freed_a_call() const { return freed_a_call_; }
 
  private:
   static void* watch(void* self);
@@ -47,6 +52,7 @@ class Gate : Unique {
   cl_event event_ = nullptr;
   pthread_t thread_ = {};
   bool watched_ = false;
+  bool freed_a_call_ = false;
   std::atomic<u32> patience_us_{0};
   std::atomic<u32> opening_{0};  // exchanging a byte would need libatomic on RISC-V
 };

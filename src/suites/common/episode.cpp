@@ -272,28 +272,59 @@ class Episode {
   bool has_point_ = false;
 };
 
-void play(const Case& c, Style style, unsigned ingredients, size_t steps, Gate* gate) {
-  Episode episode(c, style, ingredients, gate != nullptr ? gate->event() : nullptr);
-  for (size_t step = 0; step < steps; ++step) {
+void take_steps(const Case& c, Episode& episode, size_t steps, const Gate* while_shut = nullptr) {
+  for (size_t step = 0; step < steps && (while_shut == nullptr || while_shut->is_shut()); ++step) {
     const u64 seed = c.random.next();
     if (c.takes_step(step)) episode.perform(seed);
   }
-  if (gate != nullptr) {
-    episode.flush_all();
-    c.test.session.blocks_on_gates = c.test.session.blocks_on_gates || !gate->is_shut();
-    gate->hold();
-    gate->open();
-  }
+}
+
+// False if the gate had to open before the graph was whole. A `hasty` play is given up then.
+bool play_behind(Gate& gate, const Case& c, unsigned ingredients, size_t steps, bool hasty) {
+  Episode episode(c, Style::gated, ingredients, gate.event());
+  take_steps(c, episode, steps, hasty ? &gate : nullptr);
+  episode.flush_all();
+  const bool stayed_shut = gate.is_shut();
+  gate.hold();
+  gate.open();
   episode.check_all();
+  return stayed_shut;
+}
+
+// Some drivers block in a call until the gate opens. To tell that from a slow call by waiting takes seconds,
+// in each worker. So the episode is tried with little patience, and with more, until the gate stays shut or
+// has twice in a row set the same step free. True if the episode is done.
+bool play_hastily(const Case& c, unsigned ingredients, size_t steps) {
+  bool& blocks = c.test.session.blocks_on_gates;
+  const Random start = c.random;
+  u32 freed_step = 0;
+  // A trace is to be the same in each run.
+  for (double patience = 0.02; patience < 1 && !blocks && !tracing() && c.ok(); patience *= 4) {
+    const Scope scope(c);
+    Gate gate(c, 0);
+    gate.hurry(patience);
+    if (play_behind(gate, c, ingredients, steps, true)) return true;
+    const u32 step = gate.freed_a_call() ? c.test.session.pulse.current.steps : 0;
+    blocks = step != 0 && step == freed_step;
+    freed_step = step;
+    c.random = start;
+  }
+  return !c.ok();
 }
 
 }  // namespace
 
 void play_episode(const Case& c, Style style, unsigned ingredients, size_t steps) {
-  if (style != Style::gated) return play(c, style, ingredients, steps, nullptr);
+  if (style != Style::gated) {
+    Episode episode(c, style, ingredients, nullptr);
+    take_steps(c, episode, steps);
+    return episode.check_all();
+  }
   // Nothing but events may be released while a user event is unset.
+  ingredients &= ~with_releases;
+  if (play_hastily(c, ingredients, steps)) return;
   Gate gate(c, 0);
-  play(c, style, ingredients & ~with_releases, steps, &gate);
+  if (!play_behind(gate, c, ingredients, steps, false)) c.test.session.blocks_on_gates = true;
 }
 
 }  // namespace clmemtest
