@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from faults import EARLY
 from faults_order import FAULTS
 from support import listed_tests, run_faulty
 
@@ -36,6 +37,13 @@ def test_board_that_is_only_slow_passes():
         return run_faulty("slow_board,amd" if "amd" in name else "slow_board", "--max-memory", "16M", *lengthy, name)
 
     assert [(name, done.out) for name, done in all_at_once(run, names) if done.statuses != ["pass"]] == []
+
+
+def test_one_stall_does_not_hide_a_blocking_call_that_returns_early():
+    cases = {"read": "order_blocking_buffers/read", "usm_copy": "usm_order/host.blocking_copy"}
+    for call, case in cases.items():
+        done = run_faulty(f"{call}:stalls_once_returns_early", case)
+        assert done.statuses == ["fail"] and EARLY in done.out, done.out
 
 
 def who_set_the_gates(switches):

@@ -121,8 +121,11 @@ void blocking_call(const Case& c, Op op, const Place& place) {
   const bool writes = op == Op::write || op == Op::write_rect || op == Op::write_image;
   if (writes && c.device.claimed_version < 220)
     return c.skip("before OpenCL 2.2 a blocking write only has to take a copy of the data");
-  Trial trial(c, op, place, other_queue(c));
-  trial.expect_it_to_wait(trial.earlier_work(c.queue), true);
+  Queue* queue = other_queue(c);
+  in_two_trials(c, [&] {
+    Trial trial(c, op, place, queue);
+    trial.expect_it_to_wait(trial.earlier_work(c.queue), true);
+  });
 }
 
 using Mode = void (*)(const Case&, Op, const Place&);

@@ -166,52 +166,62 @@ void two_devices(Test& test) {
   });
 }
 
+enum : u8 { copying, blocking_copy, filling };
+
+void waits_for_gate(const Case& c, Usm type, size_t command) {
+  const Mem to = usm(c, type, 4 * KiB);
+  const Mem from = usm(c, type, 4 * KiB);
+  const auto enqueue = [&](const EnqueueOptions& options) {
+    command == filling ? fill(c, to, c.fresh(), 4, options) : copy(c, to, from, options);
+  };
+  const double seconds = rehearse(c, [&] { enqueue(default_options); });
+  store(c, from);
+  cl_event done = nullptr;
+  Gate gate(c, seconds);
+  gate.arm(command == blocking_copy);
+  enqueue(blocking(command == blocking_copy).after(gate.event()).signal(done).reusing_arguments());
+  command == blocking_copy ? gate.expect_opened("copy") : gate.let_through(done, "command");
+  verify(c, to, Route::direct);
+}
+
 void order(Test& test) {
-  enum : u8 { copying, blocking_copy, filling };
   for_each_case(test, {"copy", "blocking_copy", "fill"}, [](const Case& c, Usm type, size_t command) {
-    const Mem to = usm(c, type, 4 * KiB);
-    const Mem from = usm(c, type, 4 * KiB);
-    const auto enqueue = [&](const EnqueueOptions& options) {
-      command == filling ? fill(c, to, c.fresh(), 4, options) : copy(c, to, from, options);
-    };
-    const double seconds = rehearse(c, [&] { enqueue(default_options); });
-    store(c, from);
-    cl_event done = nullptr;
-    Gate gate(c, seconds);
-    gate.arm(command == blocking_copy);
-    enqueue(blocking(command == blocking_copy).after(gate.event()).signal(done).reusing_arguments());
-    command == blocking_copy ? gate.expect_opened("copy") : gate.let_through(done, "command");
-    verify(c, to, Route::direct);
+    in_two_trials(c, [&] { waits_for_gate(c, type, command); });
   });
 }
 
+enum : u8 { source, target, argument, unused };
+
+void free_behind_gate(const Case& c, Usm type, size_t role) {
+  const Mem to = usm(c, type, 4 * KiB);
+  const Mem from = usm(c, type, 4 * KiB);
+  const Mem bystander = usm(c, type, 4 * KiB);
+  const auto enqueue = [&](const EnqueueOptions& options) {
+    (role == argument ? copy_by_kernel : copy)(c, to, from, options);
+  };
+  enqueue(default_options);  // a driver may compile here
+  const double seconds = rehearse(c, [&] { enqueue(default_options); });
+  store(c, from);
+  Gate gate(c, seconds);
+  enqueue(non_blocking().after(gate.event()));
+  gate.arm(true);
+  if (role == unused) {
+    release(c, bystander);
+    gate.open();
+  } else {
+    free_when_unused(c, role == target ? to : from);
+    gate.expect_opened("free");
+  }
+  // It is likely to get the place of what was freed.
+  const Mem successor = usm(c, type, 4 * KiB);
+  verify(c, role == target ? from : to);
+  verify(c, successor);
+}
+
 void frees(Test& test) {
-  enum : u8 { source, target, argument, unused };
   for_each_case(test, {"source", "target", "argument", "unused"}, [](const Case& c, Usm type, size_t role) {
     if (role == argument && !can_run(c, kernels::copy_bytes)) return c.skip("%s", lack_text(compiler));
-    const Mem to = usm(c, type, 4 * KiB);
-    const Mem from = usm(c, type, 4 * KiB);
-    const Mem bystander = usm(c, type, 4 * KiB);
-    const auto enqueue = [&](const EnqueueOptions& options) {
-      (role == argument ? copy_by_kernel : copy)(c, to, from, options);
-    };
-    enqueue(default_options);  // a driver may compile here
-    const double seconds = rehearse(c, [&] { enqueue(default_options); });
-    store(c, from);
-    Gate gate(c, seconds);
-    enqueue(non_blocking().after(gate.event()));
-    gate.arm(true);
-    if (role == unused) {
-      release(c, bystander);
-      gate.open();
-    } else {
-      free_when_unused(c, role == target ? to : from);
-      gate.expect_opened("free");
-    }
-    // It is likely to get the place of what was freed.
-    const Mem successor = usm(c, type, 4 * KiB);
-    verify(c, role == target ? from : to);
-    verify(c, successor);
+    in_two_trials(c, [&] { free_behind_gate(c, type, role); });
   });
 }
 

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "command.hpp"
 
@@ -118,6 +119,13 @@ cl_int return_early(Command& c) {
     real.clSetUserEventStatus(delay, CL_COMPLETE);
   }).detach();
   return error;
+}
+
+// Stands for a busy host, which holds up the first call that has a wait list.
+cl_int stall_once_and_return_early(Command& c) {
+  static bool stalled = false;
+  if (!c.waits.empty() && !std::exchange(stalled, true)) usleep(500000);
+  return return_early(c);
 }
 
 cl_int refuse_exact_fit(Command& c) {
@@ -286,6 +294,7 @@ const std::map<std::string, Replacement> replacements = {
      }},
     {"completes_early", complete_early},
     {"returns_early", return_early},
+    {"stalls_once_returns_early", stall_once_and_return_early},
     {"exact_fit_refused", refuse_exact_fit},
     {"long_sides_refused", [](Command& c) { return std::max({c.region[0], c.region[1], c.region[2]}) > 65535 ? CL_OUT_OF_RESOURCES : execute(c); }},
     {"2_to_8_mib_refused", [](Command& c) { return c.region[0] >= 2 * MiB && c.region[0] <= 8 * MiB ? CL_OUT_OF_RESOURCES : execute(c); }},

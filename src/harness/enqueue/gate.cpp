@@ -7,10 +7,16 @@ namespace clmemtest {
 namespace {
 
 constexpr u32 watcher_thread = 99;
-constexpr int trials = 8;
 
 u32 microseconds(double seconds) {
   return static_cast<u32>(min(static_cast<u64>(seconds * 1e6), 1000000000));
+}
+
+void in_trials(const Case& c, int count, Callback<void()> trial) {
+  for (int i = 0; i < count && c.ok(); ++i) {
+    const Scope scope(c);
+    trial();
+  }
 }
 
 }  // namespace
@@ -25,11 +31,10 @@ double rehearse(const Case& c, Callback<void()> enqueue) {
 }
 
 void in_several_trials(const Case& c, void (*trial)(const Case&)) {
-  for (int i = 0; i < trials && c.ok(); ++i) {
-    const Scope scope(c);
-    trial(c);
-  }
+  in_trials(c, 8, [&] { trial(c); });
 }
+
+void in_two_trials(const Case& c, Callback<void()> trial) { in_trials(c, 2, trial); }
 
 Gate::Gate(const Case& c, double seconds) : c_(c), seconds_(seconds) {
   if (!c.ok()) return;

@@ -17,6 +17,8 @@ double rehearse(const Case& c, Callback<void()> enqueue);
 // For a test whose verdict rests on one gate. While that is shut, a busy host may give the driver's threads
 // no turn, and a command that ignores the gate then seems to wait.
 void in_several_trials(const Case& c, void (*trial)(const Case&));
+// For each case about a blocking call: if a busy host holds that up, it seems to wait for the gate.
+void in_two_trials(const Case& c, Callback<void()> trial);
 
 class Gate : Unique {
  public:
