@@ -99,7 +99,7 @@ def spaced(parts: list[list[str]]) -> list[str]:
 def rounds_for(failure: Failure, steps: list[Step]) -> int:
     """A race needs luck, unless a gate decides it. Each round makes its objects anew, so those must be small."""
     verbs = {step.verb for step in steps}
-    by_timing = re.search("wait|order", failure.rule) and failure.kind == "data" and "gate" not in verbs
+    by_timing = re.search("wait|order|while-used", failure.rule) and failure.kind == "data" and "gate" not in verbs
     small = all(step.arguments[2].number < LARGE for step in steps if step.verb in ("clCreateBuffer", "clSVMAlloc"))
     return ROUNDS if small and (by_timing or "joined" in verbs) else 0
 
