@@ -52,6 +52,7 @@ PLANTED = [
     ("argument:read_late", "arg_launches/value.held"),
     ("compiler:slice_dropped", "kernel_3d_image_writes"),
     ("late_kernels,callback:at_once", "flight_waits/callback.read"),
+    ("reuse:at_release", "flight_reuse_buffers"),
     ("pin:loses_read_only", "flight_host_small"),
     ("pin:loses_stack", "flight_host_small"),
     ("lines:read_invalidates", "flight_neighbours_at_once"),
@@ -104,6 +105,12 @@ def test_the_top_says_what_is_wrong_and_only_the_kernel_in_use_is_there(planted)
     assert re.search(r"Portable Computing Language.* flags-keep-data\. .*since OpenCL 1.0.* expected 0x.., got 0x", top)
     assert re.findall(r"kernel void (\w+)", source) == ["copy_bytes_v1"]
     assert "CL_MEM_READ_WRITE" in source and "pattern_vector" not in source
+
+
+def test_a_race_keeps_the_load_that_decides_it(tmp_path):
+    """This fault always shows on the idle device too, as a race does by luck."""
+    program = reproduce(traced(tmp_path, "read:corrupts", "flight_waits/callback.read"))
+    assert "clEnqueueNDRangeKernel" in program.source
 
 
 def test_a_hang(tmp_path):

@@ -9,15 +9,6 @@
 namespace clmemtest {
 namespace {
 
-// A case runs on the idle device, which tells how much work keeps it busy, and then behind that work.
-void idle_then_busy(const Case& c, Callback<void(Load&)> body) {
-  Load load(c);
-  for (size_t pass = 0; pass < 2; ++pass) {
-    const Scope scope(c);
-    body(load);
-  }
-}
-
 struct Hop {
   const char* name;
   Way way;

@@ -136,8 +136,7 @@ void by_turns(const Case& c, const Neighbours& sort, u64 width) {
 // While the device's writes are pending the host stores beside them. A driver that invalidates whole cache
 // lines, or writes back more than it was to, loses those stores.
 void at_once(const Case& c, const Neighbours& sort, u64 width) {
-  Load load(c);
-  for (size_t pass = 0; pass < 2; ++pass) {
+  idle_then_busy(c, [&](Load& load) {
     const bool in_buffers = sort.site == Site::use_host_buffer;
     const Mem mem = memory_in(c, in_buffers ? Site::host : sort.site, stripes * width);
     const Mem news = memory_in(c, sort.site == Site::fine_svm ? sort.site : Site::buffer, width);
@@ -155,7 +154,7 @@ void at_once(const Case& c, const Neighbours& sort, u64 width) {
     drain(c);
     for (const Mem& target : targets) verify(c, target, Route::direct);
     for (u64 i = 1; i < stripes; i += 2) verify(c, mem.part(i * width, width), Route::direct);
-  }
+  });
 }
 
 void neighbours(Test& test, bool together) {

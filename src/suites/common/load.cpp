@@ -7,6 +7,7 @@ namespace {
 
 constexpr u64 largest_piece = 512 * KiB;  // llvmpipe cuts a loop off after 65535 turns
 constexpr u64 most_pieces = 200;
+constexpr u64 traced_pieces = 16;
 constexpr double long_piece = 0.0005;
 
 }  // namespace
@@ -37,7 +38,10 @@ Load::Load(const Case& c) : c_(c), piece_(blank_ballast(c)) {
   piece_.size = KiB;
   rehearse(c, work);
   // A trace is to be the same in each run, so there the work has a fixed size.
-  if (tracing()) piece_.size = most;
+  if (tracing()) {
+    piece_.size = most;
+    pieces_ = traced_pieces;
+  }
   const Untimely untimely;
   while (piece_seconds_ < long_piece && piece_.size < most && c.ok()) {
     piece_.size = min(8 * piece_.size, most);
@@ -50,9 +54,18 @@ void Load::behind(Callback<void()> act) {
   flush(c_);
   const double start = now();
   act();
-  if (pieces_ != 0) return;
   const double wanted = 0.001 + 3 * (now() - start);
-  pieces_ = tracing() ? 16 : clamp(static_cast<u64>(wanted / (piece_seconds_ + 1e-6)), 1, most_pieces);
+  const u64 enough = clamp(static_cast<u64>(wanted / (piece_seconds_ + 1e-6)), 1, most_pieces);
+  // Idle and busy passes take turns.
+  pieces_ = pieces_ != 0 ? 0 : tracing() ? traced_pieces : enough;
+}
+
+void idle_then_busy(const Case& c, Callback<void(Load&)> body) {
+  Load load(c);
+  for (size_t pass = 0; pass < (tracing() ? 3 : 2); ++pass) {
+    const Scope scope(c);
+    body(load);
+  }
 }
 
 }  // namespace clmemtest

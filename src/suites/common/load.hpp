@@ -18,8 +18,7 @@ class Load : Unique {
   // Times a piece of work on the case's queue, and leaves that finished.
   explicit Load(const Case& c);
 
-  // Calls `act` with the case's queue busy. The first time is a rehearsal on the idle queue; from then on the
-  // work lasts several times as long as that took.
+  // Calls `act` behind this pass's work, if it has any.
   void behind(Callback<void()> act);
 
  private:
@@ -28,5 +27,9 @@ class Load : Unique {
   double piece_seconds_ = 0;
   u64 pieces_ = 0;
 };
+
+// A case runs on the idle device, and then behind work that lasts several times as long as that took.
+// In a trace a busy pass comes first as well, so that a reproducer has the work on its side.
+void idle_then_busy(const Case& c, Callback<void(Load&)> body);
 
 }  // namespace clmemtest
