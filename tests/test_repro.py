@@ -52,7 +52,7 @@ PLANTED = [
     ("argument:read_late", "arg_launches/value.held"),
     ("compiler:slice_dropped", "kernel_3d_image_writes"),
     ("late_kernels,callback:at_once", "flight_waits/callback.read"),
-    ("reuse:at_release", "flight_reuse_buffers"),
+    ("late_kernels,reuse:at_release", "flight_reuse_buffers"),
     ("pin:loses_read_only", "flight_host_small"),
     ("pin:loses_stack", "flight_host_small"),
     ("lines:read_invalidates", "flight_neighbours_at_once"),
@@ -111,6 +111,10 @@ def test_a_race_keeps_the_load_that_decides_it(tmp_path):
     """This fault always shows on the idle device too, as a race does by luck."""
     program = reproduce(traced(tmp_path, "read:corrupts", "flight_waits/callback.read"))
     assert "clEnqueueNDRangeKernel" in program.source
+
+
+def test_a_use_after_release_is_tried_several_times(planted):
+    assert "round < 10" in planted("late_kernels,reuse:at_release", "flight_reuse_buffers").source
 
 
 def test_a_hang(tmp_path):
