@@ -139,7 +139,7 @@ def test_without_destructor_callbacks_only_their_own_test_fails():
     patterns = ["flags_*use_host_ptr", "transfer_own_host_ptr", "sub_outlives_parent", "life_*", "cmdbuf_holds_*"]
     done = run_faulty("destructor:refused", *SMALL, *patterns)
     assert done.named("fail") == ["life_destructor_callbacks"]
-    assert set(done.named("skip")) == set(listed_tests("life_host_ptr_reuse", "life_leak_[bs]*"))
+    assert set(done.named("skip")) == set(listed_tests("life_host_ptr_reuse", "life_leak_[bs]*")), done.out
 
 
 def test_fill_that_keeps_its_patterns_pointer_fails_only_the_test_about_that():

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from faults import EARLY
 from faults_order import FAULTS
-from support import listed_tests, run_faulty
+from support import FAULTY, faulty_environment, listed_tests, run, run_faulty
 
 
 def all_at_once(function, items):
@@ -15,13 +15,13 @@ def all_at_once(function, items):
 
 
 def test_faults_of_order_and_lifetime_are_caught():
-    def run(fault):
+    def attempt(fault):
         cases = [f"{test}/{fault.telling_case}" for test in fault.tests.split()]
         return run_faulty(f"slow_board,{fault.switches}", *fault.options.split(), *cases)
 
     missed = [
         (fault.switches, name, result.status, result.reason)
-        for fault, done in all_at_once(run, FAULTS)
+        for fault, done in all_at_once(attempt, FAULTS)
         for name, result in done.results.items()
         if result.status != "fail" or not re.search(fault.message, result.text)
     ]
@@ -33,10 +33,10 @@ def test_board_that_is_only_slow_passes():
     # Further places in a wait list, and most loops for leaks, would take minutes.
     lengthy = ["--exclude=order_*/*_of_*", "--exclude=life_leak_small_*/[!f]*", "--exclude=life_leak_large_*/[!fs]*"]
 
-    def run(name):
+    def attempt(name):
         return run_faulty("slow_board,amd" if "amd" in name else "slow_board", "--max-memory", "16M", *lengthy, name)
 
-    assert [(name, done.out) for name, done in all_at_once(run, names) if done.statuses != ["pass"]] == []
+    assert [(name, done.out) for name, done in all_at_once(attempt, names) if done.statuses != ["pass"]] == []
 
 
 def test_one_stall_does_not_hide_a_blocking_call_that_returns_early():
@@ -44,6 +44,12 @@ def test_one_stall_does_not_hide_a_blocking_call_that_returns_early():
     for call, case in cases.items():
         done = run_faulty(f"{call}:stalls_once_returns_early", case)
         assert done.statuses == ["fail"] and EARLY in done.out, done.out
+
+
+def test_a_late_thread_does_not_hide_a_release_that_frees_too_soon():
+    env = faulty_environment("destructor:at_release", LD_PRELOAD=str(FAULTY.with_name("liblate_threads.so")))
+    done = run("--library", FAULTY, "--max-memory", "16M", "life_release_in_use_buffers/copy", env=env)
+    assert done.statuses == ["fail"] and "was destroyed while" in done.out, done.out
 
 
 def who_set_the_gates(switches):

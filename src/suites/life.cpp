@@ -57,16 +57,15 @@ bool release_behind(const Case& c, Op op, const Ballast& ballast) {
   const Mem weight = buffer(c, min(c.budget.share(8), 4 * MiB));
   const Case busy = c.on(add_queue(c));
   cl_event ballast_done = nullptr;
-  {
-    Gate gate(c, 0);
-    gate.arm();
-    for (u32 i = 0; i < ballast.copies; ++i) {
-      EnqueueOptions options = non_blocking().after(ballast.gated && i == 0 ? gate.event() : nullptr);
-      if (i + 1 == ballast.copies) options.signal(ballast_done);
-      copy(busy, weight, weight.part(weight.size / 2, weight.size / 2), options);
-    }
-    sample.run(busy, non_blocking());
+  Gate gate(c, 0);
+  gate.arm();
+  for (u32 i = 0; i < ballast.copies; ++i) {
+    EnqueueOptions options = non_blocking().after(ballast.gated && i == 0 ? gate.event() : nullptr);
+    if (i + 1 == ballast.copies) options.signal(ballast_done);
+    copy(busy, weight, weight.part(weight.size / 2, weight.size / 2), options);
   }
+  sample.run(busy, non_blocking());
+  gate.open();
   release(c, doomed);
   expect_alive(c, doomed, Word("the %s", op_name(op)).c_str(), ballast_done);
   const bool was_pending = !is_complete(c, ballast_done);

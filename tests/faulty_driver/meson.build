@@ -12,6 +12,7 @@ shared_library('faulty_driver',
   override_options: ['optimization=0'],
 )
 
+shared_library('late_threads', 'late_threads.cpp', dependencies: cpp.find_library('dl', required: false))
 shared_library('played_heap', 'played_heap.cpp', dependencies: cpp.find_library('dl', required: false))
 shared_library('xrt_memory', 'xrt_memory.cpp', dependencies: cpp.find_library('dl', required: false))
 

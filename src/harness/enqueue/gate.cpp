@@ -111,9 +111,21 @@ void Gate::open() {
   if (opening_.exchange(1) == 0) {
     const Untimely unless_the_thread_was_first;
     check(c_, api.clSetUserEventStatus(event_, CL_COMPLETE));
+  } else {
+    join();
   }
-  if (watched_) pthread_join(thread_, nullptr);
   event_ = nullptr;
+}
+
+void Gate::join() {
+  if (watched_) pthread_join(thread_, nullptr);
+  watched_ = false;
+}
+
+// Waiting in open() for the thread to wake would give the commands behind the gate the time to get done.
+Gate::~Gate() {
+  open();
+  join();
 }
 
 }  // namespace clmemtest

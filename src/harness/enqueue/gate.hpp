@@ -24,7 +24,7 @@ class Gate : Unique {
  public:
   // `seconds` is what the command under test took when it was rehearsed.
   Gate(const Case& c, double seconds);
-  ~Gate() { open(); }
+  ~Gate();
 
   cl_event event() const { return event_; }
 
@@ -48,6 +48,7 @@ class Gate : Unique {
 
  private:
   static void* watch(void* self);
+  void join();
 
   const Case c_;
   const double seconds_;
