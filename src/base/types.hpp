@@ -116,10 +116,10 @@ class Callback<Result(Args...)> {
 };
 
 // Base of the types whose destructor undoes something.
-struct Unique {
-  Unique() = default;
-  Unique(const Unique&) = delete;
-  Unique& operator=(const Unique&) = delete;
+struct NonCopyable {
+  NonCopyable() = default;
+  NonCopyable(const NonCopyable&) = delete;
+  NonCopyable& operator=(const NonCopyable&) = delete;
 };
 
 }  // namespace clmemtest

@@ -7,13 +7,13 @@ namespace clmemtest {
 
 // Writes text until its buffer is full. Each call to the driver is written down, and printf would cost more
 // than many of them do.
-class Pen {
+class TextWriter {
  public:
-  explicit Pen(Span<char> buffer) : at_(buffer.begin()), end_(buffer.end() - 1) {}
+  explicit TextWriter(Span<char> buffer) : at_(buffer.begin()), end_(buffer.end() - 1) {}
 
-  Pen& put(const char* text);
-  Pen& put(const Name& name);
-  Pen& number(u64 value, u32 base = 10);
+  TextWriter& put(const char* text);
+  TextWriter& put(const Name& name);
+  TextWriter& number(u64 value, u32 base = 10);
   // Ends the string, and returns that end.
   char* finish();
 
@@ -23,6 +23,6 @@ class Pen {
 };
 
 // "(queue1, buffer2, ...)". `output` names the event or the sub-devices that the call is to make.
-void write_arguments(Pen& pen, const char* letters, const u64* arguments, const Name& output);
+void write_arguments(TextWriter& writer, const char* letters, const u64* arguments, const Name& output);
 
 }  // namespace clmemtest

@@ -47,7 +47,7 @@ cl_version extension_version(Span<u8> list, const char* name) {
   return 0;
 }
 
-u64 when(bool condition, u64 features) { return condition ? features : 0; }
+u64 when(bool condition, u64 capabilities) { return condition ? capabilities : 0; }
 
 u32 claimed_version(cl_platform_id platform, cl_device_id device) {
   u32 version = parse_version(device_text(device, CL_DEVICE_VERSION).c_str());
@@ -95,7 +95,7 @@ void add_limits(cl_device_id device, Facts& facts) {
   facts.max_image_buffer = size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
 }
 
-u64 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) {
+u64 core_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensions) {
   const auto flag = [&](cl_device_info what) { return device_value<cl_bool>(device, what) != CL_FALSE; };
   const auto queues = device_value<cl_bitfield>(device, CL_DEVICE_QUEUE_PROPERTIES);
   const auto svm = facts.version >= 200 ? device_value<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) : 0;
@@ -115,11 +115,11 @@ u64 core_features(cl_device_id device, const Facts& facts, Span<u8> extensions) 
          when(facts.version >= 120 && has_word(extensions, "cl_amd_copy_buffer_p2p"), peer_copies);
 }
 
-u64 language_features(cl_device_id device, const Facts& facts, Span<u8> extensions) {
-  const u64 features = when(has_word(extensions, "cl_khr_3d_image_writes"), image_3d_writes) |
-                       when(has_word(extensions, "cl_khr_int64_base_atomics"), long_atomics);
-  if (facts.version < 200) return features;
-  return features |
+u64 language_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensions) {
+  const u64 capabilities = when(has_word(extensions, "cl_khr_3d_image_writes"), image_3d_writes) |
+                           when(has_word(extensions, "cl_khr_int64_base_atomics"), long_atomics);
+  if (facts.version < 200) return capabilities;
+  return capabilities |
          when(
              facts.claimed_version < 300 || device_value<cl_bool>(device, CL_DEVICE_PIPE_SUPPORT) != CL_FALSE,
              pipes) |
@@ -134,7 +134,7 @@ cl_device_id root_of(cl_device_id device) {
   return device;
 }
 
-u64 multi_device_features(cl_platform_id platform, cl_device_id device, const Devices& all) {
+u64 multi_device_capabilities(cl_platform_id platform, cl_device_id device, const Devices& all) {
   cl_bitfield offers = 0;
   api.clGetPlatformInfo(platform, ext::platform_command_buffer_capabilities, sizeof offers, &offers, nullptr);
   bool syncs = true;
@@ -142,28 +142,28 @@ u64 multi_device_features(cl_platform_id platform, cl_device_id device, const De
     syncs = syncs && (other == device || lists_device(device, ext::device_sync_device_count,
                                                       ext::device_sync_devices, root_of(other)));
   }
-  const auto capabilities = device_value<cl_bitfield>(device, ext::device_command_buffer_capabilities);
+  const auto offered = device_value<cl_bitfield>(device, ext::device_command_buffer_capabilities);
   return multi_device_recording |
-         when((capabilities & ext::capability_multiple_queue) != 0, multi_queue_recording) |
+         when((offered & ext::capability_multiple_queue) != 0, multi_queue_recording) |
          when(syncs || (offers & ext::platform_universal_sync) != 0, cross_device_sync) |
          when((offers & ext::platform_remap_queues) != 0, remapping) |
          when((offers & ext::platform_automatic_remap) != 0, automatic_remapping);
 }
 
-u64 command_buffer_features(cl_device_id device, cl_version version) {
-  const auto capabilities = device_value<cl_bitfield>(device, ext::device_command_buffer_capabilities);
+u64 command_buffer_capabilities(cl_device_id device, cl_version version) {
+  const auto offered = device_value<cl_bitfield>(device, ext::device_command_buffer_capabilities);
   const auto queues = device_value<cl_bitfield>(device, ext::device_supported_queue_properties);
-  const bool any_order = (capabilities & ext::capability_out_of_order) != 0 ||
-                         (queues & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  const bool any_order =
+      (offered & ext::capability_out_of_order) != 0 || (queues & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   return command_buffers | when(version != 0, command_buffer_version_known) |
          when(version >= ext::svm_commands_since, recorded_svm) | when(any_order, recorded_out_of_order) |
          when(version >= ext::captured_arguments_since, captured_arguments) |
          when(version >= ext::retained_operands_since, retained_operands) |
          when(version >= ext::ordered_replays_since, queued_replays) |
-         when((capabilities & ext::capability_simultaneous_use) != 0, simultaneous_use | queued_replays);
+         when((offered & ext::capability_simultaneous_use) != 0, simultaneous_use | queued_replays);
 }
 
-u64 usm_features(cl_device_id device, cl_version version) {
+u64 usm_capabilities(cl_device_id device, cl_version version) {
   const auto reaches = [&](cl_device_info what) {
     return (device_value<cl_bitfield>(device, what) & ext::usm_access) != 0;
   };
@@ -175,7 +175,7 @@ u64 usm_features(cl_device_id device, cl_version version) {
 }
 
 // Of the extensions that bring other kinds of memory.
-u64 memory_features(cl_device_id device, const Facts& facts, Span<u8> extensions, Span<u8> versions) {
+u64 memory_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensions, Span<u8> versions) {
   static constexpr struct {
     const char* name;
     u32 needs_version;
@@ -189,13 +189,14 @@ u64 memory_features(cl_device_id device, const Facts& facts, Span<u8> extensions
                 {"cl_arm_import_memory", 120, ext::arm_commands_since, arm_import_commands},
                 {"cl_khr_image2d_from_buffer", 120, 0, images_from_buffers}};
   constexpr const char* usm = "cl_intel_unified_shared_memory";
-  u64 features = has_word(extensions, usm) ? usm_features(device, extension_version(versions, usm)) : 0;
+  u64 capabilities =
+      has_word(extensions, usm) ? usm_capabilities(device, extension_version(versions, usm)) : 0;
   for (const auto& [name, needs_version, since, feature] : offers) {
     if (facts.version >= needs_version && has_word(extensions, name) &&
         extension_version(versions, name) >= since)
-      features |= feature;
+      capabilities |= feature;
   }
-  return features;
+  return capabilities;
 }
 
 bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena, Facts& facts,
@@ -207,28 +208,29 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
   facts.vendor = vendor_of(platform);
   add_limits(device, facts);
   if (!query_list(device, CL_DEVICE_EXTENSIONS, arena, extensions, why)) return false;
-  facts.features = core_features(device, facts, extensions) | language_features(device, facts, extensions);
+  facts.capabilities =
+      core_capabilities(device, facts, extensions) | language_capabilities(device, facts, extensions);
   // XRT has none of these extensions, and prints an error when it is asked for their versions.
   if (facts.version < 120 || facts.vendor == Vendor::xilinx) return true;
 
   if (!query_list(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, arena, versions, why)) return false;
-  facts.features |= memory_features(device, facts, extensions, versions);
+  facts.capabilities |= memory_capabilities(device, facts, extensions, versions);
   if (!has_word(extensions, "cl_khr_command_buffer")) return true;
 
   facts.command_buffer_version = extension_version(versions, "cl_khr_command_buffer");
   facts.recording_queue_properties = device_value<cl_bitfield>(device, ext::device_required_queue_properties);
-  facts.features |= command_buffer_features(device, facts.command_buffer_version);
+  facts.capabilities |= command_buffer_capabilities(device, facts.command_buffer_version);
   if (extension_version(versions, "cl_khr_command_buffer_mutable_dispatch") >= ext::update_arrays_since)
-    facts.features |= mutable_dispatch;
+    facts.capabilities |= mutable_dispatch;
   if (has_word(extensions, "cl_khr_command_buffer_multi_device"))
-    facts.features |= multi_device_features(platform, device, all);
+    facts.capabilities |= multi_device_capabilities(platform, device, all);
   return true;
 }
 
 void narrow_to(Facts& facts, const Facts& other) {
   facts.version = static_cast<u32>(min(facts.version, other.version));
   facts.claimed_version = static_cast<u32>(min(facts.claimed_version, other.claimed_version));
-  facts.features &= other.features;
+  facts.capabilities &= other.capabilities;
   facts.custom = facts.custom || other.custom;
   facts.keeps_host_copy = facts.keeps_host_copy || other.keeps_host_copy;
   facts.cpu = facts.cpu && other.cpu;
@@ -246,8 +248,8 @@ void narrow_to(Facts& facts, const Facts& other) {
 
 }  // namespace
 
-const char* lack_text(u64 features) {
-  switch (static_cast<Feature>(features & (0U - features))) {
+const char* lack_text(u64 capabilities) {
+  switch (static_cast<Capability>(capabilities & (0U - capabilities))) {
     case images: return "no image support";
     case images_3d: return "no 3D images";
     case out_of_order_queues: return "no out-of-order queues";

@@ -9,7 +9,7 @@ namespace clmemtest {
 constexpr size_t most_devices = 16;
 using Devices = List<cl_device_id, most_devices>;
 
-enum Feature : u64 {
+enum Capability : u64 {
   images = 1ULL << 0,
   images_3d = 1ULL << 1,
   out_of_order_queues = 1ULL << 2,
@@ -56,12 +56,12 @@ enum Feature : u64 {
 };
 
 // Names the first of `features`, as the reason for a skip.
-const char* lack_text(u64 features);
+const char* lack_text(u64 capabilities);
 
 struct Facts {
   u32 version = 0;          // whose calls may be used; 120 is 1.2
   u32 claimed_version = 0;  // the device's, or that of --opencl-version
-  u64 features = 0;
+  u64 capabilities = 0;
   Vendor vendor = Vendor::other;
   bool cpu = false;
   bool custom = false;           // it takes no OpenCL C, and has no minimum limits
@@ -81,7 +81,7 @@ struct Facts {
   cl_version command_buffer_version = 0;
   cl_command_queue_properties recording_queue_properties = 0;
 
-  bool has(u64 wanted) const { return (features & wanted) == wanted; }
+  bool has(u64 wanted) const { return (capabilities & wanted) == wanted; }
 };
 
 // What every one of the devices claims, with `assumed_version` for its own unless that is 0. Borrows the

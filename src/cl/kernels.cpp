@@ -37,8 +37,8 @@ constexpr KernelId add_words{&buffer_file, "add_words_v1"};
 constexpr KernelId follow_pointers{&buffer_file, "follow_pointers_v1"};
 constexpr KernelId image_fill{&image_file, "image_fill_v1"};
 constexpr KernelId image_check{&image_file, "image_check_v1"};
-constexpr const KernelId* route_list[] = {&pattern_fill, &pattern_check, &copy_bytes};
-constexpr KernelList routes = route_list;
+constexpr const KernelId* path_list[] = {&pattern_fill, &pattern_check, &copy_bytes};
+constexpr KernelList paths = path_list;
 }  // namespace kernels
 
 Span<const u8> embedded_kernel_binary() {
@@ -98,7 +98,7 @@ Programs::Met& Programs::meet(const char* name) const {
     if (met.name == name) return met;
   }
   if (!from_binary_ || whole_ == nullptr) return met_.add({name, false, false});
-  const Untimely once_for_each_worker;
+  const TimingDependent once_for_each_worker;
   cl_int error = CL_SUCCESS;
   cl_kernel kernel = api.clCreateKernel(whole_, name, &error);
   if (error == CL_SUCCESS) api.clReleaseKernel(kernel);
@@ -113,7 +113,7 @@ bool Programs::is_first_launch(const KernelId& id) {
 }
 
 bool Programs::offers(KernelList list, Line& why) const {
-  if (const u64 lacking = (host_byte_order | (from_binary_ ? u64{0} : compiler)) & ~facts_->features;
+  if (const u64 lacking = (host_byte_order | (from_binary_ ? u64{0} : compiler)) & ~facts_->capabilities;
       lacking != 0) {
     why.add("%s", lack_text(lacking));
     return false;

@@ -26,7 +26,7 @@ namespace kernels {
 extern const KernelId pattern_fill, pattern_check, pattern_recheck, pattern_invert, fold_records, copy_bytes,
     add_words, follow_pointers, image_fill, image_check;
 // Those that put data into a buffer and check it there.
-extern const KernelList routes;
+extern const KernelList paths;
 }  // namespace kernels
 
 // The binary that the build put into the program; most have none.

@@ -23,7 +23,7 @@ pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 thread_local u32 last_number = 0;
 u32 last_lasting_number = 0;
 
-struct Lock : Unique {
+struct Lock : NonCopyable {
   Lock() { pthread_mutex_lock(&mutex); }
   ~Lock() { pthread_mutex_unlock(&mutex); }
 };

@@ -33,7 +33,7 @@ void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, con
   groups_[static_cast<size_t>(Group::roots)] = roots;
 }
 
-Supply Platform::partition(Group group, Devices& devices, Line& why) const {
+Availability Platform::partition(Group group, Devices& devices, Line& why) const {
   cl_device_id root = groups_[static_cast<size_t>(Group::alone)][0];
   cl_device_partition_property scheme[] = {CL_DEVICE_PARTITION_EQUALLY, 0, 0};
   bool offered = contexts_[0].facts.version >= 120;
@@ -51,7 +51,7 @@ Supply Platform::partition(Group group, Devices& devices, Line& why) const {
   }
   if (!offered || !offers_scheme(root, scheme[0])) {
     why.add("no sub-devices by %s", group == Group::equal ? "equal partition" : "this affinity domain");
-    return Supply::lacking;
+    return Availability::lacking;
   }
 
   cl_device_id made[1024] = {};
@@ -63,7 +63,7 @@ Supply Platform::partition(Group group, Devices& devices, Line& why) const {
         count == 0 ? CL_DEVICE_PARTITION_FAILED : api.clCreateSubDevices(root, scheme, count, made, nullptr);
   if (error != CL_SUCCESS) {
     why.add("clCreateSubDevices returned %s", error_text(error).c_str());
-    return error == CL_DEVICE_PARTITION_FAILED ? Supply::lacking : Supply::broken;
+    return error == CL_DEVICE_PARTITION_FAILED ? Availability::lacking : Availability::broken;
   }
   // From all over the device: neighbours often share their memory.
   const u64 stride = divide_up(count, most_sub_devices);
@@ -74,7 +74,7 @@ Supply Platform::partition(Group group, Devices& devices, Line& why) const {
       api.clReleaseDevice(made[i]);
     }
   }
-  return Supply::available;
+  return Availability::available;
 }
 
 void Platform::find_peers(Devices& devices) const {
@@ -88,24 +88,24 @@ void Platform::find_peers(Devices& devices) const {
   }
 }
 
-Supply Platform::find(Group group, Devices& devices, Line& why) {
+Availability Platform::find(Group group, Devices& devices, Line& why) {
   if (group == Group::several) {
     if (groups_[static_cast<size_t>(Group::roots)].size() >= 2) return find(Group::roots, devices, why);
     Line cause;
-    const Supply supply = find(Group::equal, devices, cause);
-    if (supply != Supply::available) why.add("one device only, and %s", cause.c_str());
-    return supply;
+    const Availability availability = find(Group::equal, devices, cause);
+    if (availability != Availability::available) why.add("one device only, and %s", cause.c_str());
+    return availability;
   }
   Devices& known = groups_[static_cast<size_t>(group)];
   if (known.empty() && group == Group::peers) find_peers(known);
   if (known.size() < 2 && (group == Group::roots || group == Group::peers)) {
     why.add("the platform has no second device%s",
             group == Group::peers ? " with cl_amd_copy_buffer_p2p" : "");
-    return Supply::lacking;
+    return Availability::lacking;
   }
-  const Supply supply = known.empty() ? partition(group, known, why) : Supply::available;
+  const Availability availability = known.empty() ? partition(group, known, why) : Availability::available;
   devices = known;
-  return supply;
+  return availability;
 }
 
 // On an FPGA the kernel binary is an image too, and has the banks if no other is given.
@@ -126,14 +126,14 @@ bool Platform::load_image(Context& context, Line& why) const {
   return loaded;
 }
 
-Supply Platform::open(const Devices& devices, Context*& context, Line& why) {
+Availability Platform::open(const Devices& devices, Context*& context, Line& why) {
   for (Context& known : contexts_) {
     context = &known;
-    if (same(known.devices, devices)) return Supply::available;
+    if (same(known.devices, devices)) return Availability::available;
   }
   Context made;
   made.devices = devices;
-  if (!gather_facts(id_, devices, setup_.version, *arena_, made.facts, why)) return Supply::broken;
+  if (!gather_facts(id_, devices, setup_.version, *arena_, made.facts, why)) return Availability::broken;
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               reinterpret_cast<cl_context_properties>(id_), 0};
   cl_int error = CL_SUCCESS;
@@ -143,7 +143,7 @@ Supply Platform::open(const Devices& devices, Context*& context, Line& why) {
     // A driver need not put devices together: AMD's refuses with an allocation failure.
     const bool may_refuse =
         devices.size() > 1 && (is_out_of_memory(error) || error == CL_DEVICE_NOT_AVAILABLE);
-    return may_refuse ? Supply::lacking : Supply::broken;
+    return may_refuse ? Availability::lacking : Availability::broken;
   }
   // Images and binaries are for the chosen device. A context of others that refuses the image is of no use,
   // and one that refuses the binary just has no kernels.
@@ -152,17 +152,17 @@ Supply Platform::open(const Devices& devices, Context*& context, Line& why) {
   context = &contexts_.last();
   if (!load_image(*context, why)) {
     contexts_.truncate(contexts_.size() - 1);
-    return chosen ? Supply::broken : Supply::lacking;
+    return chosen ? Availability::broken : Availability::lacking;
   }
   context->programs.attach(context->handle, &context->devices, &context->facts);
   Line refusal;
   if (setup_.kernel_binary.size() != 0 && !context->programs.load_binary(setup_.kernel_binary, refusal) &&
       chosen) {
     why.add("the kernel binary is unusable: %s", refusal.c_str());
-    return Supply::broken;
+    return Availability::broken;
   }
   correct_claims(*context);
-  return Supply::available;
+  return Availability::available;
 }
 
 }  // namespace clmemtest

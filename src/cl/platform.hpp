@@ -23,7 +23,7 @@ enum class Group : u8 {
 };
 
 // Whether something is there, rightly absent, or absent through an error.
-enum class Supply : u8 { available, lacking, broken };
+enum class Availability : u8 { available, lacking, broken };
 
 struct Context {
   cl_context handle = nullptr;
@@ -50,11 +50,11 @@ class Platform {
   // `roots` starts with the chosen device.
   void attach(cl_platform_id id, const Devices& roots, Arena* arena, const Setup& setup);
 
-  Supply find(Group group, Devices& devices, Line& why);
-  Supply open(const Devices& devices, Context*& context, Line& why);
+  Availability find(Group group, Devices& devices, Line& why);
+  Availability open(const Devices& devices, Context*& context, Line& why);
 
  private:
-  Supply partition(Group group, Devices& devices, Line& why) const;
+  Availability partition(Group group, Devices& devices, Line& why) const;
   void find_peers(Devices& devices) const;
   bool load_image(Context& context, Line& why) const;
 

@@ -26,7 +26,7 @@ thread_local struct {
   const char* next_kind;
   u32 next_number;
   u32 number;
-  u32 untimely;
+  u32 timing_dependent;
 } this_thread;
 
 CallLog& current_log() { return shared_log != nullptr ? *shared_log : unshared_log; }
@@ -36,18 +36,18 @@ size_t index_of(CallId id) { return 2 * static_cast<size_t>(id < CallId::none ? 
 const char* signature_of(CallId id) { return packed_entry<calls>(index_of(id) + 1); }
 
 // One write for each line, so that threads do not mix theirs and a crash leaves no half.
-void write_trace_line(Callback<void(Pen&)> write) {
+void write_trace_line(Callback<void(TextWriter&)> write) {
   char line[longest_trace_line];
-  Pen pen({line, sizeof line - 1});
-  if (this_thread.untimely != 0) pen.put("~ ");
-  if (this_thread.number != 0) pen.put("@").number(this_thread.number).put(" ");
-  write(pen);
-  char* end = pen.finish();
+  TextWriter writer({line, sizeof line - 1});
+  if (this_thread.timing_dependent != 0) writer.put("~ ");
+  if (this_thread.number != 0) writer.put("@").number(this_thread.number).put(" ");
+  write(writer);
+  char* end = writer.finish();
   *end++ = '\n';
   if (!write_all(trace_fd, line, end - line)) current_log().trace_error = errno;
 }
 
-Name name_for(const char* kind) { return this_thread.untimely != 0 ? Name{kind, 0} : new_name(kind); }
+Name name_for(const char* kind) { return this_thread.timing_dependent != 0 ? Name{kind, 0} : new_name(kind); }
 
 template <class T>
 T* pointer_in(u64 word) {
@@ -123,12 +123,12 @@ void trace(const char* format, ...) {
   va_start(arguments, format);
   text.add_list(format, arguments);
   va_end(arguments);
-  write_trace_line([&](Pen& pen) { pen.put(printable(text.c_str()).c_str()); });
+  write_trace_line([&](TextWriter& writer) { writer.put(printable(text.c_str()).c_str()); });
 }
 
-Untimely::Untimely() { ++this_thread.untimely; }
+TimingDependent::TimingDependent() { ++this_thread.timing_dependent; }
 
-Untimely::~Untimely() { --this_thread.untimely; }
+TimingDependent::~TimingDependent() { --this_thread.timing_dependent; }
 
 CallRecord::CallRecord(CallId id, const u64* arguments)
     : signature_(strchr(signature_of(id), ':') - 1), arguments_(arguments) {
@@ -136,9 +136,9 @@ CallRecord::CallRecord(CallId id, const u64* arguments)
   result_ = name_for_result(id, *signature_, arguments);
   if (const char* output = strpbrk(letters, "ed"); output != nullptr && arguments[output - letters] != 0)
     output_ = *output == 'e' ? name_for("event") : lasting_name("subdevice");
-  const auto write = [&](Pen& pen) {
-    if (result_.kind != nullptr) pen.put(result_).put(" = ");
-    write_arguments(pen.put(call_name(id)), letters, arguments, output_);
+  const auto write = [&](TextWriter& writer) {
+    if (result_.kind != nullptr) writer.put(result_).put(" = ");
+    write_arguments(writer.put(call_name(id)), letters, arguments, output_);
   };
 
   CallLog& log = current_log();
@@ -147,9 +147,9 @@ CallRecord::CallRecord(CallId id, const u64* arguments)
   entry_->error = CL_SUCCESS;
   entry_->thread = this_thread.number;
   entry_->id = id;
-  Pen pen(entry_->text);
-  write(pen);
-  pen.finish();
+  TextWriter writer(entry_->text);
+  write(writer);
+  writer.finish();
   if (tracing()) write_trace_line(write);
   // Before the call: once it is over, another thread may get the same address for a new object.
   if (*letters == '-') count_reference(pointer_in<void>(arguments[0]), -1);

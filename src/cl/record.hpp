@@ -54,9 +54,9 @@ bool tracing();
 PRINTF_LIKE(1) void trace(const char* format, ...);
 
 // While one exists, this thread's calls depend on timing. The trace marks them, and they use up no names.
-struct Untimely : Unique {
-  Untimely();
-  ~Untimely();
+struct TimingDependent : NonCopyable {
+  TimingDependent();
+  ~TimingDependent();
 };
 
 // One call, from just before it until it has returned.

@@ -32,7 +32,7 @@ bool is_xilinx_card(cl_device_id device) {
 }
 
 // A queue and one object, for a trial before the tests.
-struct Trial : Unique {
+struct Trial : NonCopyable {
   explicit Trial(const Context& context)
       : queue(api.clCreateCommandQueue(context.handle, context.devices[0], 0, &error)) {}
   ~Trial() {
@@ -131,7 +131,7 @@ void correct_claims(Context& context) {
     note().add("it claims to share the host's memory, but is a PCIe card");
   }
   if (facts.has(images) && !xilinx_images_work(context)) {
-    facts.features &= ~(images | images_3d);
+    facts.capabilities &= ~(images | images_3d);
     note().add("it claims images, but cannot make one");
   }
 }

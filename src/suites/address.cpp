@@ -13,7 +13,7 @@ Mem addressed_buffer(const Case& c, u64 size, cl_mem_flags flags) {
   return pointer.object != nullptr ? mem : filled(c, mem);
 }
 
-// The addresses are asked for once. They must outlast each route to the buffers, and each move to another
+// The addresses are asked for once. They must outlast each path to the buffers, and each move to another
 // device.
 void as_arguments(Test& test) {
   for_each(test, placements, [](const Case& c, cl_mem_flags placement) {
@@ -23,16 +23,16 @@ void as_arguments(Test& test) {
     const Case sides[] = {c, c.on(queues[queues.size() - 1])};
     const Mem targets[] = {address_of(sides[0], to), address_of(sides[1], to)};
     const Mem sources[] = {address_of(sides[0], from), address_of(sides[1], from)};
-    for (size_t turn = 0; turn < count_of(all_routes); ++turn) {
+    for (size_t turn = 0; turn < count_of(all_paths); ++turn) {
       const Case& there = sides[turn % 2];
       const Mem target = targets[turn % 2].from(2001 * turn);
       const Mem source = sources[turn % 2].part(77 * turn, 2000);
       Kernel(there, kernels::copy_bytes).arg(target).arg(source).range(source.size).arg(0, 0, 0, 0).launch();
       track_copy(c, target, source);
-      mark_written(c, to, Route::kernel);
+      mark_written(c, to, Path::kernel);
       finish(there);
-      verify(c, to, all_routes[turn]);
-      store(c, from, all_routes[turn]);
+      verify(c, to, all_paths[turn]);
+      store(c, from, all_paths[turn]);
     }
   });
 }
@@ -43,12 +43,13 @@ void as_stored_pointers(Test& test) {
     const Mem nodes = another();
     const Mem payloads[] = {another(), another()};
     const cl_ulong list[] = {word_of(payloads[0].pointer()), word_of(payloads[1].pointer())};
-    walk_pointers(c, nodes, payloads,
-                  [&](Kernel& kernel) { kernel.tell(ext::kernel_device_pointers, list, sizeof list); });
+    walk_pointers(c, nodes, payloads, [&](Kernel& kernel) {
+      kernel.set_exec_info(ext::kernel_device_pointers, list, sizeof list);
+    });
   });
 }
 
-constexpr Needs need_addresses = need::feature(device_addresses | host_sized_pointers);
+constexpr Needs need_addresses = need::capability(device_addresses | host_sized_pointers);
 
 constexpr Row rows[] = {
     {"arg_address", "an address in a buffer stays good as a kernel's argument",

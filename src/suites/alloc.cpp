@@ -44,7 +44,7 @@ Mem make(const Case& c, const Place& place, Sort sort, u64 size) {
 
 // An earlier run with this seed may have left the very data that is about to be written.
 void poison(const Case& c, const Mem& mem, bool kernels) {
-  if (mem.is(buffer_kind) && kernels) return store(c, mem, Route::kernel);
+  if (mem.is(buffer_kind) && kernels) return store(c, mem, Path::kernel);
   if (c.device.version < 120 || c.device.keeps_host_copy) return upload(c, mem, false);
   mem.is(buffer_kind) ? fill(c, mem, c.fresh(), pixel) : fill_pixels(c, mem, box_of(mem), c.fresh());
 }
@@ -53,20 +53,20 @@ void poison(const Case& c, const Mem& mem, bool kernels) {
 void verify_through_buffer(const Case& c, const Mem& image) {
   const Scope scope(c);
   const Mem slab = blank_buffer(c, round_up(image.size / 64, unit));
-  store(c, slab, Route::kernel);
+  store(c, slab, Path::kernel);
   for (Mem rest = image; rest.size != 0 && c.ok();) {
     const Mem piece = first_piece(rest, slab.size);
     copy(c, slab, piece);
-    Mismatch mismatch = inspect(c, slab.part(0, piece.size), Route::kernel);
+    Mismatch mismatch = inspect(c, slab.part(0, piece.size), Path::kernel);
     mismatch.first += piece.offset;
-    judge(c, piece, Route::kernel, mismatch);
+    conclude_comparison(c, piece, Path::kernel, mismatch);
     rest = rest.from(piece.size);
   }
 }
 
 // Returns the bytes that were held at once.
 u64 hold(const Case& c, const Place& place, Sort sort, bool blocks, u64 size, u64 parts) {
-  const bool kernels = !c.test.settings.no_execute && place.kernels_reach && can_run(c, kernels::routes);
+  const bool kernels = !c.test.settings.no_execute && place.kernels_reach && can_run(c, kernels::paths);
 
   List<Mem, most_objects> objects;
   u64 held = 0;
@@ -80,7 +80,7 @@ u64 hold(const Case& c, const Place& place, Sort sort, bool blocks, u64 size, u6
     c.progress(++steps, 2 * parts + 1);
     if (c.test.settings.no_fill) {
       // One use, since allocation may be lazy.
-      store(c, mem.from(mem.size - pixel), Route::transfer);
+      store(c, mem.from(mem.size - pixel), Path::transfer);
       continue;
     }
     poison(c, mem, kernels);
@@ -90,11 +90,11 @@ u64 hold(const Case& c, const Place& place, Sort sort, bool blocks, u64 size, u6
     if (!c.ok()) break;
     c.progress(++steps, 2 * parts + 1);
     if (c.test.settings.no_fill) {
-      verify(c, mem.from(mem.size - pixel), Route::transfer);
+      verify(c, mem.from(mem.size - pixel), Path::transfer);
     } else if (sort == written_image && kernels) {
       verify_through_buffer(c, mem);
     } else {
-      verify(c, mem, c.test.settings.no_execute || !place.kernels_reach ? Route::transfer : Route::kernel);
+      verify(c, mem, c.test.settings.no_execute || !place.kernels_reach ? Path::transfer : Path::kernel);
     }
   }
   return held;
@@ -121,7 +121,7 @@ void allocate_in(const Case& c, const Place& place, Count count, Sort sort, bool
   // The same for a smaller size, so that each object shrinks too: a driver may refuse the largest.
   const u64 parts = count == single ? 1 : clamp(divide_up(target, largest), 4, most_objects);
   // Their build is no part of the rate.
-  if (!settings.no_execute && place.kernels_reach) can_run(c, kernels::routes);
+  if (!settings.no_execute && place.kernels_reach) can_run(c, kernels::paths);
   const double start = now();
   u64 reached = 0;
   const auto attempt = [&](u64 size) {

@@ -20,7 +20,7 @@ void in_a_row(Test& test, const char* name, Callback<void(Logger&)> change, u32 
       Pool pool(c, launches + 1);
       Logger logger(c, pool);
       {
-        Gate gate(c, rehearse(c, [&] { logger.launch(); }));
+        Gate gate(c, seconds_to_run(c, [&] { logger.launch(); }));
         if (pace != held) gate.open();
         EnqueueOptions options = non_blocking().after(gate.event());
         options.flush = pace == flushed;
@@ -108,7 +108,7 @@ void rebinding(Test& test) {
       logger.set(argument, 0);
     });
     rounds_of(test, {"rewritten.%s", argument_names[argument]}, [&](Logger& logger) {
-      store(logger.c, logger.operand(argument), host_route(logger.c.random.below(3)));
+      store(logger.c, logger.operand(argument), host_path(logger.c.random.below(3)));
     });
   }
   if (test.device.version >= 110) rounds_of(test, "sub_buffers", change_some, inner_buffer);
@@ -154,7 +154,7 @@ void rebinding_images(const Case& c) {
     const Pattern data = c.fresh();
     kernel.at(0).arg(to).range(8, 0, y).arg(data.start, data.salt, ~0U, 0).launch();
     track(c, to.part(y * 8 * cell, 8 * cell), {data});
-    mark_written(c, to, Route::kernel);
+    mark_written(c, to, Path::kernel);
   }
   for (const Mem& mem : pool) verify(c, mem);
 }

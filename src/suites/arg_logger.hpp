@@ -30,7 +30,7 @@ struct Pool {
   Pool(const Case& c, u32 launches, Mem (*make)(const Case&, u64) = plain_buffer) : values{c.fresh()} {
     for (u32 i = 0; i < choices; ++i) {
       memory[output][i] = filled(c, make(c, head_size + launches * entry_size));
-      store(c, memory[output][i].part(0, sizeof(u32)), Route::transfer, repeated(0));
+      store(c, memory[output][i].part(0, sizeof(u32)), Path::transfer, repeated(0));
       memory[input][i] = filled(c, make(c, head_size));
       memory[constant][i] = buffer(c, head_size);
     }
@@ -99,7 +99,7 @@ struct Logger {
                            : track_copy(c, part, operand(from).part(cell, cell));
     }
     track(c, entry.part(2 * cell, cell), pool.value_data(chosen[value]));
-    mark_written(c, to, Route::kernel);
+    mark_written(c, to, Path::kernel);
   }
 
   Mem& operand(Argument argument) const { return pool.memory[argument][chosen[argument]]; }

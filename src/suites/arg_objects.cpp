@@ -68,7 +68,7 @@ struct Launcher {
 
   void conclude() {
     const Case& c = logger.c;
-    c.queue->last_use = ++c.holdings.clock;
+    c.queue->last_use = ++c.resources.clock;
     c.verdict.suspect = call;
     if (error != CL_SUCCESS)
       c.fail(Rule::legal_call_succeeds, "%s returned %s", call_name(call), error_text(error).c_str());
@@ -95,7 +95,7 @@ void from_threads(Test& test) {
       const auto launcher = [&](u32 number) { return Launcher(sharing ? c : c.on(add_queue(c)), number); };
       Launcher launchers[] = {launcher(1), launcher(2), launcher(3), launcher(4)};
       List<pthread_t, count_of(launchers)> threads;
-      test.session.pulse.slow = 1;  // the first launch may compile
+      test.session.worker_status.slow = 1;  // the first launch may compile
       for (Launcher& each : launchers) {
         pthread_t thread = {};
         if (c.ok() && pthread_create(&thread, nullptr, Launcher::run, &each) != 0)
@@ -180,7 +180,7 @@ constexpr Row rows[] = {
     {"arg_threads", "four threads launch one kernel, each with an object of its own", logs | need::rules(110),
      from_threads, Rule::calls_are_thread_safe},
     {"arg_mutable_arguments", "a recorded kernel's arguments are updated between replays",
-     logs | need::feature(mutable_dispatch), mutable_arguments, Rule::update_changes_dispatch},
+     logs | need::capability(mutable_dispatch), mutable_arguments, Rule::update_changes_dispatch},
 };
 
 }  // namespace

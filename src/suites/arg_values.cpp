@@ -36,7 +36,7 @@ void pass(const Case& c, Kernel& kernel, const Mem& to, u64 size, u64 first = 0)
 
 void launch_into(const Case& c, Kernel& kernel, const Mem& to) {
   kernel.launch(c, one_item);
-  mark_written(c, to, Route::kernel);
+  mark_written(c, to, Path::kernel);
 }
 
 // See kernels/values.cl.

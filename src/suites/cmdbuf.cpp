@@ -85,15 +85,15 @@ class Pipeline {
   void run_frame(const Recording& recording) {
     const Scope scope(c_);
     const Addition addition = fresh_addition(c_, false);
-    store(c_, frames_[0], Route::direct, addition.a);
-    store(c_, frames_[1], Route::direct, addition.b);
+    store(c_, frames_[0], Path::direct, addition.a);
+    store(c_, frames_[1], Path::direct, addition.b);
     cl_event written[2] = {};
     for (size_t i = 0; i < 2; ++i)
       copy(c_.on(recording.queues[i % recording.queues.size()]), inputs_[i], frames_[i], chained(written[i]));
     cl_event done = written[0];
     replay(c_, recording, chained(done).after(written[1]));
     track(c_, result_, addition.sum);
-    mark_written(c_, result_, Route::copy);
+    mark_written(c_, result_, Path::copy);
     const Mem mapping = map(c_, result_, CL_MAP_READ, blocking().after(done));
     verify(c_, mapping);
     unmap(c_, mapping);
@@ -212,12 +212,12 @@ void honours_wait_list(const Case& c) {
   const Recording recording = start_recording(c, queues_for(c, one_queue));
   copy(c, to, from, recorded(recording));
   finalize(c, recording);
-  Gate gate(c, rehearse(c, [&] { replay_and_wait(c, recording); }));
+  Gate gate(c, seconds_to_run(c, [&] { replay_and_wait(c, recording); }));
   cl_event last = gate.event();
   copy(c, from, later, chained(last));
   gate.arm();
   replay(c, recording, chained(last));
-  gate.let_through(last, "command buffer");
+  gate.expect_waiting_then_open(last, "command buffer");
   copy(c, to, from, predicted());
   verify(c, to);
 }
@@ -226,11 +226,11 @@ void honours_wait_list(const Case& c) {
 void empty_honours_wait_list(const Case& c) {
   const Recording recording = start_recording(c, queues_for(c, one_queue));
   finalize(c, recording);
-  Gate gate(c, rehearse(c, [&] { replay_and_wait(c, recording); }));
+  Gate gate(c, seconds_to_run(c, [&] { replay_and_wait(c, recording); }));
   cl_event last = gate.event();
   gate.arm();
   replay(c, recording, chained(last));
-  gate.let_through(last, "command buffer");
+  gate.expect_waiting_then_open(last, "command buffer");
 }
 
 // The command buffer holds its operands, and may run on another queue of the same kind.
@@ -291,13 +291,13 @@ void errors(Test& test) {
       });
 }
 
-constexpr Needs base = need::feature(command_buffers | command_buffer_version_known);
+constexpr Needs base = need::capability(command_buffers | command_buffer_version_known);
 constexpr Needs adding = base | need::kernel(kernels::add_words);
-constexpr Needs on_two_queues = adding | need::feature(multi_device_recording | multi_queue_recording);
+constexpr Needs on_two_queues = adding | need::capability(multi_device_recording | multi_queue_recording);
 constexpr Needs on_all_devices =
-    adding | need::feature(multi_device_recording | cross_device_sync) | need::several;
-constexpr Needs explicitly = need::feature(remapping);
-constexpr Needs automatically = need::feature(remapping | automatic_remapping);
+    adding | need::capability(multi_device_recording | cross_device_sync) | need::several;
+constexpr Needs explicitly = need::capability(remapping);
+constexpr Needs automatically = need::capability(remapping | automatic_remapping);
 
 // clang-format off
 #define OP_ROW(op, needs) \
@@ -314,27 +314,27 @@ constexpr Row rows[] = {
     OP_ROW(fill_image, need::images),
     OP_ROW(image_to_buffer, need::images),
     OP_ROW(buffer_to_image, need::images),
-    OP_ROW(svm_copy, need::feature(svm_coarse | recorded_svm)),
-    OP_ROW(svm_fill, need::feature(svm_coarse | recorded_svm)),
+    OP_ROW(svm_copy, need::capability(svm_coarse | recorded_svm)),
+    OP_ROW(svm_fill, need::capability(svm_coarse | recorded_svm)),
     {"cmdbuf_fill_patterns", "a fill's pattern is captured at recording", base, fill_patterns,
      Rule::recording_captures_arguments},
     {"cmdbuf_kernel_arguments", "a kernel's arguments are captured at recording",
-     base | need::kernels | need::feature(captured_arguments), captures_arguments,
+     base | need::kernels | need::capability(captured_arguments), captures_arguments,
      Rule::recording_captures_arguments},
     {"cmdbuf_wait_list", "a replay honours its wait list", base, with<in_several_trials, honours_wait_list>,
      Rule::commands_keep_order},
     {"cmdbuf_empty_wait_list", "the replay of an empty command buffer honours its wait list", base,
      with<in_several_trials, empty_honours_wait_list>, Rule::commands_keep_order},
     {"cmdbuf_holds_operands", "a replay on a substitute queue works after an operand's release",
-     base | need::feature(retained_operands), outlives_and_moves, Rule::object_lives_while_used},
+     base | need::capability(retained_operands), outlives_and_moves, Rule::object_lives_while_used},
     {"cmdbuf_replays", "3000 replays, each waited for, each leave their trace", base,
      with<many_replays, true>},
     {"cmdbuf_replays_queued", "3000 replays, enqueued back to back, each leave their trace",
-     base | need::feature(queued_replays), with<many_replays, false>},
+     base | need::capability(queued_replays), with<many_replays, false>},
     {"cmdbuf_pipeline_one_queue", "60 frames through a recorded pipeline of 16 tiles", adding,
      with<pipeline, one_queue>},
     {"cmdbuf_pipeline_out_of_order", "a recorded pipeline on an out-of-order queue",
-     adding | need::feature(out_of_order_queues | recorded_out_of_order), with<pipeline, any_order>},
+     adding | need::capability(out_of_order_queues | recorded_out_of_order), with<pipeline, any_order>},
     {"cmdbuf_pipeline_two_queues", "a recorded pipeline, dealt to two queues of one device", on_two_queues,
      with<pipeline, two_queues>},
     {"cmdbuf_pipeline_all_devices", "a recorded pipeline, dealt to all devices", on_all_devices,

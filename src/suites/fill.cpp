@@ -13,7 +13,7 @@ void sweep(Test& test, u32 pattern_size) {
     };
     const Mem mem = buffer(c, whole(cut.to) + whole(cut.size) + cut.tail, placement_in_turn(cut.turn));
     fill(c, mem.part(whole(cut.to), whole(cut.size)), c.fresh(), pattern_size);
-    verify(c, mem, host_route(cut.turn));
+    verify(c, mem, host_path(cut.turn));
   });
 }
 
@@ -36,7 +36,7 @@ void nearly_uniform(Test& test) {
 
 void patterns_are_copied(const Case& c) {
   const Mem mem = buffer(c, 200 * 256);
-  Gate gate(c, rehearse(c, Op::fill));
+  Gate gate(c, seconds_to_run(c, Op::fill));
   gate.arm();
   for (u32 i = 0; i < 200; ++i) {
     fill(c, mem.part(i * 256, 128), c.fresh(), largest_type(c.device) >> i % 7,
@@ -50,7 +50,7 @@ void one_call(const Case& c, u64 size, u32 pattern_size) {
   const Mem mem = buffer(c, size);
   fill(c, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), c.fresh(), pattern_size);
   // Across a bus, a map would have to pin as much host memory.
-  verify(c, mem, c.device.shares_host_memory ? Route::map : Route::transfer);
+  verify(c, mem, c.device.shares_host_memory ? Path::map : Path::transfer);
 }
 
 void large(Test& test) {
@@ -118,7 +118,7 @@ constexpr Row rows[] = {
     SIZE_ROW(16, need::v1_2),
     SIZE_ROW(32, need::v1_2),
     SIZE_ROW(64, need::v1_2),
-    SIZE_ROW(128, need::v1_2 | need::feature(long_integers)),
+    SIZE_ROW(128, need::v1_2 | need::capability(long_integers)),
     {"fill_nearly_uniform", "fills with zeros, with one byte, and with one odd word", need::v1_2,
      nearly_uniform},
     {"fill_pattern_reuse", "a fill's pattern may be reused before the fill has run", need::v1_2,

@@ -22,25 +22,25 @@ void kernel_uses(Test& test, cl_mem_flags access, cl_mem_flags placement) {
                           ? create_buffer(c, size, access | placement, host(c, size), untouched)
                           : buffer(c, size, access | placement);
       // The second round shows a device that keeps an old copy, or that drops what its kernel does not write.
-      for (const Route host_route : {Route::transfer, Route::map}) {
-        if (access != write_only) verify(c, mem, Route::kernel);
-        if (access != read_only) store(c, host_route == Route::map ? mem.from(size / 2) : mem, Route::kernel);
-        verify(c, mem, host_route);
-        store(c, mem, host_route);
+      for (const Path host_path : {Path::transfer, Path::map}) {
+        if (access != write_only) verify(c, mem, Path::kernel);
+        if (access != read_only) store(c, host_path == Path::map ? mem.from(size / 2) : mem, Path::kernel);
+        verify(c, mem, host_path);
+        store(c, mem, host_path);
       }
-      verify(c, mem, access != write_only ? Route::kernel : Route::copy);
+      verify(c, mem, access != write_only ? Path::kernel : Path::copy);
     });
   }
 }
 
 void host_ignores_access(Test& test, cl_mem_flags access) {
   for (const NamedFlags& placement : placements) {
-    for (const Route route : {Route::transfer, Route::map, Route::copy, Route::rect}) {
-      run_case(test, {"%s.%s", placement.name, route_name(route)}, [&](const Case& c) {
+    for (const Path path : {Path::transfer, Path::map, Path::copy, Path::rect}) {
+      run_case(test, {"%s.%s", placement.name, path_name(path)}, [&](const Case& c) {
         const Mem mem = buffer(c, 5003, access | placement.flags);
-        verify(c, mem, route);
-        store(c, mem.part(c.random.below(100), 4000), route);
-        for (const Route out : {Route::map, Route::transfer, Route::copy, route}) verify(c, mem, out);
+        verify(c, mem, path);
+        store(c, mem.part(c.random.below(100), 4000), path);
+        for (const Path out : {Path::map, Path::transfer, Path::copy, path}) verify(c, mem, out);
       });
     }
     if (test.device.version < 120) continue;
@@ -56,11 +56,11 @@ void host_ignores_access(Test& test, cl_mem_flags access) {
 void snapshot(const Case& c, cl_mem_flags placement, u64 size, u64 skew) {
   const Mem source = host(c, size, skew);
   const Mem mem = create_buffer(c, size, placement, source, untouched);
-  verify(c, mem, Route::transfer);
+  verify(c, mem, Path::transfer);
   if (c.device.keeps_host_copy) make_resident(c, mem);
-  verify(c, mem, Route::copy);
-  store(c, mem, Route::map);
-  store(c, mem.from(size / 2), Route::transfer);
+  verify(c, mem, Path::copy);
+  store(c, mem, Path::map);
+  store(c, mem.from(size / 2), Path::transfer);
   verify(c, mem);
   verify(c, source);
 }
@@ -78,13 +78,13 @@ void copy_is_snapshot(Test& test, cl_mem_flags placement) {
 }
 
 // What the restriction forbids goes by a copy instead.
-void allows(const Case& c, cl_mem_flags flags, Route route) {
+void allows(const Case& c, cl_mem_flags flags, Path path) {
   const Mem mem = buffer(c, 4112, flags);
-  verify(c, mem, route);
-  store(c, mem.part(c.random.below(100), 4000), route);
-  if (route == Route::copy) fill(c, mem.part(128, 1024), c.fresh(), 8);
+  verify(c, mem, path);
+  store(c, mem.part(c.random.below(100), 4000), path);
+  if (path == Path::copy) fill(c, mem.part(128, 1024), c.fresh(), 8);
   // A map that the host may not read must still keep what the host does not write.
-  if (route == Route::map && (flags & host_write_only) != 0) {
+  if (path == Path::map && (flags & host_write_only) != 0) {
     const Mem mapping = map(c, mem, CL_MAP_WRITE);
     store(c, shows_contents(c, CL_MAP_WRITE) ? mapping.part(500, 100) : mapping);
     unmap(c, mapping);
@@ -95,9 +95,9 @@ void allows(const Case& c, cl_mem_flags flags, Route route) {
 void host_access_allows(Test& test, cl_mem_flags restriction) {
   for (const NamedFlags& placement : placements) {
     for (const NamedFlags& access : accesses) {
-      for (const Route route : {Route::transfer, Route::map, Route::rect, Route::kernel, Route::copy}) {
-        run_case(test, {"%s.%s.%s", placement.name, access.name, route_name(route)},
-                 [&](const Case& c) { allows(c, restriction | access.flags | placement.flags, route); });
+      for (const Path path : {Path::transfer, Path::map, Path::rect, Path::kernel, Path::copy}) {
+        run_case(test, {"%s.%s.%s", placement.name, access.name, path_name(path)},
+                 [&](const Case& c) { allows(c, restriction | access.flags | placement.flags, path); });
       }
     }
   }
@@ -167,7 +167,7 @@ void created_with_properties(Test& test) {
     verify_queries(c, mem);
     verify(c, mem);
     store(c, mem.from(2000));
-    verify(c, mem, Route::map);
+    verify(c, mem, Path::map);
   });
 }
 

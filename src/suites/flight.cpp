@@ -112,8 +112,8 @@ void churn(const Case& c, bool is_image, Way way, u64 size) {
       }
     });
     drain(c);
-    for (const Mem& mem : slots) verify(c, mem, Route::transfer);
-    for (const Mem& mem : survivors) verify(c, mem, Route::transfer);
+    for (const Mem& mem : slots) verify(c, mem, Path::transfer);
+    for (const Mem& mem : survivors) verify(c, mem, Path::transfer);
   });
 }
 
@@ -144,7 +144,7 @@ constexpr const char* wait_names[] = {"finish",      "flush_finish", "event",   
 
 // The pauses grow without end, so what never happens is reported as a hang.
 void sleep_until(const Case& c, Callback<bool()> done) {
-  const Untimely untimely;
+  const TimingDependent timing_dependent;
   for (double pause = 10e-6; c.ok() && !done(); pause *= 1.25) sleep_for(pause);
 }
 
@@ -254,8 +254,8 @@ void wait_for_running_work(const Case& c, Op op) {
   idle_then_busy(c, [&](Load& load) {
     Sample sample(c, op, 4 * KiB);
     const Mem& operand = sample.from.object != nullptr && !sample.from.on_host() ? sample.from : sample.to;
-    const Mem witness = twin(c, operand);
-    const Mem news = twin(c, operand);
+    const Mem witness = similar_object(c, operand);
+    const Mem news = similar_object(c, operand);
     load.behind([&] {
       cl_event last = nullptr;
       copy(c, witness, news, chained(last));
@@ -263,7 +263,7 @@ void wait_for_running_work(const Case& c, Op op) {
       const CallId call = c.verdict.suspect;
       wait_for(other, last);
       if (!c.ok()) return;
-      verify(reader, witness, Route::transfer);
+      verify(reader, witness, Path::transfer);
       if (c.verdict.wrong_data) c.blame(call);
     });
     sample.conclude(other);

@@ -69,12 +69,12 @@ void stale(const Case& c, Site site, const Side& reader, const Side& writer) {
   const Mem after = partner(read, reader.access);
   const Mem news = partner(written, writer.access);
   const auto look = [&](const Mem& to) {
-    reader.access == Access::map ? verify(c, read, Route::map)
+    reader.access == Access::map ? verify(c, read, Path::map)
                                  : move(c, way_of(reader.access), to, read, non_blocking());
   };
   look(before);
   switch (writer.access) {
-    case Access::map: store(c, written, Route::map); break;
+    case Access::map: store(c, written, Path::map); break;
     case Access::fill: fill_any(c, written, c.fresh(), pixel_size, non_blocking()); break;
     default: move(c, way_of(writer.access), written, news, non_blocking());
   }
@@ -119,17 +119,17 @@ constexpr u64 stripes = 8;
 
 void by_turns(const Case& c, const Neighbours& sort, u64 width) {
   const Mem mem = memory_in(c, sort.site, stripes * width);
-  const Mem news = twin(c, mem);
+  const Mem news = similar_object(c, mem);
   for (u64 round = 0; round < 2; ++round) {
     // Upwards and then downwards, since the next write hides a spill in its direction.
     for (u64 turn = 0; turn < stripes; ++turn) {
       const u64 i = round == 0 ? turn : stripes - 1 - turn;
       const Mem stripe = mem.part(i * width, width);
       // Direct gives way to a map of just these bytes.
-      turn % 2 == 0 ? store(c, stripe, Route::direct)
+      turn % 2 == 0 ? store(c, stripe, Path::direct)
                     : move(c, sort.way, stripe, news.part(i * width, width), non_blocking());
     }
-    verify(c, mem, round == 0 ? Route::copy : Route::direct);
+    verify(c, mem, round == 0 ? Path::copy : Path::direct);
   }
 }
 
@@ -152,8 +152,8 @@ void at_once(const Case& c, const Neighbours& sort, u64 width) {
       for (u64 i = 1; i < stripes; i += 2) store(c, direct.part(i * width, width));
     });
     drain(c);
-    for (const Mem& target : targets) verify(c, target, Route::direct);
-    for (u64 i = 1; i < stripes; i += 2) verify(c, mem.part(i * width, width), Route::direct);
+    for (const Mem& target : targets) verify(c, target, Path::direct);
+    for (u64 i = 1; i < stripes; i += 2) verify(c, mem.part(i * width, width), Path::direct);
   });
 }
 
@@ -191,10 +191,10 @@ bool has_svm_atomics(const Case& c) {
   cl_device_id device = c.queue->device;
   // From 3.0 on, OpenCL C may lack the scope that has the host in it.
   bool has_scope = c.device.claimed_version < 300;
-  cl_name_version features[128] = {};
+  cl_name_version capabilities[128] = {};
   if (!has_scope)
-    api.clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, nullptr);
-  for (const cl_name_version& feature : features)
+    api.clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_FEATURES, sizeof capabilities, capabilities, nullptr);
+  for (const cl_name_version& feature : capabilities)
     has_scope = has_scope || strcmp(feature.name, "__opencl_c_atomic_scope_all_devices") == 0;
   return has_scope &&
          (device_value<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_ATOMICS) != 0;
@@ -205,7 +205,7 @@ void add_on_host(const Case& c, const Mem& sums, u32 value, cl_event kernel) {
   if (!c.ok()) return;
   trace("atomic_add %s %llu 0x%x %s", place_of(sums.pointer()).c_str(), sums.size, value,
         name_of_handle(kernel).text().c_str());
-  const Untimely untimely;
+  const TimingDependent timing_dependent;
   const auto add = [&](u32 amount) {
     for (u32& word : Span(reinterpret_cast<u32*>(sums.pointer()), narrow(sums.size / 4)))
       __atomic_fetch_add(&word, amount, __ATOMIC_RELAXED);
@@ -226,33 +226,33 @@ void shared_atomics(const Case& c) {
   kernel.arg(sums).arg(words).range(size / 4);
   for (size_t round = 0; round < 8; ++round) {
     const Addition addition = fresh_addition(c, true);
-    store(c, sums, Route::direct, addition.a);
-    store(c, words, Route::transfer, addition.b);
+    store(c, sums, Path::direct, addition.a);
+    store(c, words, Path::transfer, addition.b);
     cl_event done = nullptr;
     kernel.launch(chained(done));
-    mark_written(c, sums, Route::kernel);
+    mark_written(c, sums, Path::kernel);
     add_on_host(c, sums, addition.value, done);
     wait_for(c, done);
     track(c, sums, addition.sum);
-    verify(c, sums, Route::direct);
+    verify(c, sums, Path::direct);
   }
 }
 
 constexpr Row rows[] = {
-    {"flight_stale_buffers", "a second read sees a change by any route, and through any sub-buffer",
+    {"flight_stale_buffers", "a second read sees a change by any path, and through any sub-buffer",
      need::nothing, between_views<Site::buffer, View::buffer, View::sub, View::other_sub>},
-    {"flight_stale_images", "a second read of an image sees a change by any route", need::images,
+    {"flight_stale_images", "a second read of an image sees a change by any path", need::images,
      between_views<Site::image, View::own_image>},
     {"flight_stale_buffer_images", "a second read sees a change through a buffer or an image of it",
      need::images | need::v1_2, between_views<Site::buffer, View::buffer, View::line, View::plane>},
     {"flight_stale_svm", "a second read sees a change through SVM or a buffer on it",
-     need::feature(svm_coarse), between_views<Site::coarse_svm, View::svm, View::svm_buffer>},
+     need::capability(svm_coarse), between_views<Site::coarse_svm, View::svm, View::svm_buffer>},
     {"flight_neighbours_by_turns", "host and device write neighbouring bytes by turns", need::nothing,
      with<neighbours, false>, Rule::neighbours_stay},
     {"flight_neighbours_at_once", "the host writes beside the bytes that a busy device is to write",
      need::nothing, with<neighbours, true>, Rule::neighbours_stay},
     {"flight_svm_atomics", "host and kernel add to the same words of SVM at once",
-     need::feature(svm_fine) | need::kernel(add_shared), shared_atomics, Rule::svm_atomics_are_shared},
+     need::capability(svm_fine) | need::kernel(add_shared), shared_atomics, Rule::svm_atomics_are_shared},
 };
 
 }  // namespace

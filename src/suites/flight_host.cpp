@@ -60,9 +60,9 @@ void exercise(const Case& c, const Use& use, const Mem& pointer, bool blocks) {
   if (use.call == Use::copy_host_ptr) return verify(c, buffer_copied_from(c, pointer));
   if (use.call == Use::use_host_ptr) {
     const Mem mem = create_buffer(c, pointer.size, use_host, pointer);
-    verify(c, mem, Route::copy);
-    store(c, mem, Route::copy);
-    return verify(c, mem, Route::map);
+    verify(c, mem, Path::copy);
+    store(c, mem, Path::copy);
+    return verify(c, mem, Path::map);
   }
   const bool rect = use.way == Way::rect;
   const Mem mem = memory_in(c, use.site, (rect ? 2 : 1) * pointer.size);
@@ -76,7 +76,7 @@ void exercise(const Case& c, const Use& use, const Mem& pointer, bool blocks) {
     copy_rect(c, reads ? tight : padded, reads ? padded : tight, region, options);
   });
   verify(c, pointer);
-  if (!reads) verify(c, mem, Route::transfer);
+  if (!reads) verify(c, mem, Path::transfer);
 }
 
 void on_stack(const Case& c, const Use& use) {

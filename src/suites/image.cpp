@@ -84,19 +84,19 @@ void layer_pitch(Test& test) {
 }
 
 void shares_buffer(Test& test, Type type) {
-  for (const Route route : {Route::transfer, Route::map, Route::copy}) {
-    run_case(test, {"by_%s", route_name(route)}, [&](const Case& c) {
+  for (const Path path : {Path::transfer, Path::map, Path::copy}) {
+    run_case(test, {"by_%s", path_name(path)}, [&](const Case& c) {
       const u64 pitch_pixels =
           type == plane ? device_value<cl_uint>(c.queue->device, CL_DEVICE_IMAGE_PITCH_ALIGNMENT) : 100;
       if (pitch_pixels == 0) return c.skip("no 2D images from buffers");
       const Shape shape = shape_of(type, {round_up(50, pitch_pixels), 5, 1});
       const Mem linear = buffer(c, shape.extent.volume() * 4 + 64);
       const Mem mem = create_image(c, byte_format(), shape, 0, {linear});
-      verify(c, mem, route);
-      store(c, mem, route);
-      verify(c, linear, route);
-      store(c, linear, route);
-      verify(c, mem, route);
+      verify(c, mem, path);
+      store(c, mem, path);
+      verify(c, linear, path);
+      store(c, linear, path);
+      verify(c, mem, path);
     });
   }
 }
@@ -144,12 +144,12 @@ void chain_of_calls(const Case& c, u64 size) {
   copy(c, first, block);
   copy_pixels(c, {second, {1, 1}}, {first, {2, 0}}, region);
   copy_pixels(c, {linear}, {second, {1, 1}}, region);
-  verify(c, linear, Route::map);
+  verify(c, linear, Path::map);
   store(c, linear);
   copy(c, first, linear);
   copy(c, block, first);
   verify(c, block);
-  verify(c, second, Route::map);
+  verify(c, second, Path::map);
 }
 
 void large_images(const Case& c) {
@@ -270,7 +270,7 @@ constexpr Row rows[] = {
     {"image_2d_buffer_shared", "a 2D image and the buffer that it was made from are one memory",
      need::images | need::version(200), with<shares_buffer, plane>, Rule::image_shares_buffer},
     {"image_copy_between_types", "copies from each image type to each other",
-     need::feature(images | images_3d), between_types},
+     need::capability(images | images_3d), between_types},
     {"image_copy_within", "copies between the halves of one image of each type", need::images,
      within_one_image},
     {"image_arguments_reuse", "origins, regions and colours may be reused before an image command has run",

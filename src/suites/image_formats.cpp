@@ -69,7 +69,7 @@ void map_image(const Case& c, const Format& format, const Shape& shape, bool use
     });
     use_mapping(c, mapping, mapping);
     unmap(c, mapping);
-    verify(c, mem, Route::transfer);
+    verify(c, mem, Path::transfer);
   });
 }
 
@@ -81,12 +81,12 @@ void to_and_from_buffers(const Case& c, const Format& format, const Shape& shape
     const u64 offset = at_offset ? c.random.between(1, 14) * format.pixel_bytes : 0;
     const Mem linear = blank_buffer(c, offset + box.region.volume() * format.pixel_bytes + room);
     room = turn % 2 * 64;
-    store(c, linear, Route::transfer, {c.fresh(format.mask())});
+    store(c, linear, Path::transfer, {c.fresh(format.mask())});
     copy_pixels(c, {mem, box.origin}, {linear.from(offset)}, box.region);
-    verify(c, mem, Route::transfer);
+    verify(c, mem, Path::transfer);
     store(c, linear);
     copy_pixels(c, {linear.from(offset)}, {mem, box.origin}, box.region);
-    verify(c, linear, Route::transfer);
+    verify(c, linear, Path::transfer);
   });
 }
 
@@ -104,7 +104,7 @@ void from_host_pointer(const Case& c, const Format& format, const Shape& shape, 
                                        host_window(c, format, shape.type, shape.extent, pitches, true));
     verify(c, mem);
     store(c, mem);
-    verify(c, mem, placement == use_host ? Route::map : Route::transfer);
+    verify(c, mem, placement == use_host ? Path::map : Path::transfer);
   }
 }
 
@@ -120,7 +120,7 @@ void copy_pixels_by_kernel(const Case& c, const KernelId& id, const Mem& to, con
   kernel.arg(format.encoding, format.channel_bytes, format.channels, format.lanes);
   kernel.arg(static_cast<u32>(image.shape.extent.x), static_cast<u32>(image.shape.extent.y), 0, 0).launch();
   track_copy(c, to, from.part(0, size));
-  mark_written(c, to, Route::kernel);
+  mark_written(c, to, Path::kernel);
 }
 
 void kernel_reads(const Case& c, const KernelId& id, const Format& format, const Shape& shape) {
@@ -128,7 +128,7 @@ void kernel_reads(const Case& c, const KernelId& id, const Format& format, const
   const Mem pixels = buffer(c, mem.size);
   // A second round shows a texture cache that keeps old pixels.
   for (int round = 0; round < 2; ++round) {
-    store(c, mem, Route::transfer, {c.fresh(format.converted_mask(c.random.next()))});
+    store(c, mem, Path::transfer, {c.fresh(format.converted_mask(c.random.next()))});
     copy_pixels_by_kernel(c, id, pixels, mem);
     verify(c, pixels);
   }
@@ -137,7 +137,7 @@ void kernel_reads(const Case& c, const KernelId& id, const Format& format, const
 void kernel_writes(const Case& c, const KernelId& id, const Format& format, const Shape& shape) {
   const Mem mem = image(c, format, shape, CL_MEM_WRITE_ONLY);
   const Mem pixels = blank_buffer(c, mem.size);
-  store(c, pixels, Route::transfer, {c.fresh(format.mask())});
+  store(c, pixels, Path::transfer, {c.fresh(format.mask())});
   copy_pixels_by_kernel(c, id, mem, pixels);
   verify(c, mem);
   // What a kernel does not write must stay.
@@ -245,7 +245,7 @@ constexpr Row rows[] = {
     TYPE_ROWS(2d, plane),
     WRITE_ROW(2d, plane, need::nothing),
     TYPE_ROWS(2d_array, plane_array),
-    WRITE_ROW(2d_array, plane_array, need::feature(image_array_writes)),
+    WRITE_ROW(2d_array, plane_array, need::capability(image_array_writes)),
     TYPE_ROWS(3d, volume),
 };
 

@@ -9,15 +9,15 @@ constexpr NamedFlags origins[] = {{"copy_host_ptr", immutable | copy_host},
                                   {"use_host_ptr", immutable | use_host}};
 constexpr Shape shape{plane, {33, 7, 1}};
 
-void verify_by_all_routes(const Case& c, const Mem& mem) {
-  for (const Route route : all_routes) verify(c, mem, route);
+void verify_by_all_paths(const Case& c, const Mem& mem) {
+  for (const Path path : all_paths) verify(c, mem, path);
 }
 
 void buffers(Test& test) {
   for_each(test, origins, [](const Case& c, cl_mem_flags flags) {
     const Mem mem = buffer(c, c.device.alignment + 5003, flags);
-    verify_by_all_routes(c, mem);
-    verify_by_all_routes(c, sub_buffer(c, mem.from(c.device.alignment)));
+    verify_by_all_paths(c, mem);
+    verify_by_all_paths(c, sub_buffer(c, mem.from(c.device.alignment)));
   });
 }
 
@@ -25,7 +25,7 @@ void buffers(Test& test) {
 void images(Test& test) {
   for_each_image_format(test, shape.type, immutable, [&](const Format& format) {
     run_case(test, case_name(format),
-             [&](const Case& c) { verify_by_all_routes(c, image(c, format, shape, immutable | copy_host)); });
+             [&](const Case& c) { verify_by_all_paths(c, image(c, format, shape, immutable | copy_host)); });
   });
 }
 
@@ -53,12 +53,12 @@ void errors(Test& test) {
     const Mem whole = buffer(c, 256, immutable | copy_host);
     attempt(whole);
     attempt(sub_buffer(c, whole));
-    if (change != fill_in && c.device.has(Feature::images))
+    if (change != fill_in && c.device.has(Capability::images))
       attempt(image(c, format_of(CL_RGBA, CL_UNSIGNED_INT8), shape, immutable | copy_host));
   });
 }
 
-constexpr Needs need_immutable = need::feature(immutable_objects);
+constexpr Needs need_immutable = need::capability(immutable_objects);
 
 constexpr Row rows[] = {
     {"transfer_immutable", "each way out of an immutable buffer shows its first data", need_immutable,

@@ -51,24 +51,24 @@ void on_device(const Case& c, Importer importer, const Mem& mem, Callback<void()
   cl_event released = nullptr;
   hand_over(c, {&mem, 1}, false, non_blocking().signal(released));
   wait_for(c, released);
-  mark_written(c, mem, mem.object->came_by);
+  mark_written(c, mem, mem.object->write_path);
 }
 
-// Skips the case unless `route` itself is open.
-void need_route(const Case& c, Importer importer, Route route) {
-  if (route == Route::kernel && !can_run(c, kernels::routes)) c.skip("%s", lack_text(compiler));
-  if (route != Route::kernel && importer == arm && !c.device.has(arm_import_commands))
+// Skips the case unless `path` itself is open.
+void need_path(const Case& c, Importer importer, Path path) {
+  if (path == Path::kernel && !can_run(c, kernels::paths)) c.skip("%s", lack_text(compiler));
+  if (path != Path::kernel && importer == arm && !c.device.has(arm_import_commands))
     c.skip("%s", lack_text(arm_import_commands));
 }
 
 // Several frames pass through one import, which shows a driver that keeps an old copy.
-void pass_frames(const Case& c, Importer importer, const Mem& memory, Route route) {
-  need_route(c, importer, route);
+void pass_frames(const Case& c, Importer importer, const Mem& memory, Path path) {
+  need_path(c, importer, path);
   const Mem mem = import_buffer(c, importer, memory);
   for (u64 turn = 0; turn < 3; ++turn) {
     on_device(c, importer, mem, [&] {
-      verify(c, mem, route);
-      store(c, mem.from(turn * 4099), route);
+      verify(c, mem, path);
+      store(c, mem.from(turn * 4099), path);
     });
     consume(c, memory.whole());
     produce(c, memory);
@@ -76,24 +76,24 @@ void pass_frames(const Case& c, Importer importer, const Mem& memory, Route rout
 }
 
 void buffers(Test& test, Importer importer) {
-  for (const Route route : all_routes) {
-    for_each_exporter(test, Word(".%s", route_name(route)).c_str(), [&](const Case& c, Exporter exporter) {
-      pass_frames(c, importer, frame(c, exporter), route);
+  for (const Path path : all_paths) {
+    for_each_exporter(test, Word(".%s", path_name(path)).c_str(), [&](const Case& c, Exporter exporter) {
+      pass_frames(c, importer, frame(c, exporter), path);
     });
   }
   // Its pages lie in many pieces of several sizes.
   for_each_exporter(test, ".large", [&](const Case& c, Exporter exporter) {
     pass_frames(c, importer, frame(c, exporter, min(3 * MiB, c.budget.share(2)) - 64),
-                can_run(c, kernels::routes) ? Route::kernel : Route::transfer);
+                can_run(c, kernels::paths) ? Path::kernel : Path::transfer);
   });
 }
 
 void host_memory(Test& test) {
-  for (const Route route : all_routes) {
+  for (const Path path : all_paths) {
     // Without coherent caches a pointer must be aligned to their lines.
     for (const u64 skew : {0, 256}) {
-      run_case(test, {"skew_%llu.%s", skew, route_name(route)},
-               [&](const Case& c) { pass_frames(c, arm, host(c, frame_size, skew), route); });
+      run_case(test, {"skew_%llu.%s", skew, path_name(path)},
+               [&](const Case& c) { pass_frames(c, arm, host(c, frame_size, skew), path); });
     }
   }
 }
@@ -106,8 +106,8 @@ bool has_linear_images(const Case& c) {
   return found;
 }
 
-void pass_pictures(const Case& c, Importer importer, Exporter exporter, Route route) {
-  need_route(c, importer, route);
+void pass_pictures(const Case& c, Importer importer, Exporter exporter, Path path) {
+  need_path(c, importer, path);
   if (importer == khr && !has_linear_images(c))
     c.skip("the device does not take a dma-buf's images as linear");
   // The format that the pattern kernels take.
@@ -120,8 +120,8 @@ void pass_pictures(const Case& c, Importer importer, Exporter exporter, Route ro
   for (int turn = 0; turn < 2; ++turn) {
     track_pixels(c, {image}, rows, shape.extent);
     on_device(c, importer, image, [&] {
-      verify(c, image, route);
-      store(c, image, route);
+      verify(c, image, path);
+      store(c, image, path);
     });
     track_pixels(c, rows, {image}, shape.extent);
     // Nothing is promised of the padding.
@@ -133,9 +133,9 @@ void pass_pictures(const Case& c, Importer importer, Exporter exporter, Route ro
 }
 
 void images(Test& test, Importer importer) {
-  for (const Route route : all_routes) {
-    for_each_exporter(test, Word(".%s", route_name(route)).c_str(),
-                      [&](const Case& c, Exporter exporter) { pass_pictures(c, importer, exporter, route); });
+  for (const Path path : all_paths) {
+    for_each_exporter(test, Word(".%s", path_name(path)).c_str(),
+                      [&](const Case& c, Exporter exporter) { pass_pictures(c, importer, exporter, path); });
   }
 }
 
@@ -150,14 +150,14 @@ void order(Test& test) {
       copy(c, list[0], list[1], untracked());
       hand_over(c, list, false, non_blocking().signal(released));
     };
-    Gate gate(c, rehearse(c, [&] { enqueue(nullptr); }));
+    Gate gate(c, seconds_to_run(c, [&] { enqueue(nullptr); }));
     enqueue(gate.event());
     gate.arm();
     gate.hold();
     produce(c, memory[1]);
-    if (!gate.is_shut()) c.skip("the driver blocks until a user event is set");
+    if (!gate.is_closed()) c.skip("the driver blocks until a user event is set");
     track_copy(c, list[0], list[1]);
-    gate.let_through(released, "release");
+    gate.expect_waiting_then_open(released, "release");
     consume(c, memory[0]);
   });
 }
@@ -185,7 +185,7 @@ void expect_references(const Case& c, const Mem& dma_buf, u64 expected) {
   if (!c.ok()) return;
   trace("references %s %llu", dma_buf.name().c_str(), expected);
   for (Stopwatch watch; references_to(dma_buf) > expected && watch.seconds() < patience;
-       c.test.session.pulse.beat())
+       c.test.session.worker_status.heartbeat())
     sleep_for(0.001);
   const u64 count = references_to(dma_buf);
   c.expect(count == expected, count > expected ? Rule::import_lets_go : Rule::import_spares_descriptors,
@@ -229,8 +229,8 @@ void errors(Test& test, Importer importer) {
   }
 }
 
-constexpr Needs need_khr = need::feature(dma_buf_import);
-constexpr Needs need_arm = need::feature(arm_dma_buf_import);
+constexpr Needs need_khr = need::capability(dma_buf_import);
+constexpr Needs need_arm = need::capability(arm_dma_buf_import);
 
 constexpr Row rows[] = {
     {"import_khr_buffer", "frames pass both ways between a dma-buf and its buffer", need_khr,
@@ -245,9 +245,9 @@ constexpr Row rows[] = {
     {"import_arm_buffer", "frames pass both ways between a dma-buf and its buffer", need_arm,
      with<buffers, arm>},
     {"import_arm_image", "rows pass both ways between a dma-buf and its pitched image",
-     need_arm | need::feature(Feature::images | images_from_buffers), with<images, arm>},
+     need_arm | need::capability(Capability::images | images_from_buffers), with<images, arm>},
     {"import_arm_host", "frames pass both ways between host memory and its import",
-     need::feature(arm_host_import), host_memory},
+     need::capability(arm_host_import), host_memory},
     {"import_arm_descriptors", "a released import leaves a dma-buf's references as they were", need_arm,
      with<descriptors, arm>},
     {"import_arm_errors", "an import with illegal flags or size is refused", need_arm, with<errors, arm>},

@@ -71,10 +71,10 @@ void pipe_packets(Test& test) {
 
 constexpr Row rows[] = {
     {"kernel_3d_image_writes", "a kernel writes boxes of a 3D image",
-     need::feature(images | images_3d | image_3d_writes) | need::kernel(write_volume), volumes,
+     need::capability(images | images_3d | image_3d_writes) | need::kernel(write_volume), volumes,
      Rule::kernel_converts_pixels},
     {"kernel_pipes", "packets pass through a pipe that fills up and wraps around",
-     need::feature(pipes) | need::kernel(send), pipe_packets},
+     need::capability(pipes) | need::kernel(send), pipe_packets},
 };
 
 }  // namespace

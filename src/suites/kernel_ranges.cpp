@@ -27,7 +27,7 @@ class Volume {
 
   void check(const Dispatch& dispatch, Callback<void()> launch) {
     const Pattern data = c_.fresh();
-    store(c_, mem_, Route::other, {data});
+    store(c_, mem_, Path::other, {data});
     launch();
     u64 origin[3] = {};
     for (cl_uint d = 0; d < dispatch.dimensions; ++d) origin[d] = dispatch.offset[d] - corner_;
@@ -163,7 +163,7 @@ constexpr Row rows[] = {
     {"kernel_branches", "a store between a return and a loop happens once, in groups of one work-item",
      need::kernel(invert_once) | need::rules(110), branches},
     {"arg_mutable_range", "a recorded kernel's offset and sizes are updated between replays",
-     inverts | need::feature(mutable_dispatch), mutable_ranges, Rule::update_changes_dispatch},
+     inverts | need::capability(mutable_dispatch), mutable_ranges, Rule::update_changes_dispatch},
 };
 
 }  // namespace

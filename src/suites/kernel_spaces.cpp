@@ -96,8 +96,8 @@ void read_constants(const Case& c, const Mem& from, u32 own_words) {
   const Mem to = buffer(c, from.size);
   Kernel kernel(c, from_constant);
   kernel.arg(to).arg(from).range(from.size / word).arg(own_words);
-  for (const Route route : {Route::map, Route::copy}) {
-    store(c, from, route);
+  for (const Path path : {Path::map, Path::copy}) {
+    store(c, from, path);
     kernel.launch();
     track_copy(c, to, from);
     if (own_words != 0) track(c, to.part(0, own_words * word), counting);
@@ -191,7 +191,7 @@ constexpr Row rows[] = {
     {"kernel_private", "each work-item keeps 2 KiB of its own across a barrier",
      need::kernel(through_private), private_memory},
     {"kernel_variables", "program-scope variables start as declared, and last from kernel to kernel",
-     need::feature(program_variables) | need::kernel(keep), variables},
+     need::capability(program_variables) | need::kernel(keep), variables},
     {"kernel_async_copies", "a group's dense and strided copies to and from local memory",
      need::kernel(async_copies), async_layouts, Rule::access_has_its_width},
 };

@@ -70,7 +70,7 @@ bool release_behind(const Case& c, Op op, const Ballast& ballast) {
   expect_alive(c, doomed, Word("the %s", op_name(op)).c_str(), ballast_done);
   const bool was_pending = !is_complete(c, ballast_done);
   // This would get the memory if it had been freed.
-  const Mem successor = twin(c, doomed);
+  const Mem successor = similar_object(c, doomed);
   expect_alive(c, doomed, Word("the %s", op_name(op)).c_str(), ballast_done);
   finish(busy);
   verify(c, successor);
@@ -84,7 +84,7 @@ void release_while_in_use(Test& test, Operands kind) {
     if (op == Op::map || op == Op::unmap || op == Op::map_image) return;
     run_case(test, {"%s", op_name(op)}, [&](const Case& c) {
       if (release_behind(c, op, {32, true})) return;
-      const Untimely unless_that_was_too_light;
+      const TimingDependent unless_that_was_too_light;
       for (const Ballast& ballast : {Ballast{64, false}, {512, true}, {2048, false}}) {
         if (release_behind(c, op, ballast) || !c.ok()) return;
       }
@@ -95,14 +95,14 @@ void release_while_in_use(Test& test, Operands kind) {
 
 // Once the callback has come, the memory is the application's again.
 void host_pointer_returns(Test& test) {
-  for (const Route route : all_routes) {
-    run_case(test, {"by_%s", route_name(route)}, [&](const Case& c) {
+  for (const Path path : all_paths) {
+    run_case(test, {"by_%s", path_name(path)}, [&](const Case& c) {
       const Mem block = host(c, 20000);
       for (const u64 size : {20000, 16000, 20000}) {
         const Mem mem = create_buffer(c, size, use_host, block);
         if (!expect_destroyed(c, mem)) return skip_without_callbacks(c);
-        verify(c, mem, route);
-        store(c, mem, route);
+        verify(c, mem, path);
+        store(c, mem, path);
         release(c, mem);
         await_destruction(c, mem);
         store(c, block);
@@ -187,7 +187,7 @@ void view_does_not_leak(const Case& outer, Operands kind, cl_mem_flags placement
                                       {CL_MEM_OBJECT_IMAGE1D_BUFFER, {64, 1, 1}}, 0, {parent});
   if (!expect_destroyed(c, parent) || !expect_destroyed(c, view)) return skip_without_callbacks(c);
   if (parent_first) release(c, parent);
-  store(c, view, Route::map);
+  store(c, view, Path::map);
   verify(c, view);
 }
 
@@ -224,7 +224,7 @@ constexpr Row rows[] = {
     {"life_leak_large_images", "no large image command leaks, and allocation keeps working", need::images,
      with<no_leak_when_large, Operands::images>},
     {"life_leak_large_svm", "no large SVM command leaks, and allocation keeps working",
-     need::feature(svm_coarse), with<no_leak_when_large, Operands::svm>},
+     need::capability(svm_coarse), with<no_leak_when_large, Operands::svm>},
 };
 
 }  // namespace

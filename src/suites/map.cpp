@@ -22,9 +22,9 @@ void sweep(Test& test, cl_map_flags flags) {
   for_each_placed_cut(test, [&](const Case& c, const Cut& cut, cl_mem_flags placement) {
     const Mem mem = buffer(c, cut.to_size(), placement);
     // The device has the newer data, where a driver keeps two copies.
-    store(c, mem, Route::copy);
+    store(c, mem, Path::copy);
     visit(c, mem.part(cut.to, cut.size), flags, cut.turn % 2 == 0);
-    verify(c, mem, cut.turn % 3 == 0 ? Route::transfer : Route::copy);
+    verify(c, mem, cut.turn % 3 == 0 ? Path::transfer : Path::copy);
   });
 }
 
@@ -45,7 +45,7 @@ void several_at_once(Test& test) {
       mappings.remove(next);
       for (const Mem& mapping : mappings) verify(c, mapping);
     }
-    verify(c, mem, Route::copy);
+    verify(c, mem, Path::copy);
   });
 }
 
@@ -53,19 +53,19 @@ void several_at_once(Test& test) {
 void overlapping_reads(Test& test) {
   for_each(test, placements, [](const Case& c, cl_mem_flags placement) {
     const Mem mem = buffer(c, 9000, placement);
-    store(c, mem, Route::kernel);
+    store(c, mem, Path::kernel);
     const Mem mappings[] = {map(c, mem.part(120, 50), for_reading), map(c, mem.part(100, 5000), for_reading),
                             map(c, mem, for_reading), map(c, mem.from(1), for_reading),
                             map(c, mem.from(4000), for_reading)};
     // The device may read what is mapped for reading.
-    for (const Route route : {Route::kernel, Route::copy, Route::transfer}) verify(c, mem, route);
+    for (const Path path : {Path::kernel, Path::copy, Path::transfer}) verify(c, mem, path);
     for (size_t ended = 0; ended < count_of(mappings); ++ended) {
       for (size_t i = ended; i < count_of(mappings); ++i) verify(c, mappings[i]);
       unmap(c, mappings[ended]);
       finish(c);
     }
-    store(c, mem, Route::copy);
-    verify(c, mem, Route::map);
+    store(c, mem, Path::copy);
+    verify(c, mem, Path::map);
   });
 }
 
@@ -74,13 +74,13 @@ void misaligned_host_pointer(Test& test) {
   for (const u64 skew : {1, 2, 3, 4, 8, 16, 32, 64, 128, 4095}) {
     for (const u64 size : {1, 61, 4096, 5001}) {
       run_case(test, {"skew_%llu.size_%llu", skew, size}, [&](const Case& c) {
-        const Route on_device = size < 100 ? Route::kernel : Route::copy;
+        const Path on_device = size < 100 ? Path::kernel : Path::copy;
         const Mem mem = create_buffer(c, size, use_host, host(c, size, skew));
         visit(c, mem, for_both, true);
         verify(c, mem, on_device);
         store(c, mem.from(size / 2), on_device);
         visit(c, mem.from(size / 3), for_writing, false);
-        verify(c, mem, Route::transfer);
+        verify(c, mem, Path::transfer);
       });
     }
   }
@@ -98,7 +98,7 @@ void again_and_again(Test& test) {
           round % 4 != 0 ? mem.part(1000, 4000) : mem.part(any_offset, c.random.size_up_to(4 * KiB));
       copy(c, range, other.part(c.random.below(4 * KiB), range.size));
       visit(c, range, round % 3 == 0 ? for_reading : for_both, true);
-      verify(c, mem, Route::transfer);
+      verify(c, mem, Path::transfer);
     }
   });
 }
@@ -115,17 +115,17 @@ void across_queues(const Case& c, cl_mem_flags placement, bool unmaps_elsewhere)
     const Case mapper = c.on(add_queue(c, device));
     for (Queue* queue : queues) {
       const Case user = c.on(queue);
-      store(user, mem, Route::kernel);
+      store(user, mem, Path::kernel);
       const Mem mapping = map(mapper, mem.part(77, 5000), for_both);
       use_mapping(mapper, mapping, mapping.part(1000, 3000));
       unmap(unmaps_elsewhere ? user : mapper, mapping);
       finish(mapper);
-      verify(user, mem, Route::kernel);
+      verify(user, mem, Path::kernel);
       // clFinish must still wait on the queue of the unmap. The ballast gives it something to wait for.
       for (int i = 0; i < 16 && unmaps_elsewhere; ++i) copy(user, ballast, half, non_blocking());
       copy(user, mem, source, non_blocking());
       finish(user);
-      verify(mapper, mem, Route::transfer);
+      verify(mapper, mem, Path::transfer);
     }
   }
 }

@@ -49,8 +49,8 @@ void add_everywhere(const Case& c, Span<Queue*> queues, Span<Work> works, const 
   for (size_t user = 0; user < queues.size(); ++user) {
     Work& work = works[user];
     const Addition addition = fresh_addition(c, true);
-    store(c, work.inputs[0], Route::direct, addition.a);
-    store(c, work.inputs[1], Route::direct, addition.b);
+    store(c, work.inputs[0], Path::direct, addition.a);
+    store(c, work.inputs[1], Path::direct, addition.b);
     for (size_t which = 0; which < 3; ++which) {
       work.last[which] = nullptr;
       write_and_move(c, queues, user, work, which, moves[which]);
@@ -67,7 +67,7 @@ void add_everywhere(const Case& c, Span<Queue*> queues, Span<Work> works, const 
   for (Work& work : works) wait_for(c, work.last[2]);
   for (const Work& work : works) {
     const Case reader = anywhere(c, queues);
-    for (const Mem& mem : work.objects) verify(reader, mem, Route::transfer);
+    for (const Mem& mem : work.objects) verify(reader, mem, Path::transfer);
   }
 }
 
@@ -107,21 +107,21 @@ void all_combinations(Test& test) {
   if (fewest != unlimited) test.measure("devices", static_cast<double>(fewest), "count");
 }
 
-// Sends the objects round the devices, changing them by each route on the way. Some drivers notice a change
+// Sends the objects round the devices, changing them by each path on the way. Some drivers notice a change
 // only on the device where it was made.
 void tour(const Case& c, Span<const Mem> list, cl_mem_migration_flags flags) {
   Queues queues = add_queues(c);
   size_t stop = 0;
-  for (const Route route : all_routes) {
-    for (const Mem& mem : list) store(c.on(queues[stop]), mem, route);
+  for (const Path path : all_paths) {
+    for (const Mem& mem : list) store(c.on(queues[stop]), mem, path);
     stop = (stop + 1) % queues.size();
     const Case next = c.on(queues[stop]);
     complete(next, false, [&](const EnqueueOptions& options) { migrate(next, list, flags, options); });
     for (const Mem& mem : list) {
-      if ((flags & undefined) != 0) store(next, mem.root(), Route::transfer);
+      if ((flags & undefined) != 0) store(next, mem.root(), Path::transfer);
     }
     const Case reader = anywhere(c, {queues.begin(), queues.size()});
-    for (const Mem& mem : list) verify(reader, mem.root(), c.random.pick(all_routes));
+    for (const Mem& mem : list) verify(reader, mem.root(), c.random.pick(all_paths));
   }
 }
 
@@ -150,7 +150,7 @@ void lists(Test& test) {
 Mem unused_buffer(const Case& c, u64 size, cl_mem_flags flags) {
   const bool has_data = (flags & from_host) != 0;
   const Mem mem = create_buffer(c, size, flags, has_data ? host(c, size) : Mem{}, untouched);
-  if (!has_data) store(c, mem, Route::transfer);
+  if (!has_data) store(c, mem, Path::transfer);
   return mem;
 }
 
@@ -161,18 +161,18 @@ void placed(Test& test, cl_mem_flags placement) {
     run_case(test, {"%s.first_use", access.name}, [&](const Case& c) {
       const Mem mem = unused_buffer(c, size, flags);
       migrate(c, mem, 0);
-      verify(c, mem, Route::kernel);
+      verify(c, mem, Path::kernel);
     });
     tours(test, Word("%s", access.name),
           [&](const Case& c, Objects& objects) { objects.add(buffer(c, size, flags)); });
   }
   run_case(test, "first_use_by_copy",
-           [&](const Case& c) { verify(c, unused_buffer(c, size, placement), Route::copy); });
+           [&](const Case& c) { verify(c, unused_buffer(c, size, placement), Path::copy); });
   run_case(test, "first_use_to_host", [&](const Case& c) {
     const Mem mem = unused_buffer(c, size, placement);
     migrate(c, mem, CL_MIGRATE_MEM_OBJECT_HOST);
     finish(c);
-    verify(c, mem, Route::transfer);
+    verify(c, mem, Path::transfer);
   });
 }
 
@@ -223,9 +223,9 @@ void sub_buffers(Test& test) {
     Objects subs;
     add_siblings(c, subs);
     for (Queue* queue : add_queues(c)) {
-      store(c, subs[0], Route::kernel);
+      store(c, subs[0], Path::kernel);
       migrate(c.on(queue), subs[0].root(), 0);
-      for (const Mem& sub : subs) verify(c.on(queue), sub, Route::kernel);
+      for (const Mem& sub : subs) verify(c.on(queue), sub, Path::kernel);
     }
   });
 }

@@ -45,7 +45,7 @@ class Trial {
       wait_for(c_, own);
     } else {
       flush(c_.on(queue_));
-      gate_.let_through(own, op_name(op_));
+      gate_.expect_waiting_then_open(own, op_name(op_));
     }
     sample_.conclude(c_);
   }
@@ -53,13 +53,13 @@ class Trial {
  private:
   // Returns the seconds that the command takes.
   double prepare() {
-    for (const Mem& mem : sample_.operands()) replacements_.add(twin(c_, mem));
+    for (const Mem& mem : sample_.operands()) replacements_.add(similar_object(c_, mem));
     spare_ = buffer(c_, 16);
     for (size_t i = 0; i < place_.length; ++i) {
       if (i != place_.index) copy(c_, spare_, spare_.part(8, 8), non_blocking().signal(done_[i]));
     }
     finish(c_);
-    return rehearse(c_, op_, queue_);
+    return seconds_to_run(c_, op_, queue_);
   }
 
   const Case& c_;
@@ -138,7 +138,7 @@ void each_command(Test& test, Mode mode, size_t place_count, Operands kind) {
   });
 }
 
-constexpr Needs any_order = need::feature(out_of_order_queues);
+constexpr Needs any_order = need::capability(out_of_order_queues);
 constexpr size_t each_place = count_of(places);
 
 // clang-format off
@@ -147,7 +147,7 @@ constexpr size_t each_place = count_of(places);
    with<each_command, mode, place_count, Operands::buffers>}, \
   {"order_" name "_images", "image " purpose, (needs) | need::images, \
    with<each_command, mode, place_count, Operands::images>}, \
-  {"order_" name "_svm", "SVM " purpose, (needs) | need::feature(svm_coarse), \
+  {"order_" name "_svm", "SVM " purpose, (needs) | need::capability(svm_coarse), \
    with<each_command, mode, place_count, Operands::svm>}
 // clang-format on
 

@@ -119,13 +119,13 @@ void all_pairs(Test& test, Way way) {
 void honours_wait_list(const Case& c) {
   const End from = end_on(c, amd_read, 1, 4 * KiB);
   const End to = end_on(c, amd_read, 0, 4 * KiB);
-  const double seconds = rehearse(to.c, [&] { carry(amd_read, to, from); });
+  const double seconds = seconds_to_run(to.c, [&] { carry(amd_read, to, from); });
   store(from.c, from.mem);
   Gate gate(to.c, seconds);
   cl_event done = gate.event();
   gate.arm();
   copy_to_peer(to.c, to.mem, from.mem, chained(done));
-  gate.let_through(done, "peer copy");
+  gate.expect_waiting_then_open(done, "peer copy");
   to.check();
 }
 
@@ -150,7 +150,7 @@ void errors(Test& test) {
   }
 }
 
-constexpr Needs amd = need::feature(peer_copies) | need::devices_apart(Group::peers);
+constexpr Needs amd = need::capability(peer_copies) | need::devices_apart(Group::peers);
 constexpr Needs apart = need::devices_apart(Group::several);
 constexpr const char* on_source = "timed peer copies, enqueued on the source's queue";
 constexpr const char* on_destination = "timed peer copies, enqueued on the destination's queue";

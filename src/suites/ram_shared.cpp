@@ -32,20 +32,20 @@ struct HostLoad {
 void trade(const Case& c, Ram& ram, const Mem& for_host, const Source& its_data, const Mem& for_device,
            const Source& next_data) {
   HostLoad host{map(c, for_host, CL_MAP_READ | CL_MAP_WRITE), its_data, {c.fresh()}};
-  audit_events(c);
+  check_watched_events(c);
   pthread_t thread = {};
   if (!c.ok()) return;
   if (pthread_create(&thread, nullptr, HostLoad::run, &host) != 0)
     return c.skip("the host has no thread to give");
-  verify(c, for_device, ram.route);
-  store(c, for_device, ram.route, next_data);
+  verify(c, for_device, ram.path);
+  store(c, for_device, ram.path, next_data);
   ram.invert(false);
   while (!host.has_written && !tracing() && c.ok()) ram.check();
   host.stops = true;
   pthread_join(thread, nullptr);
   trace("joined");
   c.verdict.suspect = CallId::clEnqueueMapBuffer;
-  judge(c, host.mapping, Route::direct, host.seen, false);
+  conclude_comparison(c, host.mapping, Path::direct, host.seen, false);
   track(c, host.mapping, host.new_data);
   unmap(c, host.mapping);
   ram.log.count(host.seen.compared + for_host.size + 2 * for_device.size);
@@ -63,11 +63,11 @@ void host_and_device(const Case& c, Ram& ram) {
         const Source first{c.fresh()};
         const Source second{c.fresh()};
         ram.write(c.fresh());
-        store(c, blocks[0], ram.route, first);
-        store(c, blocks[1], ram.route);
+        store(c, blocks[0], ram.path, first);
+        store(c, blocks[1], ram.path);
         trade(c, ram, blocks[0], first, blocks[1], second);
         trade(c, ram, blocks[1], second, blocks[0], {c.fresh()});
-        for (const Mem& block : blocks) verify(c, block, ram.route);
+        for (const Mem& block : blocks) verify(c, block, ram.path);
         ram.check();
         ram.log.count(4 * blocks[0].size);
       },
@@ -115,7 +115,7 @@ void transfers_under_load(const Case& c, Ram& ram) {
         for (Shuttle& shuttle : shuttles) {
           shuttle.done = nullptr;
           for (const Mem& mem : {shuttle.buffer, shuttle.blocks[0], shuttle.blocks[1]})
-            store(c, mem, ram.route);
+            store(c, mem, ram.path);
         }
         for (Shuttle& shuttle : shuttles) shuttle.start(c, laps);
         ram.log.count(laps * 4 * shuttles[0].buffer.size);
@@ -127,7 +127,7 @@ void transfers_under_load(const Case& c, Ram& ram) {
         for (Shuttle& shuttle : shuttles) {
           wait_for(c, shuttle.done);
           for (const Mem& mem : {shuttle.buffer, shuttle.blocks[0], shuttle.blocks[1]})
-            verify(c, mem, ram.route);
+            verify(c, mem, ram.path);
         }
         ram.check();
       },

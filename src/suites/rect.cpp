@@ -48,8 +48,8 @@ void move_and_check(const Case& c, const Direction* direction, Window to, Window
   complete(c, c.random.one_in(2),
            [&](const EnqueueOptions& options) { copy_rect(c, to, from, region, options); });
   if (direction->from_host) store(c, from.mem);
-  verify(c, to.mem, c.random.one_in(3) ? Route::map : Route::transfer);
-  if (!direction->from_host) verify(c, from.mem, Route::transfer);
+  verify(c, to.mem, c.random.one_in(3) ? Path::map : Path::transfer);
+  if (!direction->from_host) verify(c, from.mem, Path::transfer);
 }
 
 // What one row of the table sweeps.

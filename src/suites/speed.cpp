@@ -37,7 +37,7 @@ double time_command(const Case& c, Subject subject, const Mem& mem, const Mem& o
   const bool crosses = large && (with_host(subject) || subject == mapping) && !c.device.shares_host_memory;
   if (crosses) cross_once(c, subject, mem, other);
   if (crosses || subject == download || subject == mapping || subject == kernel_read || subject == migration)
-    store(c, mem, Route::kernel, data);
+    store(c, mem, Path::kernel, data);
   const Case timed = c.on(last_queue);
   const Scope scope(timed);
   const double start = now();
@@ -48,13 +48,13 @@ double time_command(const Case& c, Subject subject, const Mem& mem, const Mem& o
   for (u64 i = 0; i < times && subject == device_copy; ++i) copy(c, mem, other);
   for (u64 i = 0; i < times && subject == filling; ++i) fill(c, mem, data.pattern, 16);
   if (subject == kernel_write) sweep_fill(c, mem, data, true, times);
-  if (subject == kernel_read) judge(c, mem, Route::kernel, sweep_check(c, mem, data, times));
+  if (subject == kernel_read) conclude_comparison(c, mem, Path::kernel, sweep_check(c, mem, data, times));
   if (subject == migration) migrate(timed, mem, last_queue == c.queue ? CL_MIGRATE_MEM_OBJECT_HOST : 0);
   finish(timed);
   const double seconds = now() - start;
   if (subject == filling && large) track(c, mem, data);
   if (subject != kernel_read)
-    verify(timed, result, large ? Route::kernel : subject == filling ? Route::map : Route::other);
+    verify(timed, result, large ? Path::kernel : subject == filling ? Path::map : Path::other);
   return seconds / static_cast<double>(times);
 }
 

@@ -13,13 +13,13 @@ void through_sub_buffers(const Case& c, Op op, cl_mem_flags placement, u64 origi
     origin += 2 * c.device.alignment;
     // Both have been used, and the parent has changed since.
     verify(c, sub);
-    store(c, parent, c.random.pick(all_routes));
+    store(c, parent, c.random.pick(all_paths));
     return sub;
   });
   sample.has_buffer_offset = true;
   complete(c, false, [&](const EnqueueOptions& options) { sample.run(c, options); });
   if (sample.to.object != nullptr && !sample.to.is(image_kind))
-    verify(c, sample.to.root(), c.random.pick(all_routes));
+    verify(c, sample.to.root(), c.random.pick(all_paths));
   sample.conclude(c);
   if (sample.from.object != nullptr) verify(c, sample.from.root());
 }
@@ -38,11 +38,11 @@ void one_command(Test& test, Op op) {
 void take_turns(const Case& c, Span<const Mem> views) {
   const Queues queues = add_queues(c);
   const auto anywhere = [&] { return c.on(queues[c.random.below(queues.size())]); };
-  for (const Route in : all_routes) {
+  for (const Path in : all_paths) {
     for (const Mem& written : views) {
       store(anywhere(), written, in);
       for (const Mem& view : views) {
-        const Route out = c.random.pick(all_routes);
+        const Path out = c.random.pick(all_paths);
         verify(anywhere(), view, out);
       }
     }
@@ -100,7 +100,7 @@ void siblings_at_once(const Case& c) {
         by_kernel ? copy_by_kernel(writer, subs[i], data.part(0, 200)) : copy(writer, subs[i], data);
       }
     }
-    verify(c, parent, host_route(round));
+    verify(c, parent, host_path(round));
     if (round % 3 == 0) store(c, parent);
   }
 }
@@ -118,9 +118,9 @@ void origins_and_sizes(Test& test) {
         const Mem parent = buffer(c, 9 * align + 4 * KiB + 1);
         const Mem rest = parent.from(units * align);
         const Mem sub = sub_buffer(c, rest.part(0, min(length.size, rest.size)));
-        const Route route = sub.size < 100 ? Route::kernel : host_route(units);
-        verify(c, sub, route);
-        store(c, sub, route);
+        const Path path = sub.size < 100 ? Path::kernel : host_path(units);
+        verify(c, sub, path);
+        store(c, sub, path);
         release(c, sub);
         verify(c, parent);
       });
@@ -156,8 +156,8 @@ void inheritance(Test& test) {
       run_case(test, {"%s.%s", pair.name, placement.name}, [&](const Case& c) {
         const Mem parent = buffer(c, c.device.alignment + 500, pair.parent | placement.flags);
         const Mem sub = sub_buffer(c, parent.part(c.device.alignment, 400), pair.sub);
-        verify(c, sub, Route::kernel);
-        store(c, sub, Route::kernel);
+        verify(c, sub, Path::kernel);
+        store(c, sub, Path::kernel);
         verify(c, parent);
         verify_queries(c, sub);
       });
@@ -174,9 +174,9 @@ void outlives_parent(Test& test) {
     release(c, parent);
     // These would get the parent's memory if it had been freed.
     const Mem others[] = {buffer(c, size), buffer(c, size, alloc_host)};
-    for (const Route route : all_routes) {
-      verify(c, sub, route);
-      store(c, sub, route);
+    for (const Path path : all_paths) {
+      verify(c, sub, path);
+      store(c, sub, path);
     }
     for (const Mem& mem : {others[0], others[1], sub}) verify(c, mem);
     expect_alive(c, parent, "its sub-buffer");
@@ -186,9 +186,9 @@ void outlives_parent(Test& test) {
 void far_origins(const Case& c) {
   for_each_far_range(c, [&](const Mem& range) {
     const Mem sub = sub_buffer(c, range);
-    for (const Route route : all_routes) {
-      verify(c, sub, route);
-      store(c, sub.part(16 * c.random.below(400), 1024), route);
+    for (const Path path : all_paths) {
+      verify(c, sub, path);
+      store(c, sub.part(16 * c.random.below(400), 1024), path);
     }
   });
 }

@@ -8,16 +8,16 @@
 namespace clmemtest {
 namespace {
 
-Mem svm(const Case& c, u64 size, Feature grain) {
+Mem svm(const Case& c, u64 size, Capability grain) {
   if (grain == svm_system) return filled(c, blank_system_svm(c, size));
   return filled(
       c, blank_svm(c, size, CL_MEM_READ_WRITE | (grain == svm_fine ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0)));
 }
 
 // Direct access gives way to a map where the memory is coarse.
-Route any_route(const Case& c) { return c.random.one_in(2) ? Route::direct : Route::transfer; }
+Path any_path(const Case& c) { return c.random.one_in(2) ? Path::direct : Path::transfer; }
 
-void copies(Test& test, Feature grain) {
+void copies(Test& test, Capability grain) {
   for_each_cut(test, [&](const Case& c, const Cut& cut) {
     const Mem first = svm(c, cut.from_size(), grain);
     const Mem second = svm(c, cut.to_size(), grain);
@@ -28,20 +28,20 @@ void copies(Test& test, Feature grain) {
       complete(c, cut.turn % 2 == 0,
                [&](const EnqueueOptions& options) { copy(c, stages[i], stages[i - 1], options); });
       if (i == 1) store(c, block);
-      verify(c, stages[i].whole(), Route::direct);
+      verify(c, stages[i].whole(), Path::direct);
     }
-    verify(c, first, Route::transfer);
+    verify(c, first, Path::transfer);
   });
 }
 
 // System memory may be filled too: OpenCL-Docs issue 1358.
-void fills(Test& test, Feature grain) {
+void fills(Test& test, Capability grain) {
   for_each_cut(test, [&](const Case& c, const Cut& cut) {
     const u32 size = largest_type(c.device) >> cut.turn % (c.device.has(long_integers) ? 8 : 7);
     const u64 offset = round_up(cut.to, size);
     const Mem mem = svm(c, offset + round_up(cut.size, size) + cut.tail, grain);
     fill(c, mem.part(offset, round_up(cut.size, size)), c.fresh(), size);
-    verify(c, mem, any_route(c));
+    verify(c, mem, any_path(c));
   });
 }
 
@@ -63,31 +63,31 @@ bool maps_system_memory(const Case& c) {
   });
 }
 
-void maps(Test& test, Feature grain) {
+void maps(Test& test, Capability grain) {
   for_each_cut(test, [&](const Case& c, const Cut& cut) {
     if (grain == svm_system && !maps_system_memory(c))
       return c.skip("the driver does not map system memory, which the specification leaves open");
     const Mem mem = svm(c, cut.to_size(), grain);
-    store(c, mem, Route::transfer);
+    store(c, mem, Path::transfer);
     visit(c, mem.part(cut.to, cut.size), map_flags_in_turn(c, c.random.below(4)), cut.turn % 2 == 0);
-    verify(c, mem, Route::transfer);
+    verify(c, mem, Path::transfer);
   });
 }
 
 // A size of 0 means the whole allocation.
-void migrate_ranges(const Case& c, Feature grain, cl_mem_migration_flags flags, u64 size) {
+void migrate_ranges(const Case& c, Capability grain, cl_mem_migration_flags flags, u64 size) {
   const Queues queues = add_queues(c);
   const Mem all[] = {svm(c, 20000, grain), svm(c, 4097, grain), svm(c, 1, grain)};
   for (size_t stop = 0; stop < 2; ++stop) {
-    for (const Mem& mem : all) store(c.on(queues[stop % queues.size()]), mem, c.random.pick(all_routes));
+    for (const Mem& mem : all) store(c.on(queues[stop % queues.size()]), mem, c.random.pick(all_paths));
     const Case next = c.on(queues[(stop + 1) % queues.size()]);
     const Mem ranges[] = {all[0].part(c.random.below(9000), size), all[1], all[2]};
     migrate(next, ranges, flags);
-    for (const Mem& mem : all) verify(next, mem, c.random.pick(all_routes));
+    for (const Mem& mem : all) verify(next, mem, c.random.pick(all_paths));
   }
 }
 
-void migrations(Test& test, Feature grain) {
+void migrations(Test& test, Capability grain) {
   for (const bool to_host : {false, true}) {
     for (const u64 size : {0, 5000}) {
       run_case(test, {"%s.size_%llu", to_host ? "to_host" : "to_device", size}, [&](const Case& c) {
@@ -97,15 +97,15 @@ void migrations(Test& test, Feature grain) {
   }
 }
 
-void with_kernels(Test& test, Feature grain) {
+void with_kernels(Test& test, Capability grain) {
   for (const u64 size : {1, 4096, 20003}) {
     run_case(test, {"size_%llu", size}, [&](const Case& c) {
       const Mem mem = svm(c, size, grain);
-      for (const Route route : {Route::direct, Route::transfer}) {
-        verify(c, mem, Route::kernel);
-        store(c, mem, Route::kernel);
-        verify(c, mem, route);
-        store(c, mem, route);
+      for (const Path path : {Path::direct, Path::transfer}) {
+        verify(c, mem, Path::kernel);
+        store(c, mem, Path::kernel);
+        verify(c, mem, path);
+        store(c, mem, path);
       }
     });
   }
@@ -113,12 +113,12 @@ void with_kernels(Test& test, Feature grain) {
     const Mem mem = svm(c, 4 * KiB, grain);
     Kernel(c, kernels::copy_bytes).arg(mem.from(2001)).arg(mem.from(77)).range(500).arg(0, 0, 0, 0).launch();
     track_copy(c, mem.from(2001), mem.part(77, 500));
-    mark_written(c, mem, Route::kernel);
-    verify(c, mem, Route::direct);
+    mark_written(c, mem, Path::kernel);
+    verify(c, mem, Path::direct);
   });
 }
 
-void pointers(const Case& c, Feature grain) {
+void pointers(const Case& c, Capability grain) {
   const Mem nodes = svm(c, pointer_walk_size, grain);
   const Mem payloads[] = {svm(c, pointer_walk_size, grain), svm(c, pointer_walk_size, grain)};
   walk_pointers(c, nodes, payloads, [&](Kernel& kernel) {
@@ -133,7 +133,7 @@ void large(Test& test) {
     copy(c, to.from(16), from.part(32, size - 48));
     verify(c, to);
     fill(c, from.part(64, round_down(size - 65, 64)), c.fresh(), 64);
-    verify(c, from, Route::map);
+    verify(c, from, Path::map);
   });
 }
 
@@ -151,23 +151,23 @@ void alignments(Test& test) {
                  "clSVMAlloc returned %p for alignment %u", pointer, alignment);
         store(c, live.last());
       }
-      for (const Mem& mem : live) verify(c, mem, Route::map);
+      for (const Mem& mem : live) verify(c, mem, Path::map);
     });
   }
 }
 
 void under_a_buffer(Test& test) {
-  for (const Route route : all_routes) {
-    run_case(test, {"by_%s", route_name(route)}, [&](const Case& c) {
+  for (const Path path : all_paths) {
+    run_case(test, {"by_%s", path_name(path)}, [&](const Case& c) {
       const Mem shared = svm(c, 5000, svm_coarse);
       const Mem mem = create_buffer(c, shared.size, use_host, shared);
-      verify(c, mem, route);
-      store(c, mem, route);
+      verify(c, mem, path);
+      store(c, mem, path);
       track_copy(c, shared, mem);
-      verify(c, shared, Route::map);
-      store(c, shared, Route::map);
+      verify(c, shared, Path::map);
+      store(c, shared, Path::map);
       track_copy(c, mem, shared);
-      verify(c, mem, route);
+      verify(c, mem, path);
     });
   }
 }
@@ -202,7 +202,7 @@ void free_behind_a_copy(const Case& c, bool reuses_list) {
   const Mem trial = svm(c, 4 * KiB, svm_coarse);
   const Mem doomed = svm(c, trial.size, svm_coarse);
   const Mem rescued = svm(c, trial.size, svm_coarse);
-  Gate gate(c, rehearse(c, [&] { await_free(c, trial, enqueue_free(c, trial)); }));
+  Gate gate(c, seconds_to_run(c, [&] { await_free(c, trial, enqueue_free(c, trial)); }));
   copy(c, rescued, doomed, non_blocking().after(gate.event()));
   gate.arm();
   if (reuses_list && c.ok()) trace("reuse");
@@ -210,7 +210,7 @@ void free_behind_a_copy(const Case& c, bool reuses_list) {
   if (reuses_list) free_list[0] = nullptr;
   gate.hold();
   if (c.ok()) trace("alive %s", doomed.name().c_str());
-  c.expect(frees == 0 || !gate.is_shut(), Rule::commands_keep_order,
+  c.expect(frees == 0 || !gate.is_closed(), Rule::commands_keep_order,
            "the memory was freed before an earlier command had used it");
   gate.open();
   await_free(c, doomed, frees);
@@ -253,7 +253,7 @@ void errors(Test& test) {
       [](const Case& c, const Mem& mem) { map(c, mem.part(0, 0), CL_MAP_WRITE, refused(CL_INVALID_VALUE)); });
 }
 
-constexpr Needs needs_of(Feature grain) { return need::version(200) | need::feature(grain); }
+constexpr Needs needs_of(Capability grain) { return need::version(200) | need::capability(grain); }
 constexpr Needs migrating = need::version(210) | need::devices(Group::any);
 
 // clang-format off

@@ -29,10 +29,10 @@ constexpr void for_each_number(AnyRow& row, Visit visit) {
   visit(row.body.is_one_case);
   visit(row.needs.group);
   visit(row.needs.apart);
-  visit(row.needs.route_kernels);
+  visit(row.needs.path_kernels);
   visit(row.needs.rules);
   visit(row.needs.version);
-  visit(row.needs.features);
+  visit(row.needs.capabilities);
   visit(row.rule);
 }
 

@@ -71,7 +71,7 @@ struct Visitor {
   }
 };
 
-void from_threads(const Case& c, Route route, bool sharing) {
+void from_threads(const Case& c, Path path, bool sharing) {
   Visitor visitors[4];
   const Mem shared = sharing ? blank_buffer(c, count_of(visitors) * size) : Mem{};
   for (u32 i = 0; i < count_of(visitors); ++i) {
@@ -79,9 +79,9 @@ void from_threads(const Case& c, Route route, bool sharing) {
     visitors[i] = {i + 1,
                    queue,
                    sharing ? shared.part(i * size, size) : buffer(c.on(queue), size, placement_in_turn(i)),
-                   route == Route::map ? nullptr : blank_host(c, size).pointer(),
+                   path == Path::map ? nullptr : blank_host(c, size).pointer(),
                    {c.fresh()}};
-    store(c.on(queue), visitors[i].range, Route::transfer, visitors[i].data);
+    store(c.on(queue), visitors[i].range, Path::transfer, visitors[i].data);
   }
   List<pthread_t, count_of(visitors)> threads;
   for (Visitor& visitor : visitors) {
@@ -92,28 +92,28 @@ void from_threads(const Case& c, Route route, bool sharing) {
   }
   for (const pthread_t thread : threads) pthread_join(thread, nullptr);
   trace("joined");
-  c.verdict.suspect = route == Route::map ? CallId::clEnqueueMapBuffer : CallId::clEnqueueWriteBuffer;
+  c.verdict.suspect = path == Path::map ? CallId::clEnqueueMapBuffer : CallId::clEnqueueWriteBuffer;
   for (const Visitor& visitor : visitors) {
-    visitor.queue->last_use = ++c.holdings.clock;
+    visitor.queue->last_use = ++c.resources.clock;
     if (!visitor.refusal.empty() && c.ok()) {
       c.fail(visitor.rule, "%s", visitor.refusal.c_str());
       c.blame(visitor.refused);
     }
-    mark_written(c, visitor.range, route);
-    judge(c, visitor.range, route, visitor.seen, false);
+    mark_written(c, visitor.range, path);
+    conclude_comparison(c, visitor.range, path, visitor.seen, false);
     track(c, visitor.range, visitor.data);
   }
-  for (const Visitor& visitor : visitors) verify(c.on(visitor.queue), visitor.range, Route::copy);
+  for (const Visitor& visitor : visitors) verify(c.on(visitor.queue), visitor.range, Path::copy);
 }
 
 // In OpenCL 1.0 enqueues are not thread-safe.
 constexpr Row rows[] = {
     {"map_threads_apart", "four threads map a buffer each, on a queue each", need::rules(110),
-     with<from_threads, Route::map, false>},
+     with<from_threads, Path::map, false>},
     {"map_threads_sharing", "four threads map parts of one buffer on one queue", need::rules(110),
-     with<from_threads, Route::map, true>},
+     with<from_threads, Path::map, true>},
     {"transfer_threads", "four threads read and write a buffer each, on a queue each", need::rules(110),
-     with<from_threads, Route::transfer, false>},
+     with<from_threads, Path::transfer, false>},
 };
 
 }  // namespace

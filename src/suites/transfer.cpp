@@ -5,12 +5,12 @@ namespace clmemtest {
 namespace {
 
 // The source is overwritten the moment that it may be, which shows a driver that is not yet done with it.
-void move_and_check(const Case& c, const Mem& to, const Mem& from, bool blocks, Route route) {
+void move_and_check(const Case& c, const Mem& to, const Mem& from, bool blocks, Path path) {
   complete(c, blocks, [&](const EnqueueOptions& options) { copy(c, to, from, options); });
   if (to.on_host()) verify(c, to.whole());
-  if (!from.on_host()) verify(c, from.whole(), route);
+  if (!from.on_host()) verify(c, from.whole(), path);
   store(c, from);
-  verify(c, to.whole(), route);
+  verify(c, to.whole(), path);
 }
 
 void sweep(Test& test, const Direction* direction, bool blocks) {
@@ -18,7 +18,7 @@ void sweep(Test& test, const Direction* direction, bool blocks) {
     const Mem to = host_or_buffer(c, direction->to_host, cut.to_size(), placement);
     const Mem from = host_or_buffer(c, direction->from_host, cut.from_size(),
                                     direction == &copying ? placement_in_turn(cut.turn) : placement);
-    move_and_check(c, to.from(cut.to), from.part(cut.from, cut.size), blocks, host_route(cut.turn));
+    move_and_check(c, to.from(cut.to), from.part(cut.from, cut.size), blocks, host_path(cut.turn));
   });
 }
 
@@ -29,10 +29,10 @@ void within_one_buffer(Test& test) {
     const Mem low = mem.part(cut.from, cut.size);
     const Mem high = mem.part(cut.from + cut.size + cut.to, cut.size);
     copy(c, high, low);
-    verify(c, mem, host_route(cut.turn));
+    verify(c, mem, host_path(cut.turn));
     store(c, high);
     copy(c, low, high);
-    verify(c, mem, host_route(cut.turn));
+    verify(c, mem, host_path(cut.turn));
   });
 }
 
@@ -67,20 +67,20 @@ void huge(Test& test, const Direction* direction, u64 boundary) {
 
 void far_offsets(const Case& c) {
   for_each_far_range(c, [&](const Mem& range) {
-    verify(c, range.from(1), Route::transfer);
-    verify(c, range.from(2), Route::copy);
-    store(c, range.part(3, range.size - 100), Route::transfer);
-    store(c, range.part(range.size / 2 - 50, 101), Route::copy);
+    verify(c, range.from(1), Path::transfer);
+    verify(c, range.from(2), Path::copy);
+    store(c, range.part(3, range.size - 100), Path::transfer);
+    store(c, range.part(range.size / 2 - 50, 101), Path::copy);
     copy(c, range.from(range.size - 60), range.part(5, 55));
   });
 }
 
-// A route that keeps a copy of its own must notice a change by any other.
-void routes_agree(Test& test, cl_mem_flags placement) {
-  static constexpr Route routes[] = {Route::transfer, Route::map, Route::copy, Route::rect, Route::kernel};
-  for (const Route out : routes) {
-    for (const Route in : routes) {
-      run_case(test, {"in_%s.out_%s", route_name(in), route_name(out)}, [&](const Case& c) {
+// A path that keeps a copy of its own must notice a change by any other.
+void paths_agree(Test& test, cl_mem_flags placement) {
+  static constexpr Path paths[] = {Path::transfer, Path::map, Path::copy, Path::rect, Path::kernel};
+  for (const Path out : paths) {
+    for (const Path in : paths) {
+      run_case(test, {"in_%s.out_%s", path_name(in), path_name(out)}, [&](const Case& c) {
         const Mem mem = buffer(c, 4352, placement);
         for (const Mem& part : {mem, mem.part(16 * c.random.below(100), 512)}) {
           verify(c, mem, out);
@@ -90,7 +90,7 @@ void routes_agree(Test& test, cl_mem_flags placement) {
       });
     }
     if (test.device.version < 120) continue;
-    run_case(test, {"in_fill.out_%s", route_name(out)}, [&](const Case& c) {
+    run_case(test, {"in_fill.out_%s", path_name(out)}, [&](const Case& c) {
       const Mem mem = buffer(c, 4352, placement);
       verify(c, mem, out);
       fill(c, mem.part(256, 512), c.fresh(), 8);
@@ -105,12 +105,12 @@ void through_own_pointer(Test& test) {
     const Mem block = host(c, cut.to_size());
     const Mem mem = create_buffer(c, block.size, use_host, block);
     const Mem own = block.part(cut.to, cut.size);
-    store(c, mem, Route::copy);
+    store(c, mem, Path::copy);
     copy(c, own, mem.part(cut.to, cut.size));
     verify(c, own);
     store(c, own);
     copy(c, mem.from(cut.to), own);
-    verify(c, mem, Route::copy);
+    verify(c, mem, Path::copy);
   });
 }
 
@@ -123,7 +123,7 @@ void pinned(Test& test) {
       copy(c, mem.from(cut.to), block.part(cut.from, cut.size), options);
     });
     store(c, block);
-    verify(c, mem, Route::map);
+    verify(c, mem, Path::map);
     complete(c, blocks, [&](const EnqueueOptions& options) {
       copy(c, block.from(cut.from), mem.part(cut.to, cut.size), options);
     });
@@ -142,7 +142,7 @@ void burst(const Case& c) {
       copy(c, stages[stage].from(i * cell), stages[stage - 1].part(i * cell, cell), non_blocking());
   }
   finish(c);
-  for (const Mem& mem : stages) verify(c, mem, Route::map);
+  for (const Mem& mem : stages) verify(c, mem, Path::map);
 }
 
 // Drivers skip or compress what looks empty or repeats.
@@ -159,12 +159,12 @@ void uniform_data(Test& test) {
       run_case(test, {"%s%s", kind.name, odd_word ? ".odd_word" : ""}, [&](const Case& c) {
         const Mem from = blank_host(c, 132 * KiB);
         const Mem stages[] = {buffer(c, from.size), buffer(c, from.size), host(c, from.size)};
-        store(c, from, Route::direct, kind.data);
+        store(c, from, Path::direct, kind.data);
         if (odd_word) store(c, from.part(c.random.below(from.size - 4), 4));
         copy(c, stages[0], from);
         copy(c, stages[1], stages[0]);
         copy(c, stages[2], stages[1]);
-        for (const Mem& mem : stages) verify(c, mem, Route::map);
+        for (const Mem& mem : stages) verify(c, mem, Path::map);
       });
     }
   }
@@ -175,7 +175,7 @@ void many_buffers(const Case& c) {
   while (!live.full())
     live.add(blank_buffer(c, c.random.size_up_to(3 * KiB), live.size() % 5 == 0 ? alloc_host : 0));
   for (size_t round = 0; round < 2; ++round) {
-    for (size_t i = 0; i < live.size(); ++i) store(c, live[i], host_route(i + round));
+    for (size_t i = 0; i < live.size(); ++i) store(c, live[i], host_path(i + round));
     for (const Mem& mem : live) verify(c, mem);
     // New buffers take the place of released ones, and must not take their neighbours'.
     for (size_t i = round; i < live.size(); i += 7) {
@@ -236,13 +236,13 @@ constexpr Row rows[] = {
      with<sweep, &copying, true>},
     {"transfer_copy_within", "copies up and down within one buffer", need::nothing, within_one_buffer},
     {"transfer_routes_plain", "each way out of a buffer sees each way in", need::nothing,
-     with<routes_agree, 0>},
+     with<paths_agree, 0>},
     {"transfer_routes_use_host_ptr", "each way out of a USE_HOST_PTR buffer sees each way in", need::nothing,
-     with<routes_agree, use_host>},
+     with<paths_agree, use_host>},
     {"transfer_routes_alloc_host_ptr", "each way out of an ALLOC_HOST_PTR buffer sees each way in",
-     need::nothing, with<routes_agree, alloc_host>},
+     need::nothing, with<paths_agree, alloc_host>},
     {"transfer_routes_copy_host_ptr", "each way out of a COPY_HOST_PTR buffer sees each way in",
-     need::nothing, with<routes_agree, copy_host>},
+     need::nothing, with<paths_agree, copy_host>},
     {"transfer_own_host_ptr", "reads into and writes from a buffer's own host pointer", need::nothing,
      through_own_pointer},
     {"transfer_pinned", "reads into and writes from a mapping of another buffer", need::nothing, pinned},

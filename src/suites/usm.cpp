@@ -10,7 +10,7 @@ namespace {
 struct UsmType {
   const char* name;
   Usm type;
-  Feature feature;
+  Capability feature;
 };
 constexpr UsmType types[] = {{"device", Usm::device, usm_device},
                              {"host", Usm::host, usm_host},
@@ -42,8 +42,8 @@ void relay(const Case& c, Usm first, Usm second, const Cut& cut) {
   for (size_t i = 1; i < count_of(stages); ++i) {
     complete(c, cut.turn % 2 == 0,
              [&](const EnqueueOptions& how) { copy(c, stages[i], stages[i - 1], how); });
-    store(c, stages[i - 1], Route::direct);
-    verify(c, stages[i].whole(), Route::direct);
+    store(c, stages[i - 1], Path::direct);
+    verify(c, stages[i].whole(), Path::direct);
   }
 }
 
@@ -68,7 +68,7 @@ void fills(Test& test) {
                   for (const u64 size : {64 * KiB + 1, u64{1000}, u64{1}}) {
                     fill(c, mem.part(pattern_size * (1 + c.random.below(7)), round_up(size, pattern_size)),
                          c.fresh(), pattern_size);
-                    verify(c, mem, Route::direct);
+                    verify(c, mem, Path::direct);
                   }
                 });
 }
@@ -82,7 +82,7 @@ void large(Test& test) {
       copy(c, to.from(16), from.part(32, size - 48));
       fill(c, from.part(64, round_down(size - 65, 64)), c.fresh(), 64);
       verify(c, to);
-      verify(c, from, Route::direct);
+      verify(c, from, Path::direct);
     });
   });
 }
@@ -91,11 +91,11 @@ void kernel_uses(Test& test) {
   for_each_type(test, [&](const UsmType& type) {
     run_case(test, {"%s", type.name}, [&](const Case& c) {
       const Mem mem = usm(c, type.type, 20003);
-      for (const Route route : {Route::direct, Route::transfer}) {
-        verify(c, mem, Route::kernel);
-        store(c, mem.from(5000), Route::kernel);
-        verify(c, mem, route);
-        store(c, mem, route);
+      for (const Path path : {Path::direct, Path::transfer}) {
+        verify(c, mem, Path::kernel);
+        store(c, mem.from(5000), Path::kernel);
+        verify(c, mem, path);
+        store(c, mem, path);
       }
       // An argument may point into an allocation.
       Kernel(c, kernels::copy_bytes)
@@ -105,8 +105,8 @@ void kernel_uses(Test& test) {
           .arg(0, 0, 0, 0)
           .launch();
       track_copy(c, mem.from(2001), mem.part(77, 500));
-      mark_written(c, mem, Route::kernel);
-      verify(c, mem, Route::direct);
+      mark_written(c, mem, Path::kernel);
+      verify(c, mem, Path::direct);
     });
   });
 }
@@ -119,7 +119,8 @@ void indirect_access(Test& test) {
     const cl_bool yes = CL_TRUE;
     const cl_uint of_type = ext::kernel_reaches_host_usm + static_cast<cl_uint>(type);
     walk_pointers(c, nodes, payloads, [&](Kernel& kernel) {
-      any ? kernel.tell(of_type, &yes, sizeof yes) : kernel.tell(ext::kernel_usm_pointers, list, sizeof list);
+      any ? kernel.set_exec_info(of_type, &yes, sizeof yes)
+          : kernel.set_exec_info(ext::kernel_usm_pointers, list, sizeof list);
     });
   });
 }
@@ -134,10 +135,10 @@ void migrations(Test& test) {
     for (const bool whole : {true, false}) {
       run_case(test, {"%s.%s", target.name, whole ? "whole" : "part"}, [&](const Case& c) {
         const Mem mem = usm(c, Usm::shared, 20001);
-        for (const Route route : {Route::kernel, Route::direct, Route::transfer}) {
+        for (const Path path : {Path::kernel, Path::direct, Path::transfer}) {
           migrate(c, whole ? mem : mem.part(0, 5000), target.flags);
-          if (target.flags != CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) verify(c, mem, route);
-          store(c, mem, route);
+          if (target.flags != CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) verify(c, mem, path);
+          store(c, mem, path);
           verify(c, mem);
         }
       });
@@ -159,10 +160,10 @@ void two_devices(Test& test) {
         copy(there, own, mem);
         mem = own;
       }
-      verify(there, mem, Route::kernel);
-      store(there, mem.from(7000), Route::kernel);
+      verify(there, mem, Path::kernel);
+      store(there, mem.from(7000), Path::kernel);
     }
-    verify(c, mem, Route::direct);
+    verify(c, mem, Path::direct);
   });
 }
 
@@ -174,14 +175,14 @@ void waits_for_gate(const Case& c, Usm type, size_t command) {
   const auto enqueue = [&](const EnqueueOptions& options) {
     command == filling ? fill(c, to, c.fresh(), 4, options) : copy(c, to, from, options);
   };
-  const double seconds = rehearse(c, [&] { enqueue(default_options); });
+  const double seconds = seconds_to_run(c, [&] { enqueue(default_options); });
   store(c, from);
   cl_event done = nullptr;
   Gate gate(c, seconds);
   gate.arm(command == blocking_copy);
   enqueue(blocking(command == blocking_copy).after(gate.event()).signal(done).reusing_arguments());
-  command == blocking_copy ? gate.expect_opened("copy") : gate.let_through(done, "command");
-  verify(c, to, Route::direct);
+  command == blocking_copy ? gate.expect_opened("copy") : gate.expect_waiting_then_open(done, "command");
+  verify(c, to, Path::direct);
 }
 
 void order(Test& test) {
@@ -200,7 +201,7 @@ void free_behind_gate(const Case& c, Usm type, size_t role) {
     (role == argument ? copy_by_kernel : copy)(c, to, from, options);
   };
   enqueue(default_options);  // a driver may compile here
-  const double seconds = rehearse(c, [&] { enqueue(default_options); });
+  const double seconds = seconds_to_run(c, [&] { enqueue(default_options); });
   store(c, from);
   Gate gate(c, seconds);
   enqueue(non_blocking().after(gate.event()));
@@ -293,7 +294,7 @@ void errors(Test& test) {
                 });
 }
 
-constexpr Needs need_usm = need::feature(usm_device);
+constexpr Needs need_usm = need::capability(usm_device);
 
 constexpr Row rows[] = {
     {"usm_copy", "copies of awkward sizes and offsets between all types of USM", need_usm, copies},
@@ -303,7 +304,8 @@ constexpr Row rows[] = {
      kernel_uses},
     {"usm_indirect", "a kernel follows pointers to USM that is no argument", need_usm | need_pointer_walk,
      indirect_access},
-    {"usm_migrate", "migrating shared USM keeps its data", need_usm | need::feature(usm_shared), migrations},
+    {"usm_migrate", "migrating shared USM keeps its data", need_usm | need::capability(usm_shared),
+     migrations},
     {"usm_two_devices", "two devices see each other's writes to USM", need_usm | need::several, two_devices},
     {"usm_order", "copies and fills of USM wait for their events, and a fill keeps its pattern", need_usm,
      order},

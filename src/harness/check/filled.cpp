@@ -1,6 +1,6 @@
 #include "harness/check/filled.hpp"
 
-#include "harness/check/routes.hpp"
+#include "harness/check/paths.hpp"
 #include "harness/enqueue/mapping.hpp"
 
 namespace clmemtest {
@@ -24,7 +24,9 @@ Mem image(const Case& c, const Format& format, const Shape& shape, cl_mem_flags 
 }
 
 // Once a case is over, `mem` may be a stand-in of any kind.
-Mem twin(const Case& c, const Mem& mem) { return c.ok() ? filled(c, mem.kind().twin(c, mem)) : mem; }
+Mem similar_object(const Case& c, const Mem& mem) {
+  return c.ok() ? filled(c, mem.kind().similar_object(c, mem)) : mem;
+}
 
 Mem pinned_host(const Case& c, u64 size) {
   return map(c, blank_buffer(c, size, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR), CL_MAP_READ | CL_MAP_WRITE);

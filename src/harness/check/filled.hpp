@@ -13,7 +13,7 @@ Mem image(const Case& c, const Format& format, const Shape& shape, cl_mem_flags 
 // Any blank object.
 Mem filled(const Case& c, const Mem& blank);
 // Another object of the same kind and size.
-Mem twin(const Case& c, const Mem& mem);
+Mem similar_object(const Case& c, const Mem& mem);
 
 // Blank memory that the driver allocated and the host can reach: a mapped CL_MEM_ALLOC_HOST_PTR buffer.
 Mem pinned_host(const Case& c, u64 size);

@@ -11,11 +11,11 @@ namespace {
 bool is_device_memory(const Object& object) { return object.parent == nullptr && !object.in_arena; }
 
 // Allocation may be lazy.
-void use(const Case& c, const Mem& mem) { store(c, first_piece(mem, 16), Route::transfer); }
+void use(const Case& c, const Mem& mem) { store(c, first_piece(mem, 16), Path::transfer); }
 
 // `first` is the first of the objects that the failed attempt still holds.
 bool memory_is_short(const Case& c, size_t first) {
-  const Span<Object> held(c.holdings.objects.begin() + first, c.holdings.objects.size() - first);
+  const Span<Object> held(c.resources.objects.begin() + first, c.resources.objects.size() - first);
   const Object* largest = nullptr;
   for (const Object& object : held) {
     if (!is_device_memory(object)) continue;
@@ -49,9 +49,9 @@ Fit attempt(const Case& c, Callback<void()> body) {
   trace("attempt");
   {
     const Scope scope(c);
-    const size_t first = c.holdings.objects.size();
+    const size_t first = c.resources.objects.size();
     body();
-    audit_events(c);
+    check_watched_events(c);
     had_room = verdict.state == Verdict::out_of_memory && !memory_is_short(c, first);
   }
   verdict.may_run_out = false;
@@ -76,10 +76,10 @@ bool fits_in_memory(const Case& c, Callback<void()> body) {
   }
   if (fit == Fit::too_large) trace("out_of_memory");
   if (fit != Fit::refused_with_room) return fit == Fit::fitted;
-  c.test.session.pulse.calls.case_start = c.test.session.pulse.calls.count;
+  c.test.session.worker_status.calls.case_start = c.test.session.worker_status.calls.count;
   c.fail(Rule::legal_call_succeeds, "%s, though memory is not short", c.verdict.reason.c_str());
   c.blame(c.verdict.suspect);
-  c.harms(Harm::later_tests);
+  c.needs_restart(Restart::before_next_test);
   return true;
 }
 
@@ -98,7 +98,7 @@ u64 with_most_memory(const Case& c, u64 target, u64 unit, Callback<void(u64)> bo
   c.fail(Rule::memory_can_be_used, "the driver cannot hold more than an eighth of %s: %s",
          size_text(target).c_str(), c.verdict.reason.c_str());
   c.blame(c.verdict.suspect);
-  c.harms(Harm::later_tests);
+  c.needs_restart(Restart::before_next_test);
   return 0;
 }
 

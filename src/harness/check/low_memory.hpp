@@ -4,7 +4,7 @@
 // can still be had, the driver has refused a legal command, and the case fails.
 #pragma once
 
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 

@@ -1,7 +1,7 @@
 // Checking what the driver says about an object.
 #pragma once
 
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 

@@ -13,8 +13,8 @@ namespace {
 // The cases of a test share its first queue, until one of them fails. That may have been the end of the
 // queue.
 void drop_first_queue(Test& test) {
-  for (const Queue& queue : test.holdings.queues) api.clReleaseCommandQueue(queue.handle);
-  test.holdings.queues.truncate(0);
+  for (const Queue& queue : test.resources.queues) api.clReleaseCommandQueue(queue.handle);
+  test.resources.queues.truncate(0);
   test.first_queue = nullptr;
 }
 
@@ -29,7 +29,7 @@ void describe_devices(const Session& session, const Context& context, const Need
   if (!sub_devices && context.devices.size() == 1 && !needs.apart) return;
   Word text = needs.apart ? Word("several") : Word("%zu", context.devices.size());
   text.add(" %sdevices", sub_devices ? "sub-" : "");
-  memcpy(session.pulse.devices, text.c_str(), text.size() + 1);
+  memcpy(session.worker_status.devices, text.c_str(), text.size() + 1);
 }
 
 // A CPU's driver takes its memory from the C library, and touching fresh pages would be half of a large
@@ -44,7 +44,7 @@ bool may_keep_freed_pages(const Test& test) {
 Facts ideal_facts() {
   Facts facts;
   facts.version = facts.claimed_version = 900;
-  facts.features = ~decltype(facts.features){0};
+  facts.capabilities = ~decltype(facts.capabilities){0};
   facts.max_alloc = facts.global_memory = 1024 * GiB;
   facts.alignment = 128;
   facts.command_buffer_version = ~0U;
@@ -72,11 +72,11 @@ CaseName::CaseName(const char* format, ...) { FORMAT_INTO(*this, format); }
 
 void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body) {
   if (!test.watcher.selects(name.c_str())) return;
-  Pulse& pulse = test.session.pulse;
-  CaseReport& report = pulse.current = {};
+  WorkerStatus& worker_status = test.session.worker_status;
+  CaseReport& report = worker_status.current = {};
   memcpy(report.name, name.c_str(), name.size());
-  pulse.calls.case_start = pulse.calls.count;
-  pulse.permille = 0;
+  worker_status.calls.case_start = worker_status.calls.count;
+  worker_status.permille = 0;
   restart_numbers();
   Verdict verdict(&report);
   Data data(test.settings.seed, test.name, test.round, name.c_str());
@@ -101,32 +101,33 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
 }
 
 Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 round, Line& why) {
-  Pulse& pulse = session.pulse;
+  WorkerStatus& worker_status = session.worker_status;
   Devices group;
   Context* context = nullptr;
-  snprintf(pulse.stage, sizeof pulse.stage, "making the test's devices and context");
-  pulse.devices[0] = '\0';
-  pulse.calls.case_start = pulse.calls.count;
-  pulse.slow = 1;
-  const Supply supply = prepare(session.platform, row.needs, group, context, why);
-  pulse.slow = 0;
-  pulse.stage[0] = '\0';
-  if (supply == Supply::lacking) return Outcome::skip;
-  if (supply == Supply::available) describe_devices(session, *context, row.needs);
+  snprintf(worker_status.stage, sizeof worker_status.stage, "making the test's devices and context");
+  worker_status.devices[0] = '\0';
+  worker_status.calls.case_start = worker_status.calls.count;
+  worker_status.slow = 1;
+  const Availability availability = prepare(session.platform, row.needs, group, context, why);
+  worker_status.slow = 0;
+  worker_status.stage[0] = '\0';
+  if (availability == Availability::lacking) return Outcome::skip;
+  if (availability == Availability::available) describe_devices(session, *context, row.needs);
 
-  Holdings holdings;
-  Test test(session, watcher, holdings, row.name, round, *context, group);
+  Resources resources;
+  Test test(session, watcher, resources, row.name, round, *context, group);
   test.data_rule =
       row.rule != Rule::none && class_of(row.rule) == FindingClass::data ? row.rule : row.data_rule;
   if (class_of(row.rule) == FindingClass::validation) test.validation_rule = row.rule;
-  test.needs_kernels = row.needs.route_kernels || row.needs.kernel != nullptr;
+  test.needs_kernels = row.needs.path_kernels || row.needs.kernel != nullptr;
   keep_freed_pages(may_keep_freed_pages(test));
-  supply == Supply::available ? run_body(test, row.body) : void(test.refusal = why);
+  availability == Availability::available ? run_body(test, row.body) : void(test.refusal = why);
   if (!test.refusal.empty()) {
     // Whichever cases were selected, this is why they did not run.
     session.reporter.remark(Remark::failure, test.refusal.c_str());
-    watcher.concluded(
-        {"all", Outcome::fail, Rule::legal_call_succeeds, last_call().id, Harm::later_tests, false, 0}, "");
+    watcher.concluded({"all", Outcome::fail, Rule::legal_call_succeeds, last_call().id,
+                       Restart::before_next_test, false, 0},
+                      "");
     ++test.failures;
   }
   drop_first_queue(test);
@@ -143,14 +144,14 @@ void list_cases(const Row& row, Callback<void(const char*)> visit) {
   Lister lister(visit);
   Settings settings;
   settings.full = true;
-  Pulse pulse = {};
-  Session session{settings, lister, pulse};
+  WorkerStatus worker_status = {};
+  Session session{settings, lister, worker_status};
   Context context;
   context.facts = ideal_facts();
   while (!context.devices.full()) context.devices.add(nullptr);
   context.programs.attach(nullptr, &context.devices, &context.facts);
-  Holdings holdings;
-  Test test(session, lister, holdings, row.name, 0, context, context.devices);
+  Resources resources;
+  Test test(session, lister, resources, row.name, 0, context, context.devices);
   run_body(test, row.body);
 }
 

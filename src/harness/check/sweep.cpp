@@ -26,7 +26,7 @@ struct Tally {
   u32 got;
 };
 
-class Sweep : Unique {
+class Sweep : NonCopyable {
  public:
   Sweep(const Case& c, const KernelId& id, const Mem& mem, const Source& source, bool downwards, u64 times)
       : c_(c),
@@ -81,9 +81,9 @@ class Sweep : Unique {
     submit(c_, default_options, [&](const Command& command) {
       return command.enqueue(api.clEnqueueReadBuffer, results, CL_TRUE, 0, bytes, tallies.begin());
     });
-    c_.test.session.pulse.slow = 0;
+    c_.test.session.worker_status.slow = 0;
     c_.verdict.suspect = CallId::clEnqueueNDRangeKernel;
-    audit_events(c_);
+    check_watched_events(c_);
     return c_.ok() ? evaluate(piece, tallies, static_cast<u32>(token * items), found) : Mismatch{};
   }
 
@@ -217,7 +217,7 @@ void sweep_fill(const Case& c, const Mem& mem, const Source& source, bool blocki
     previous = event;
   });
   track(c, mem, source);
-  mark_written(c, mem, Route::kernel);
+  mark_written(c, mem, Path::kernel);
 }
 
 Mismatch sweep_pass(const Case& c, const Mem& mem, const Source& source, Pass pass,

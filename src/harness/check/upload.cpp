@@ -15,7 +15,7 @@ namespace {
 
 // Threads that fill one block at a time, in slices. They poll: a fast link takes a block in the time that it
 // takes to wake a thread, and in a virtual machine Linux crowds woken threads onto few cores.
-class Makers : Unique {
+class Makers : NonCopyable {
  public:
   Makers(const Pattern& pattern, u64 threads) : pattern_(pattern) {
     pthread_t thread = {};
@@ -110,7 +110,7 @@ void upload(const Case& c, const Mem& to, bool blocks) {
   }
   finish(c);
   track(c, to, {pattern, to.offset});
-  mark_written(c, to, Route::transfer);
+  mark_written(c, to, Path::transfer);
 }
 
 }  // namespace clmemtest

@@ -1,7 +1,7 @@
 // Filling a large object from the host at the speed of the link.
 #pragma once
 
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 

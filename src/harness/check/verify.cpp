@@ -19,20 +19,20 @@ Mem surroundings(const Mem& mem, u64 offset) {
 enum Opinion { fails, finds_right_data, agrees, finds_other_data };
 constexpr const char* opinion_texts[] = {"fails", "finds the right data", "agrees", "finds other wrong data"};
 
-Opinion second_opinion(const Case& c, const Mem& mem, Route route, const Mismatch& first) {
+Opinion second_opinion(const Case& c, const Mem& mem, Path path, const Mismatch& first) {
   Mismatch second;
-  if (!passes_quietly(c, [&](const Case& quiet) { second = inspect(quiet, mem, route); })) return fails;
+  if (!passes_quietly(c, [&](const Case& quiet) { second = inspect(quiet, mem, path); })) return fails;
   if (second.wrong == 0) return finds_right_data;
   return second.first == first.first && second.got == first.got ? agrees : finds_other_data;
 }
 
 // Patterns can be run backwards, so wrong bytes may tell where they came from.
-void find_origin(const Case& c, const Mem& mem, u64 offset, Route route) {
+void find_origin(const Case& c, const Mem& mem, u64 offset, Path path) {
   u8 got[12] = {};
   const Mem window{mem.object, offset, sizeof got};
   if (mem.is(image_kind) || offset + sizeof got > mem.offset + mem.size) return;
   if (!passes_quietly(c, [&](const Case& quiet) {
-        fetch(quiet, window, route, [&](const u8* data, const Mem&) { memcpy(got, data, sizeof got); });
+        fetch(quiet, window, path, [&](const u8* data, const Mem&) { memcpy(got, data, sizeof got); });
       }))
     return;
   Source expected;
@@ -56,22 +56,22 @@ void find_origin(const Case& c, const Mem& mem, u64 offset, Route route) {
 
 }  // namespace
 
-void verify(const Case& c, const Mem& mem, Route route) {
+void verify(const Case& c, const Mem& mem, Path path) {
   if (!c.ok()) return;
-  route = possible_route(c, mem, route, false);
+  path = possible_path(c, mem, path, false);
   if (mem.is(mapping_kind)) c.verdict.suspect = mem.object->written_by;
-  const Mismatch mismatch = inspect(c, mem, route);
+  const Mismatch mismatch = inspect(c, mem, path);
   if (mismatch.compared != mem.size) {
     c.fail(Rule::test_can_run, "the test knows only %llu of the %llu bytes that it checks in %s",
            mismatch.compared, mem.size, mem.description().c_str());
   }
-  judge(c, mem, route, mismatch);
+  conclude_comparison(c, mem, path, mismatch);
   check_guards(c, mem);
 }
 
-void judge(const Case& c, const Mem& mem, Route route, const Mismatch& mismatch, bool intact) {
+void conclude_comparison(const Case& c, const Mem& mem, Path path, const Mismatch& mismatch, bool intact) {
   c.verdict.checks += mismatch.compared;
-  if (mismatch.wrong != 0) audit_events(c);
+  if (mismatch.wrong != 0) check_watched_events(c);
   if (mismatch.wrong == 0 || !c.ok()) return;
   // Positions in a mapped image are those of the image.
   const bool mapped_image = mem.is(mapping_kind) && mem.object->parent->kind == &image_kind;
@@ -89,28 +89,27 @@ void judge(const Case& c, const Mem& mem, Route route, const Mismatch& mismatch,
       "wrong data in %s, read by %s: first at offset %llu%s: expected 0x%02x, got 0x%02x; %llu of %llu bytes "
       "differ; bad bits 0x%08x",
       subject.description().c_str(),
-      mapped_image             ? "map"
-      : route == Route::direct ? "the host"
-                               : route_name(route),
+      mapped_image           ? "map"
+      : path == Path::direct ? "the host"
+                             : path_name(path),
       offset, pixel.c_str(), mismatch.expected, mismatch.got, mismatch.wrong, mismatch.compared,
       mismatch.bits);
   if (!intact || c.verdict.report == nullptr) return;
 
   const Mem around = mapped_image ? mem : surroundings(mem, offset);
-  Line opinions("a second read %s", opinion_texts[second_opinion(c, around, route, mismatch)]);
-  const Route other =
-      possible_route(c, around, route == Route::transfer ? Route::copy : Route::transfer, false);
-  if (other != route) {
+  Line opinions("a second read %s", opinion_texts[second_opinion(c, around, path, mismatch)]);
+  const Path other = possible_path(c, around, path == Path::transfer ? Path::copy : Path::transfer, false);
+  if (other != path) {
     const Opinion opinion = second_opinion(c, around, other, mismatch);
-    opinions.add("; one by %s %s", route_name(other), opinion_texts[opinion]);
+    opinions.add("; one by %s %s", path_name(other), opinion_texts[opinion]);
     if (opinion == finds_right_data) c.blame(reader);
   }
   c.explain("%s", opinions.c_str());
-  if (!mapped_image && c.tells()) find_origin(c, mem, offset, route);
+  if (!mapped_image && c.explains_failures()) find_origin(c, mem, offset, path);
 }
 
 bool passes_quietly(const Case& c, Callback<void(const Case&)> body) {
-  const Untimely no_part_of_the_case;
+  const TimingDependent no_part_of_the_case;
   Verdict verdict;
   const Case quiet(c.test, verdict, c.data, c.queue);
   CaseReport* const failure = c.failed() ? c.verdict.report : nullptr;

@@ -4,8 +4,8 @@
 
 namespace clmemtest {
 
-Budget::Budget(Session& session, const Facts& device, bool tells)
-    : session_(session), device_(device), tells_(tells) {
+Budget::Budget(Session& session, const Facts& device, bool prints_notes)
+    : session_(session), device_(device), prints_notes_(prints_notes) {
   const u64 available = free_host_memory();
   arena_ = min(session.arena.size(), max(MiB, available / 4));
   // A third stays free for the driver's own copies and for everyone else on the board.
@@ -15,7 +15,7 @@ Budget::Budget(Session& session, const Facts& device, bool tells)
 
 u64 Budget::fit(u64 wanted) {
   const Settings& settings = session_.settings;
-  if (wanted > total() && tells_) {
+  if (wanted > total() && prints_notes_) {
     Line text("limited to %s of %s by ", size_text(total()).c_str(), size_text(wanted).c_str());
     if (host_bound_ >= settings.memory_limit()) {
       text.add("%s", settings.max_memory != 0 ? "--max-memory" : "the default budget (--full lifts it)");
@@ -23,7 +23,7 @@ u64 Budget::fit(u64 wanted) {
       text.add("the host's free memory%s", arena_ > host_bound_ / 8 ? "; a smaller --arena leaves more" : "");
     }
     session_.reporter.remark(Remark::note, text.c_str());
-    tells_ = false;
+    prints_notes_ = false;
   }
   return min(wanted, total());
 }

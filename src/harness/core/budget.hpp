@@ -7,8 +7,8 @@ namespace clmemtest {
 
 class Budget {
  public:
-  // Without `tells`, fit() keeps quiet.
-  Budget(Session& session, const Facts& device, bool tells);
+  // Without `prints_notes`, fit() keeps quiet.
+  Budget(Session& session, const Facts& device, bool prints_notes);
 
   // The most device memory.
   u64 total() const { return min(session_.settings.memory_limit(), host_bound_); }
@@ -28,7 +28,7 @@ class Budget {
   const Facts& device_;
   u64 arena_;
   u64 host_bound_;
-  bool tells_;
+  bool prints_notes_;
 };
 
 }  // namespace clmemtest

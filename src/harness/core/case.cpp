@@ -18,7 +18,7 @@ Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
     : test(test),
       device(test.device),
       budget(test.budget),
-      holdings(test.holdings),
+      resources(test.resources),
       verdict(verdict),
       data(data),
       random(data.random),
@@ -26,7 +26,7 @@ Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
 
 [[gnu::noinline]] Case Case::on(Queue* other) const { return {test, verdict, data, other}; }
 
-bool Case::tells() const {
+bool Case::explains_failures() const {
   return verdict.report != nullptr && test.session.explains && verdict.failed_rounds < most_explained_rounds;
 }
 
@@ -40,14 +40,15 @@ void Case::fail_with(Rule rule, const Line& text) const {
   }
   verdict.wrong_data = kind == FindingClass::data;
   verdict.report->outcome = Outcome::fail;
-  if (kind == FindingClass::data) harms(Harm::later_tests);
+  if (kind == FindingClass::data) needs_restart(Restart::before_next_test);
   trace("failed %s %s %s", class_name(kind), rule_id(rule).c_str(), text.c_str());
-  if (!tells()) return;
+  if (!explains_failures()) return;
 
-  const Pulse& pulse = test.session.pulse;
+  const WorkerStatus& worker_status = test.session.worker_status;
   test.session.reporter.remark(Remark::failure, text.c_str());
-  if (pulse.devices[0] != '\0') explain("on %s", pulse.devices);
-  pulse.calls.show(test.session.calls_to_show, false, [&](const char* call) { explain("after: %s", call); });
+  if (worker_status.devices[0] != '\0') explain("on %s", worker_status.devices);
+  worker_status.calls.show(test.session.calls_to_show, false,
+                           [&](const char* call) { explain("after: %s", call); });
 }
 
 void Case::fail(Rule rule, const char* format, ...) const {
@@ -68,15 +69,15 @@ void Case::expect(bool holds, Rule rule, const char* otherwise, ...) const {
 void Case::explain(const char* format, ...) const {
   Line text;
   FORMAT_INTO(text, format);
-  if (tells()) test.session.reporter.remark(Remark::detail, text.c_str());
+  if (explains_failures()) test.session.reporter.remark(Remark::detail, text.c_str());
 }
 
 void Case::blame(CallId call) const {
   if (verdict.report != nullptr) verdict.report->call = call;
 }
 
-void Case::harms(Harm harm) const {
-  if (verdict.report != nullptr && harm > verdict.report->harm) verdict.report->harm = harm;
+void Case::needs_restart(Restart restart) const {
+  if (verdict.report != nullptr && restart > verdict.report->restart) verdict.report->restart = restart;
 }
 
 void Case::skip(const char* format, ...) const {
@@ -96,18 +97,18 @@ void Case::measure_rate(const char* key, u64 bytes, double seconds) const {
 }
 
 void Case::progress(u64 done, u64 total) const {
-  test.session.pulse.permille = static_cast<u32>(min(done, total) * 1000 / max(1, total));
+  test.session.worker_status.permille = static_cast<u32>(min(done, total) * 1000 / max(1, total));
 }
 
 bool Case::takes_step(size_t number) const {
   if (number >= most_steps) stop_as_broken("a sequence has too many steps");
   if (!ok() || (test.session.dropped_steps[number / 64] >> number % 64 & 1) != 0) return false;
-  test.session.pulse.current.steps = static_cast<u32>(number + 1);
+  test.session.worker_status.current.steps = static_cast<u32>(number + 1);
   return true;
 }
 
 bool Case::another_round() const {
-  RoundsDone& done = test.session.pulse.rounds;
+  RoundsDone& done = test.session.worker_status.rounds;
   done.ended = max(done.ended, ++verdict.rounds);
   if (failed()) {
     ++verdict.failed_rounds;

@@ -9,7 +9,7 @@
 
 namespace clmemtest {
 
-struct Verdict : Unique {
+struct Verdict : NonCopyable {
   enum State : u8 { running, failed, skipped, out_of_memory };
 
   // Without a report nothing is printed, and nothing follows from a failure.
@@ -34,7 +34,7 @@ class Case {
   Test& test;
   const Facts& device;
   Budget& budget;
-  Holdings& holdings;
+  Resources& resources;
   Verdict& verdict;
   Data& data;
   Random& random;
@@ -46,14 +46,14 @@ class Case {
   bool ok() const { return verdict.state == Verdict::running; }
   bool failed() const { return verdict.state == Verdict::failed; }
   // Whether a failure is worth explaining: those of a probe are not, nor more than a few of one test.
-  bool tells() const;
+  bool explains_failures() const;
 
   PRINTF_LIKE(3) void fail(Rule rule, const char* format, ...) const;
   PRINTF_LIKE(4) void expect(bool holds, Rule rule, const char* otherwise, ...) const;
   // Each adds to the failure just reported.
   PRINTF_LIKE(2) void explain(const char* format, ...) const;
   void blame(CallId call) const;
-  void harms(Harm harm) const;
+  void needs_restart(Restart restart) const;
   PRINTF_LIKE(2) void skip(const char* format, ...) const;
 
   void measure(const char* key, double value, const char* unit) const;

@@ -7,7 +7,7 @@
 
 namespace clmemtest {
 
-class Data : Unique {
+class Data : NonCopyable {
  public:
   Data(u64 seed, const char* test, u64 round, const char* case_name);
 

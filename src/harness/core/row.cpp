@@ -15,34 +15,36 @@ bool meets(const Context& context, const Needs& needs, Line& why) {
   if (!has_version(facts.version, needs.version, why) ||
       !has_version(facts.claimed_version, needs.rules, why))
     return false;
-  if (!facts.has(needs.features)) why.add("%s", lack_text(needs.features & ~facts.features));
-  return facts.has(needs.features) &&
-         (!needs.route_kernels || context.programs.offers(kernels::routes, why)) &&
+  if (!facts.has(needs.capabilities)) why.add("%s", lack_text(needs.capabilities & ~facts.capabilities));
+  return facts.has(needs.capabilities) &&
+         (!needs.path_kernels || context.programs.offers(kernels::paths, why)) &&
          (needs.kernel == nullptr || context.programs.offers({&needs.kernel, 1}, why));
 }
 
 }  // namespace
 
-Supply prepare(Platform& platform, const Needs& needs, Devices& group, Context*& context, Line& why) {
+Availability prepare(Platform& platform, const Needs& needs, Devices& group, Context*& context, Line& why) {
   platform.find(Group::alone, group, why);
   platform.open(group, context, why);
   // The chosen device first: what it lacks is the better reason, and costs no second context.
-  if (!meets(*context, needs, why)) return Supply::lacking;
-  if (needs.group == Group::alone) return Supply::available;
+  if (!meets(*context, needs, why)) return Availability::lacking;
+  if (needs.group == Group::alone) return Availability::available;
   if (needs.group == Group::any) {
     Needs wider = needs;
     Line ignored;
     wider.group = Group::several;
-    if (prepare(platform, wider, group, context, ignored) == Supply::available) return Supply::available;
+    if (prepare(platform, wider, group, context, ignored) == Availability::available)
+      return Availability::available;
     wider.group = Group::alone;
     return prepare(platform, wider, group, context, why);
   }
 
-  Supply supply = platform.find(needs.group, group, why);
+  Availability availability = platform.find(needs.group, group, why);
   Devices together = group;
   if (needs.apart) together.truncate(1);
-  if (supply == Supply::available) supply = platform.open(together, context, why);
-  return supply == Supply::available && !meets(*context, needs, why) ? Supply::lacking : supply;
+  if (availability == Availability::available) availability = platform.open(together, context, why);
+  return availability == Availability::available && !meets(*context, needs, why) ? Availability::lacking
+                                                                                 : availability;
 }
 
 }  // namespace clmemtest

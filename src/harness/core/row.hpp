@@ -8,10 +8,10 @@ namespace clmemtest {
 // What a test needs, as data. Needs are joined with |.
 struct Needs {
   const KernelId* kernel = nullptr;
-  u64 features = 0;
+  u64 capabilities = 0;
   uint16_t version = 100;  // whose calls it makes
   uint16_t rules = 100;    // the version that promises what it checks, if that is a later one
-  bool route_kernels = false;
+  bool path_kernels = false;
   Group group = Group::alone;
   bool apart = false;  // the group's devices get a context each, and the test starts in the first one's
 };
@@ -20,10 +20,10 @@ constexpr Needs operator|(const Needs& a, const Needs& b) {
   if (a.kernel != nullptr && b.kernel != nullptr && a.kernel != b.kernel)
     stop_as_broken("two kernels in one row");
   return {a.kernel != nullptr ? a.kernel : b.kernel,
-          a.features | b.features,
+          a.capabilities | b.capabilities,
           static_cast<uint16_t>(max(a.version, b.version)),
           static_cast<uint16_t>(max(a.rules, b.rules)),
-          a.route_kernels || b.route_kernels,
+          a.path_kernels || b.path_kernels,
           a.group != Group::alone ? a.group : b.group,
           a.apart || b.apart};
 }
@@ -31,14 +31,14 @@ constexpr Needs operator|(const Needs& a, const Needs& b) {
 namespace need {
 constexpr Needs nothing = {};
 constexpr Needs kernel(const KernelId& id) { return {&id}; }
-constexpr Needs feature(u64 features) { return {nullptr, features}; }
+constexpr Needs capability(u64 capabilities) { return {nullptr, capabilities}; }
 constexpr Needs version(uint16_t version) { return {nullptr, 0, version}; }
 constexpr Needs rules(uint16_t version) { return {nullptr, 0, 100, version}; }
 constexpr Needs devices(Group group) { return {nullptr, 0, 100, 100, false, group}; }
 constexpr Needs devices_apart(Group group) { return {nullptr, 0, 100, 100, false, group, true}; }
 constexpr Needs v1_2 = version(120);
 constexpr Needs kernels = {nullptr, 0, 100, 100, true};
-constexpr Needs images = feature(Feature::images);
+constexpr Needs images = capability(Capability::images);
 constexpr Needs several = devices(Group::several);
 }  // namespace need
 
@@ -87,6 +87,6 @@ void with(decltype(subject_of(body)) subject) {
 }
 
 // Finds the devices and the context that the needs ask for. Says why if they cannot be had.
-Supply prepare(Platform& platform, const Needs& needs, Devices& group, Context*& context, Line& why);
+Availability prepare(Platform& platform, const Needs& needs, Devices& group, Context*& context, Line& why);
 
 }  // namespace clmemtest

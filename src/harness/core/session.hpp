@@ -26,10 +26,10 @@ struct Settings {
 enum class Outcome : u8 { pass, fail, skip, crash, timeout };
 
 // How soon after a failed case the driver should be started anew.
-enum class Harm : u8 {
-  none,         // it gave a wrong answer, refused a call and did nothing, or took a harmless illegal one
-  later_tests,  // it moved data wrongly, or took another call that it should have refused
-  later_cases,  // it wrote outside its memory, or lost a queue
+enum class Restart : u8 {
+  none,              // it gave a wrong answer, refused a call and did nothing, or took a harmless illegal one
+  before_next_test,  // it moved data wrongly, or took another call that it should have refused
+  before_next_case,  // it wrote outside its memory, or lost a queue
 };
 
 constexpr size_t longest_case_name = 80;
@@ -42,7 +42,7 @@ struct CaseReport {
   Outcome outcome;
   Rule rule;    // of a failure; also of an illegal call, from the moment that it is made
   CallId call;  // the probable cause of a failure
-  Harm harm;
+  Restart restart;
   bool made_illegal_call;
   u32 steps;                // how far a random sequence has come
   bool diagnosing = false;  // the case has failed, and the calls in hand only look for the cause
@@ -56,8 +56,8 @@ struct RoundsDone {
 };
 
 // Shared with the supervisor, which can still read it when the worker hangs or is dead.
-struct Pulse {
-  std::atomic<u32> beats;
+struct WorkerStatus {
+  std::atomic<u32> heartbeats;
   std::atomic<u32> permille;   // of the running test; 0 if unknown
   std::atomic<u32> slow;       // starting up or building kernels
   char stage[sizeof(Phrase)];  // what the worker does outside a case
@@ -66,9 +66,9 @@ struct Pulse {
   RoundsDone rounds;
   CallLog calls;
 
-  void beat() { beats.fetch_add(1, std::memory_order_relaxed); }
+  void heartbeat() { heartbeats.fetch_add(1, std::memory_order_relaxed); }
   // Changes for as long as the worker gets on.
-  u32 progress() const { return beats + calls.count; }
+  u32 progress() const { return heartbeats + calls.count; }
 };
 
 enum class Remark : u8 {
@@ -113,7 +113,7 @@ class CaseWatcher {
 struct Session {
   const Settings& settings;
   Reporter& reporter;
-  Pulse& pulse;
+  WorkerStatus& worker_status;
   Arena arena = {};
   Platform platform = {};
   u64 dropped_steps[most_steps / 64] = {};  // a bit for each step that a random sequence is to leave out
@@ -123,7 +123,7 @@ struct Session {
   double test_start = 0;                    // also where that was in an earlier worker
   size_t calls_to_show = 14;                // with a failure
   u64 arena_floor = 0;                      // below it lies host memory that the driver never let go of
-  bool only_looks = false;                  // a case ends at its first object, as a skip with no reason
+  bool stops_at_first_object = false;       // a case ends at its first object, as a skip with no reason
   bool keeps_objects = false;      // it has failed to destroy an object, so waiting for that is of little use
   bool refuses_callbacks = false;  // for the destruction of objects
   bool blocks_on_gates = false;    // a call that need not wait for a user event has done so

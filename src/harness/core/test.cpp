@@ -2,12 +2,12 @@
 
 namespace clmemtest {
 
-Test::Test(Session& session, CaseWatcher& watcher, Holdings& holdings, const char* name, u64 round,
+Test::Test(Session& session, CaseWatcher& watcher, Resources& resources, const char* name, u64 round,
            Context& context, const Devices& devices)
     : session(session),
       settings(session.settings),
       watcher(watcher),
-      holdings(holdings),
+      resources(resources),
       name(name),
       round(round),
       context(context),

@@ -12,18 +12,18 @@
 
 namespace clmemtest {
 
-struct Holdings;
+struct Resources;
 struct Queue;
 
-class Test : Unique {
+class Test : NonCopyable {
  public:
-  Test(Session& session, CaseWatcher& watcher, Holdings& holdings, const char* name, u64 round,
+  Test(Session& session, CaseWatcher& watcher, Resources& resources, const char* name, u64 round,
        Context& context, const Devices& devices);
 
   Session& session;
   const Settings& settings;
   CaseWatcher& watcher;
-  Holdings& holdings;
+  Resources& resources;
   const char* const name;
   const u64 round;
   Context& context;
@@ -33,7 +33,7 @@ class Test : Unique {
 
   Rule data_rule = Rule::test_can_run;
   Rule validation_rule = Rule::arguments_are_checked;
-  bool needs_kernels = false;  // so no other route may stand in for them
+  bool needs_kernels = false;  // so no other path may stand in for them
   Queue* first_queue = nullptr;
   u32 passes = 0;
   u32 failures = 0;

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t largest_pattern = 256;  // one that must be refused
 
 u8* lend_pattern(const Command& command, const Pattern& pattern) {
-  u8* bytes = command.lend(largest_pattern);
+  u8* bytes = command.keep_argument(largest_pattern);
   pattern.generate(0, {bytes, largest_pattern});
   return bytes;
 }
@@ -52,7 +52,7 @@ void fill(const Case& c, const Mem& to, const Pattern& pattern, u32 pattern_size
   });
   if (!done) return;
   track(c, to, {pattern, 0, pattern_size});
-  mark_written(c, to, Route::copy);
+  mark_written(c, to, Path::copy);
 }
 
 void fill_pixels(const Case& c, const Mem& image, const Box& box, const Pattern& pattern,
@@ -62,15 +62,15 @@ void fill_pixels(const Case& c, const Mem& image, const Box& box, const Pattern&
     u8* given = lend_pattern(command, pattern);
     const cl_uint4 colour = format.colour_of(given);
     memcpy(given, &colour, sizeof colour);
-    const size_t* origin = command.lend(box.origin);
+    const size_t* origin = command.keep_argument(box.origin);
     return command.enqueue_or_record(api.clEnqueueFillImage, api.clCommandFillImageKHR, image.handle(), given,
-                                     origin, command.lend(box.region));
+                                     origin, command.keep_argument(box.region));
   });
   if (!done) return;
   for_each_row(image, box, [&](const Mem& row, u64, u64) {
     track(c, row, {pattern, 0, format.pixel_bytes});
   });
-  mark_written(c, image, Route::copy);
+  mark_written(c, image, Path::copy);
 }
 
 void migrate(const Case& c, Span<const Mem> list, cl_mem_migration_flags flags,
@@ -78,7 +78,7 @@ void migrate(const Case& c, Span<const Mem> list, cl_mem_migration_flags flags,
   const Kind& kind = list.size() != 0 ? list[0].kind() : buffer_kind;
   if (!submit(c, options, [&](const Command& command) { return kind.migrate(command, list, flags); })) return;
   for (const Mem& mem : list) {
-    mark_written(c, mem, mem.object->came_by);
+    mark_written(c, mem, mem.object->write_path);
     // What happens to the rest of a sub-buffer's parent is not specified.
     if ((flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0) forget(c, mem.root());
   }

@@ -6,17 +6,17 @@ namespace clmemtest {
 
 void finish(const Case& c) {
   if (c.ok()) check(c, api.clFinish(c.queue->handle));
-  c.test.session.pulse.slow = 0;
-  audit_events(c);
+  c.test.session.worker_status.slow = 0;
+  check_watched_events(c);
 }
 
 void wait_for(const Case& c, cl_event& event) {
   if (event == nullptr || !c.ok()) return;
   const cl_int error = api.clWaitForEvents(1, &event);
-  c.test.session.pulse.slow = 0;
+  c.test.session.worker_status.slow = 0;
   if (error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !check(c, error)) return;
   const cl_int status = status_of(event);
-  if (status < 0) audit_events(c);
+  if (status < 0) check_watched_events(c);
   if (check_status(c, status, "the command") && (error != CL_SUCCESS || status != CL_COMPLETE)) {
     trace("complete %s", name_of_handle(event).text().c_str());
     c.fail(Rule::wait_means_complete, "clWaitForEvents returned %s while the command's status was %d",

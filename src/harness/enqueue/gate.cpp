@@ -21,7 +21,7 @@ void in_trials(const Case& c, int count, Callback<void()> trial) {
 
 }  // namespace
 
-double rehearse(const Case& c, Callback<void()> enqueue) {
+double seconds_to_run(const Case& c, Callback<void()> enqueue) {
   finish(c);
   const double start = now();
   enqueue();
@@ -51,14 +51,14 @@ Gate::Gate(const Case& c, double seconds) : c_(c), seconds_(seconds) {
 // Only time within one driver call counts: a busy host that keeps the test waiting elsewhere opens no gate.
 void* Gate::watch(void* self) {
   Gate& gate = *static_cast<Gate*>(self);
-  const CallLog& log = gate.c_.test.session.pulse.calls;
+  const CallLog& log = gate.c_.test.session.worker_status.calls;
   u32 count = 0;
-  for (double since = now(); gate.is_shut(); sleep_for(200e-6)) {
+  for (double since = now(); gate.is_closed(); sleep_for(200e-6)) {
     if (log.count != count || log.newest().returned) {
       count = log.count;
       since = now();
     } else if (microseconds(now() - since) > gate.patience_us_ && gate.opening_.exchange(1) == 0) {
-      const Untimely untimely;
+      const TimingDependent timing_dependent;
       enter_thread(watcher_thread);
       const CallLog::Entry& call = log.newest();
       since = now();
@@ -72,11 +72,11 @@ void* Gate::watch(void* self) {
   return nullptr;
 }
 
-void Gate::hurry(double seconds) { patience_us_ = microseconds(seconds); }
+void Gate::open_after_stall(double seconds) { patience_us_ = microseconds(seconds); }
 
 void Gate::arm(bool blocking_call) {
   patience_us_ = microseconds(blocking_call ? 0.002 + 4 * seconds_ : 0.025 + 10 * seconds_);
-  if (is_shut() || !c_.ok()) return;
+  if (is_closed() || !c_.ok()) return;
   c_.test.session.blocks_on_gates = true;
   c_.skip("the driver blocks until a user event is set, before the command under test can be enqueued");
 }
@@ -85,23 +85,24 @@ void Gate::hold() {
   flush(c_);
   trace("pause");
   const double end = now() + 0.001 + 3 * seconds_;
-  for (double left = 0; c_.ok() && is_shut() && (left = end - now()) > 0; c_.test.session.pulse.beat())
+  for (double left = 0; c_.ok() && is_closed() && (left = end - now()) > 0;
+       c_.test.session.worker_status.heartbeat())
     sleep_for(left < 0.1 ? left : 0.1);
 }
 
-void Gate::let_through(cl_event& command, const char* name) {
+void Gate::expect_waiting_then_open(cl_event& command, const char* name) {
   hold();
   const bool over = is_complete(c_, command);
   if (c_.ok()) trace("pending %s", name_of_handle(command).text().c_str());
-  c_.expect(!over || !is_shut(), Rule::commands_keep_order, "the %s was over before what it had to wait for",
-            name);
+  c_.expect(!over || !is_closed(), Rule::commands_keep_order,
+            "the %s was over before what it had to wait for", name);
   open();
   wait_for(c_, command);
 }
 
 void Gate::expect_opened(const char* name) {
   if (c_.ok()) trace("opened %s", name_of_handle(event_).text().c_str());
-  c_.expect(!is_shut(), Rule::blocking_call_waits, "the %s was over before what it had to wait for", name);
+  c_.expect(!is_closed(), Rule::blocking_call_waits, "the %s was over before what it had to wait for", name);
   open();
 }
 
@@ -109,7 +110,7 @@ void Gate::open() {
   if (event_ == nullptr) return;
   trace("open %s", name_of_handle(event_).text().c_str());
   if (opening_.exchange(1) == 0) {
-    const Untimely unless_the_thread_was_first;
+    const TimingDependent unless_the_thread_was_first;
     check(c_, api.clSetUserEventStatus(event_, CL_COMPLETE));
   } else {
     join();

@@ -12,7 +12,7 @@
 namespace clmemtest {
 
 // The seconds from the start of `enqueue` until the queue is finished.
-double rehearse(const Case& c, Callback<void()> enqueue);
+double seconds_to_run(const Case& c, Callback<void()> enqueue);
 
 // For a test whose verdict rests on one gate. While that is shut, a busy host may give the driver's threads
 // no turn, and a command that ignores the gate then seems to wait.
@@ -20,7 +20,7 @@ void in_several_trials(const Case& c, void (*trial)(const Case&));
 // For each case about a blocking call: if a busy host holds that up, it seems to wait for the gate.
 void in_two_trials(const Case& c, Callback<void()> trial);
 
-class Gate : Unique {
+class Gate : NonCopyable {
  public:
   // `seconds` is what the command under test took when it was rehearsed.
   Gate(const Case& c, double seconds);
@@ -33,14 +33,14 @@ class Gate : Unique {
   // be shown, and the case is skipped.
   void arm(bool blocking_call = false);
   // The thread opens the gate once any call has taken so long.
-  void hurry(double seconds);
+  void open_after_stall(double seconds);
   // Gives a command that ignores the gate the time to get done.
   void hold();
   // Holds, checks that the command is still waiting, opens the gate, and waits for the command.
-  void let_through(cl_event& command, const char* name);
+  void expect_waiting_then_open(cl_event& command, const char* name);
   // After a blocking call.
   void expect_opened(const char* name);
-  bool is_shut() const { return opening_ == 0; }
+  bool is_closed() const { return opening_ == 0; }
   void open();
   // After open(): whether the thread was first, and the call in hand then returned at once. One that is only
   // slow hardly does.

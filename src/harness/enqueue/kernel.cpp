@@ -10,7 +10,7 @@ constexpr u64 largest_usual_group = 256;
 
 cl_program program_with(const Case& c, const KernelId& id, Line& why, const char* options = "") {
   Programs& programs = c.queue->context->programs;
-  std::atomic<u32>& slow = c.test.session.pulse.slow;
+  std::atomic<u32>& slow = c.test.session.worker_status.slow;
   const u32 was_slow = slow.fetch_or(programs.must_build(id) ? 1 : 0);
   cl_program program = programs.program_with(id, why, options);
   slow = was_slow;
@@ -25,7 +25,7 @@ bool can_run(const Case& c, KernelList list) {
   Line why;
   if (!c.ok() || !c.queue->context->programs.offers(list, why)) return false;
   if (c.test.needs_kernels || program_with(c, *list[0], why) != nullptr) return true;
-  c.test.note("%s does not build, so other routes take its place", list[0]->name);
+  c.test.note("%s does not build, so other paths take its place", list[0]->name);
   return false;
 }
 
@@ -46,9 +46,9 @@ Kernel::Kernel(const Case& c, const KernelId& id, const char* options) : c_(c), 
     return;
   }
   cl_int error = CL_SUCCESS;
-  const u32 was_slow = c.test.session.pulse.slow.exchange(1);
+  const u32 was_slow = c.test.session.worker_status.slow.exchange(1);
   handle_ = api.clCreateKernel(program, id.name, &error);
-  c.test.session.pulse.slow = was_slow;
+  c.test.session.worker_status.slow = was_slow;
   if (!check(c, error)) return;
   own(c, handle_, release_kernel);
   // On a CPU one work-item walks a stretch by itself, which is what the caches like.
@@ -99,10 +99,10 @@ Kernel& Kernel::range(u64 count, u32 first_low, u32 first_high, u64 most_items) 
 Kernel& Kernel::reaches(Span<const Mem> list) {
   List<void*, 16> pointers;
   for (const Mem& mem : list) pointers.add(mem.pointer());
-  return tell(CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.begin(), pointers.size() * sizeof(void*));
+  return set_exec_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.begin(), pointers.size() * sizeof(void*));
 }
 
-Kernel& Kernel::tell(cl_kernel_exec_info what, const void* value, size_t size) {
+Kernel& Kernel::set_exec_info(cl_kernel_exec_info what, const void* value, size_t size) {
   if (c_.ok()) check(c_, api.clSetKernelExecInfo(handle_, what, size, value));
   return *this;
 }
@@ -150,7 +150,7 @@ bool Kernel::launch(const Case& c, const Dispatch& dispatch, const EnqueueOption
       dispatch.offset[0] + dispatch.offset[1] + dispatch.offset[2] != 0 ? dispatch.offset : nullptr;
   return submit(c, options, [&](const Command& command) {
     // Some drivers compile a kernel when it first runs.
-    if (c.queue->context->programs.is_first_launch(id_)) c.test.session.pulse.slow = 1;
+    if (c.queue->context->programs.is_first_launch(id_)) c.test.session.worker_status.slow = 1;
     const Recorded* r = command.recorded;
     if (r == nullptr)
       return command.enqueue(api.clEnqueueNDRangeKernel, handle_, dispatch.dimensions, offset,

@@ -42,7 +42,7 @@ class Kernel {
   // Tells the driver of SVM that the kernel reaches through pointers.
   Kernel& reaches(Span<const Mem> list);
   // Any other execution information.
-  Kernel& tell(cl_kernel_exec_info what, const void* value, size_t size);
+  Kernel& set_exec_info(cl_kernel_exec_info what, const void* value, size_t size);
 
   // The most work-items that a group of this kernel can have.
   u64 largest_group();

@@ -19,7 +19,7 @@ void copy_by_kernel(const Case& c, const Mem& to, const Mem& from, const Enqueue
       return;
   }
   track_copy(c, to, from);
-  mark_written(c, to, Route::kernel);
+  mark_written(c, to, Path::kernel);
 }
 
 Addition fresh_addition(const Case& c, bool with_value) {
@@ -34,7 +34,7 @@ Addition fresh_addition(const Case& c, bool with_value) {
 void add_by_kernel(const Case& c, const Mem& sum, const Mem& a, const Mem& b, u32 value,
                    const EnqueueOptions& options) {
   Kernel(c, kernels::add_words).arg(sum).arg(a).arg(b).range(sum.size / 4).arg(value).launch(options);
-  mark_written(c, sum, Route::kernel);
+  mark_written(c, sum, Path::kernel);
 }
 
 }  // namespace clmemtest

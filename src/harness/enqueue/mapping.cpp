@@ -89,10 +89,10 @@ void unmap(const Case& c, const Mem& mapping, const EnqueueOptions& options) {
     if (!object.live) forget_memory(object.name);
     return error;
   });
-  if (object.flags != CL_MAP_READ) mark_written(c, {object.parent}, Route::map);
+  if (object.flags != CL_MAP_READ) mark_written(c, {object.parent}, Path::map);
 }
 
-void for_each_stretch(const Mem& mem, Callback<void(u8*, const Mem&)> visit) {
+void for_each_host_range(const Mem& mem, Callback<void(u8*, const Mem&)> visit) {
   const Object& object = *mem.object;
   if (!mem.is(mapping_kind) || object.parent->kind != &image_kind) return visit(mem.pointer(), mem);
   for_each_row({object.parent}, object.box,

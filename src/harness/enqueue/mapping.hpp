@@ -15,6 +15,6 @@ void unmap(const Case& c, const Mem& mapping, const EnqueueOptions& options = de
 bool shows_contents(const Case& c, cl_map_flags flags);
 
 // Visits the stretches of memory that the host can touch: their address, and the range that each stands for.
-void for_each_stretch(const Mem& mem, Callback<void(u8*, const Mem&)> visit);
+void for_each_host_range(const Mem& mem, Callback<void(u8*, const Mem&)> visit);
 
 }  // namespace clmemtest

@@ -7,9 +7,9 @@ namespace {
 
 void trace_change(const char* verb, const char* letters, std::initializer_list<u64> words) {
   char text[200];
-  Pen pen(text);
-  write_arguments(pen, letters, words.begin(), {});
-  pen.finish();
+  TextWriter writer(text);
+  write_arguments(writer, letters, words.begin(), {});
+  writer.finish();
   trace("%s %s", verb, text);
 }
 
@@ -29,7 +29,7 @@ void MutableRecording::record(const Kernel& kernel, const Dispatch& dispatch) {
   const bool first = commands_.empty();
   void*& command = commands_.add(nullptr);
   if (!c_.ok()) return;
-  c_.test.session.pulse.slow = 1;  // some drivers compile the kernel now, or at its first replay
+  c_.test.session.worker_status.slow = 1;  // some drivers compile the kernel now, or at its first replay
   check(c_, api.clCommandNDRangeKernelKHR(
                 recording.handle, nullptr, properties, kernel.handle(), dispatch.dimensions, dispatch.offset,
                 dispatch.global, dispatch.local, first ? 0 : 1, first ? nullptr : &before, &last_, &command));

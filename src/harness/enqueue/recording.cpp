@@ -54,7 +54,7 @@ void replay(const Case& c, const Recording& recording, const EnqueueOptions& opt
                recording.handle, command.wait_count, command.waits, command.event);
          });
   for (Queue* queue : recording.queues) {
-    queue->last_use = ++c.holdings.clock;
+    queue->last_use = ++c.resources.clock;
     if (options.flush) flush(c.on(queue));
   }
 }

@@ -29,7 +29,7 @@ cl_int make_call(const Case& c, const EnqueueOptions& options, cl_event* event,
 
 bool submit(const Case& c, const EnqueueOptions& options, Callback<cl_int(const Command&)> call) {
   if (!options.calls_driver) return c.ok();
-  if (c.holdings.watched.full()) audit_events(c);
+  if (c.resources.watched.full()) check_watched_events(c);
   if (!may_call(c, options.refusal)) return false;
   if (options.recording != nullptr) {
     check(c, make_call(c, options, nullptr, call), options.refusal);
@@ -38,7 +38,7 @@ bool submit(const Case& c, const EnqueueOptions& options, Callback<cl_int(const 
 
   cl_event event = nullptr;
   const bool wants_event = options.event != nullptr || c.verdict.may_run_out;
-  c.queue->last_use = ++c.holdings.clock;
+  c.queue->last_use = ++c.resources.clock;
   const cl_int error = make_call(c, options, wants_event ? &event : nullptr, call);
   // A blocking call whose command failed may still give the event that says why.
   if (event != nullptr && (error == CL_SUCCESS || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)) {

@@ -86,9 +86,9 @@ Mem sub_buffer(const Case& c, const Mem& part, cl_mem_flags flags, cl_int refusa
 }
 
 cl_int enqueue_rect(const Command& command, const Window& to, const Window& from, const Vec3& region) {
-  const size_t* to_origin = command.lend(to.origin);
-  const size_t* from_origin = command.lend(from.origin);
-  const size_t* size = command.lend(region);
+  const size_t* to_origin = command.keep_argument(to.origin);
+  const size_t* from_origin = command.keep_argument(from.origin);
+  const size_t* size = command.keep_argument(region);
   const size_t to_row = narrow(to.row_pitch);
   const size_t to_slice = narrow(to.slice_pitch);
   const size_t from_row = narrow(from.row_pitch);

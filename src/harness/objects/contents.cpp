@@ -39,11 +39,11 @@ void forget(const Case& c, const Mem& mem) {
 void track_copy(const Case& c, const Mem& to, const Mem& from) {
   if (!trackable(c, to.part(0, from.size)) || !trackable(c, from)) return;
   account(c, to.object->content->copy(to.position(), *from.object->content, from.position(), from.size));
-  mark_written(c, to, from.on_host() ? Route::transfer : Route::copy);
+  mark_written(c, to, from.on_host() ? Path::transfer : Path::copy);
 }
 
-void mark_written(const Case& c, const Mem& mem, Route route) {
-  mem.object->came_by = route;
+void mark_written(const Case& c, const Mem& mem, Path path) {
+  mem.object->write_path = path;
   mem.root().object->written_by = c.verdict.suspect;
 }
 

@@ -10,8 +10,8 @@ void forget(const Case& c, const Mem& mem);
 void track_copy(const Case& c, const Mem& to, const Mem& from);
 void track_rect(const Case& c, const Window& to, const Window& from, const Vec3& region);
 void track_pixels(const Case& c, const Window& to, const Window& from, const Vec3& region);
-// Notes the route, and the latest command as the one to blame for wrong data there.
-void mark_written(const Case& c, const Mem& mem, Route route);
+// Notes the path, and the latest command as the one to blame for wrong data there.
+void mark_written(const Case& c, const Mem& mem, Path path);
 
 // Where the pixels of `region` lie in the memory of `window`.
 Layout host_layout(const Window& window, const Object& image, const Vec3& region);

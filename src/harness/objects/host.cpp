@@ -51,7 +51,7 @@ void check_guards(const Case& c, const Mem& mem) {
   c.fail(Rule::writes_stay_inside,
          "the driver wrote outside %s: %llu guard bytes before it and %llu after it changed",
          mem.description().c_str(), before.wrong, after.wrong);
-  c.harms(Harm::later_cases);
+  c.needs_restart(Restart::before_next_case);
 }
 
 Word place_of(const void* pointer) {

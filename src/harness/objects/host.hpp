@@ -1,7 +1,7 @@
 // Host memory, and the host's own stores and comparisons. The trace has each of them.
 #pragma once
 
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 

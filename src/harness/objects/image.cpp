@@ -73,10 +73,11 @@ cl_int map(const Command& command, const Mem& image, Object& mapping) {
   cl_int error = CL_SUCCESS;
   size_t row = 0;
   size_t slice = 0;
-  const size_t* origin = command.lend(mapping.box.origin);
-  mapping.data = static_cast<u8*>(api.clEnqueueMapImage(
-      command.queue, image.handle(), command.blocks, mapping.flags, origin, command.lend(mapping.box.region),
-      &row, &slice, command.wait_count, command.waits, command.event, &error));
+  const size_t* origin = command.keep_argument(mapping.box.origin);
+  mapping.data =
+      static_cast<u8*>(api.clEnqueueMapImage(command.queue, image.handle(), command.blocks, mapping.flags,
+                                             origin, command.keep_argument(mapping.box.region), &row, &slice,
+                                             command.wait_count, command.waits, command.event, &error));
   mapping.host_layout = {0, image.object->shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? slice : row, slice};
   return error;
 }
@@ -152,9 +153,9 @@ void for_each_image_format(Test& test, cl_mem_object_type type, cl_mem_flags acc
 }
 
 cl_int enqueue_pixels(const Command& command, const Window& to, const Window& from, const Vec3& region) {
-  const size_t* to_origin = command.lend(to.origin);
-  const size_t* from_origin = command.lend(from.origin);
-  const size_t* size = command.lend(region);
+  const size_t* to_origin = command.keep_argument(to.origin);
+  const size_t* from_origin = command.keep_argument(from.origin);
+  const size_t* size = command.keep_argument(region);
   cl_mem target = to.mem.handle();
   cl_mem source = from.mem.handle();
   if (from.mem.on_host()) {

@@ -10,7 +10,7 @@ namespace clmemtest {
 namespace {
 
 // The properties of one import. They hold a descriptor that is the driver's if it succeeds.
-class Handle : Unique {
+class Handle : NonCopyable {
  public:
   explicit Handle(const Mem& dma_buf) : descriptor_(fcntl(dma_buf.object->descriptor, F_DUPFD_CLOEXEC, 3)) {
     properties[1] = descriptor_;
@@ -89,9 +89,9 @@ cl_int enqueue_handover(const Command& command, Span<const Mem> list, bool acqui
   List<cl_mem, 4> handles;
   for (const Mem& mem : list) handles.add(mem.handle());
   return acquires ? command.enqueue(api.clEnqueueAcquireExternalMemObjectsKHR, handles.size(),
-                                    command.lend(handles))
+                                    command.keep_argument(handles))
                   : command.enqueue(api.clEnqueueReleaseExternalMemObjectsKHR, handles.size(),
-                                    command.lend(handles));
+                                    command.keep_argument(handles));
 }
 
 }  // namespace clmemtest

@@ -28,12 +28,12 @@ struct Command {
   }
 
   // Room for an argument until the scope ends. Only the tests about it depend on a driver taking a copy.
-  u8* lend(size_t size) const;
-  const size_t* lend(const Vec3& sizes) const;
+  u8* keep_argument(size_t size) const;
+  const size_t* keep_argument(const Vec3& sizes) const;
   template <class T, size_t N>
-  T* lend(const List<T, N>& list) const {
+  T* keep_argument(const List<T, N>& list) const {
     const size_t bytes = list.size() * sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a handle
-    return static_cast<T*>(memcpy(lend(bytes), list.begin(), bytes));
+    return static_cast<T*>(memcpy(keep_argument(bytes), list.begin(), bytes));
   }
 };
 
@@ -44,7 +44,7 @@ struct Kind {
   // A blank object that a copy on the device can exchange data with.
   Mem (*scratch)(const Case&, u64 size) = nullptr;
   // A blank one of the same kind, size and shape.
-  Mem (*twin)(const Case&, const Mem&) = nullptr;
+  Mem (*similar_object)(const Case&, const Mem&) = nullptr;
   cl_int (*release)(const Object&) = nullptr;
 
   // One of the two is of this kind. The other is too, or is host memory, or for an image a buffer.

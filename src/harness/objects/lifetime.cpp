@@ -16,7 +16,7 @@ void CL_CALLBACK count_destruction(cl_mem /*object*/, void* count) {
 
 // Some drivers free what a command used only when the next command comes.
 void nudge(const Queue& queue) {
-  const Untimely untimely;
+  const TimingDependent timing_dependent;
   cl_int error = CL_SUCCESS;
   cl_mem scrap = create_buffer_in(*queue.context, nullptr, CL_MEM_READ_WRITE, 4, nullptr, &error);
   if (error != CL_SUCCESS) return;
@@ -32,7 +32,7 @@ bool await(const Case& c, const std::atomic<u32>& count, u32 wanted, double seco
   for (double pause = 20e-6; count < wanted && (pause < 1e-3 || now() < deadline);
        pause += pause < 0.05 ? pause : 0) {
     sleep_for(pause);
-    c.test.session.pulse.beat();
+    c.test.session.worker_status.heartbeat();
     if (count < wanted && pause > 100e-6 && seconds > short_wait) nudge(*c.queue);
   }
   return count >= wanted;
@@ -56,7 +56,7 @@ void release(const Case& c, const Mem& mem) {
 }
 
 void release_owned(const Case& c, void* handle) {
-  auto& owned = c.holdings.owned;
+  auto& owned = c.resources.owned;
   for (size_t i = owned.size(); i-- > 0;) {
     if (owned[i].handle != handle) continue;
     check(c, owned[i].release(handle));
@@ -76,7 +76,7 @@ bool watch(const Case& c, const Mem& mem) {
 }
 
 bool expect_destroyed(const Case& c, const Mem& mem) {
-  return mem.object->must_die = c.ok() && watch(c, mem);
+  return mem.object->must_be_destroyed = c.ok() && watch(c, mem);
 }
 
 void expect_alive(const Case& c, const Mem& mem, const char* needed_by, cl_event until) {
@@ -97,11 +97,11 @@ void await_destruction(const Case& c, const Mem& mem, bool matters) {
   const Object& object = *mem.object;
   Session& session = c.test.session;
   if (object.destroyed == nullptr) return;
-  matters = matters && (object.must_die || !session.keeps_objects);
-  trace("%s %s", object.must_die && c.ok() ? "destroyed" : "await", mem.name().c_str());
+  matters = matters && (object.must_be_destroyed || !session.keeps_objects);
+  trace("%s %s", object.must_be_destroyed && c.ok() ? "destroyed" : "await", mem.name().c_str());
   const bool destroyed =
       matters ? await_callbacks(c, *object.destroyed, 1) : await(c, *object.destroyed, 1, short_wait);
-  if (object.must_die) {
+  if (object.must_be_destroyed) {
     const Phrase name = mem.description();
     c.expect(destroyed, Rule::released_object_is_destroyed,
              "%s leaks: it was released and its commands are done, but its destructor callback never came",

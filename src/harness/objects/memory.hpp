@@ -42,7 +42,7 @@ struct Layout {
 };
 
 // The ways into and out of an object.
-enum class Route : u8 {
+enum class Path : u8 {
   transfer,  // read and write
   map,
   copy,  // on the device, through a scratch buffer
@@ -56,7 +56,7 @@ struct Queue {
   cl_command_queue handle = nullptr;
   cl_device_id device = nullptr;
   Context* context = nullptr;
-  u64 last_use = 0;  // on the clock of the holdings
+  u64 last_use = 0;  // on the clock of the resources
   u64 pace[2] = {};  // bytes per dispatch, for buffers and for images
 };
 
@@ -77,9 +77,9 @@ struct Object {
   bool host_reaches = false;  // with loads and stores of its own, and no map
   bool in_arena = false;      // between guard bytes
   bool was_mapped = false;
-  bool must_die = false;  // the case fails if the driver never destroys it
+  bool must_be_destroyed = false;  // the case fails if the driver never destroys it
   std::atomic<u32>* destroyed = nullptr;
-  Route came_by = Route::transfer;
+  Path write_path = Path::transfer;
   CallId written_by = CallId::none;  // kept by the outermost object
 
   // Sub-buffers, buffer images and mappings are views: they share their parent's content, from `base` on.

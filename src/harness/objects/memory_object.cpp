@@ -79,7 +79,8 @@ cl_int release_memory_object(const Object& object) { return api.clReleaseMemObje
 cl_int migrate_memory_objects(const Command& command, Span<const Mem> list, cl_mem_migration_flags flags) {
   List<cl_mem, longest_migration> handles;
   for (const Mem& mem : list) handles.add(mem.handle());
-  return command.enqueue(api.clEnqueueMigrateMemObjects, handles.size(), command.lend(handles), flags);
+  return command.enqueue(api.clEnqueueMigrateMemObjects, handles.size(), command.keep_argument(handles),
+                         flags);
 }
 
 cl_int unmap_memory_object(const Command& command, const Mem& mapping) {

@@ -1,7 +1,7 @@
 // Host memory of other origins than the heap's. A driver that pins pages has another path for each.
 #pragma once
 
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 

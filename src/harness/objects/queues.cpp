@@ -4,15 +4,15 @@ namespace clmemtest {
 namespace {
 
 Queue* add_queue_in(const Case& c, Context& context, size_t index, cl_command_queue_properties properties) {
-  Holdings& holdings = c.holdings;
-  holdings.no_queue = {nullptr, context.devices[index], &context};
-  if (!c.ok()) return &holdings.no_queue;
+  Resources& resources = c.resources;
+  resources.no_queue = {nullptr, context.devices[index], &context};
+  if (!c.ok()) return &resources.no_queue;
   cl_int error = CL_SUCCESS;
-  name_next_result({"queue", static_cast<u32>(holdings.queues.size())});
+  name_next_result({"queue", static_cast<u32>(resources.queues.size())});
   cl_command_queue handle =
       api.clCreateCommandQueue(context.handle, context.devices[index], properties, &error);
-  return check(c, error) ? &holdings.queues.add({handle, context.devices[index], &context})
-                         : &holdings.no_queue;
+  return check(c, error) ? &resources.queues.add({handle, context.devices[index], &context})
+                         : &resources.no_queue;
 }
 
 }  // namespace
@@ -34,10 +34,10 @@ Queue* add_separate_queue(const Case& c, size_t index) {
   one.add(c.test.devices[index]);
   Context* context = nullptr;
   Line why;
-  session.pulse.slow = 1;
-  const Supply supply = session.platform.open(one, context, why);
-  session.pulse.slow = 0;
-  if (supply == Supply::available) return add_queue_in(c, *context, 0, 0);
+  session.worker_status.slow = 1;
+  const Availability availability = session.platform.open(one, context, why);
+  session.worker_status.slow = 0;
+  if (availability == Availability::available) return add_queue_in(c, *context, 0, 0);
   c.fail(Rule::legal_call_succeeds, "%s", why.c_str());
   return c.queue;
 }

@@ -18,7 +18,7 @@ bool check_status_of(const Case& c, cl_int status, const char* command, CallId c
   } else {
     c.fail(Rule::legal_call_succeeds, "%s", text.c_str());
     c.blame(call);
-    c.harms(Harm::later_cases);
+    c.needs_restart(Restart::before_next_case);
   }
   return false;
 }
@@ -44,7 +44,7 @@ void check_refusal(const Case& c, cl_int error, const Refusal& refusal, const Li
   if (error == CL_SUCCESS ? is_harmless(rule) : !is_out_of_memory(error)) return;
   const bool may_overrun =
       rule == Rule::range_is_checked || rule == Rule::pitch_is_checked || rule == Rule::arguments_are_checked;
-  c.harms(may_overrun ? Harm::later_cases : Harm::later_tests);
+  c.needs_restart(may_overrun ? Restart::before_next_case : Restart::before_next_test);
 }
 
 }  // namespace
@@ -73,12 +73,14 @@ bool check(const Case& c, cl_int error, const Refusal& refusal) {
   } else if (c.verdict.may_run_out && (is_out_of_memory(error) || error == CL_MAP_FAILURE)) {
     run_out(c, text, call);
   } else {
-    audit_events(c);
+    check_watched_events(c);
     if (!c.ok()) return false;
     c.fail(Rule::legal_call_succeeds, "%s", text.c_str());
     c.blame(call);
     // The codes from CL_INVALID_VALUE on say that the call did nothing.
-    c.harms(error <= CL_INVALID_VALUE && error != CL_INVALID_COMMAND_QUEUE ? Harm::none : Harm::later_cases);
+    c.needs_restart(error <= CL_INVALID_VALUE && error != CL_INVALID_COMMAND_QUEUE
+                        ? Restart::none
+                        : Restart::before_next_case);
   }
   return false;
 }
@@ -95,20 +97,20 @@ cl_int status_of(cl_event event) {
 }
 
 void watch_event(const Case& c, cl_event event, bool shared) {
-  c.holdings.watched.add({event, last_call().id, Text<160>("%s", last_call().text)});
+  c.resources.watched.add({event, last_call().id, Text<160>("%s", last_call().text)});
   if (shared) api.clRetainEvent(event);
 }
 
-void audit_events(const Case& c) {
+void check_watched_events(const Case& c) {
   // The oldest first: a command that failed takes the later ones with it.
-  for (auto& [event, id, call] : c.holdings.watched) {
+  for (auto& [event, id, call] : c.resources.watched) {
     if (c.ok()) {
       api.clWaitForEvents(1, &event);
       check_status_of(c, status_of(event), call.c_str(), id);
     }
     api.clReleaseEvent(event);
   }
-  c.holdings.watched.truncate(0);
+  c.resources.watched.truncate(0);
 }
 
 }  // namespace clmemtest

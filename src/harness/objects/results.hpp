@@ -1,7 +1,7 @@
 // Judging what the driver returns, from a call or in an event.
 #pragma once
 
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 
@@ -26,6 +26,6 @@ cl_int status_of(cl_event event);
 // Memory can run out in an event alone. While that may happen each command's event is watched, and an audit
 // waits for them and judges how they ended.
 void watch_event(const Case& c, cl_event event, bool shared);
-void audit_events(const Case& c);
+void check_watched_events(const Case& c);
 
 }  // namespace clmemtest

@@ -27,30 +27,30 @@ bool keep_for_pool(Object& object) {
 
 [[gnu::noinline]] Scope::Scope(const Case& c)
     : c_(c),
-      time_(c.holdings.clock),
+      time_(c.resources.clock),
       arena_mark_(c.test.session.arena.used()),
-      objects_(c.holdings.objects.size()),
-      queues_(c.holdings.queues.size()) {}
+      objects_(c.resources.objects.size()),
+      queues_(c.resources.queues.size()) {}
 
 void Scope::finish_queues() {
-  Holdings& holdings = c_.holdings;
+  Resources& resources = c_.resources;
   // All are flushed before any is finished, since one may wait for another. The first needs no call for that,
   // and is spared it: on some drivers clFinish does not wait for what clFlush has sent.
   size_t busy = 0;
-  for (const Queue& queue : holdings.queues) {
+  for (const Queue& queue : resources.queues) {
     if (queue.last_use > time_ && ++busy > 1) check(c_, api.clFlush(queue.handle));
   }
-  for (Queue& queue : holdings.queues) {
+  for (Queue& queue : resources.queues) {
     if (queue.last_use <= time_) continue;
     check(c_, api.clFinish(queue.handle));
-    queue.last_use = c_.test.session.pulse.slow = 0;
+    queue.last_use = c_.test.session.worker_status.slow = 0;
   }
 }
 
 void Scope::finish_commands() {
-  Holdings& holdings = c_.holdings;
-  for (size_t i = holdings.objects.size(); i-- > objects_;) {
-    Object& object = holdings.objects[i];
+  Resources& resources = c_.resources;
+  for (size_t i = resources.objects.size(); i-- > objects_;) {
+    Object& object = resources.objects[i];
     if (object.kind != &mapping_kind || !object.live) continue;
     // A case that ends early may not have waited for its map, which an out-of-order queue lets the unmap
     // pass.
@@ -59,45 +59,45 @@ void Scope::finish_commands() {
     const Command command{object.queue->handle, CL_FALSE, 0, nullptr, nullptr, nullptr,
                           c_.test.session.arena};
     check(c_, object.parent->kind->unmap(command, {&object}));
-    object.queue->last_use = ++holdings.clock;
+    object.queue->last_use = ++resources.clock;
   }
   finish_queues();
-  audit_events(c_);
+  check_watched_events(c_);
 }
 
 // The newest first, so that views go before what they look at.
 void Scope::release_all() {
-  Holdings& holdings = c_.holdings;
-  while (!holdings.owned.empty() && holdings.owned.last().time > time_)
-    release_owned(c_, holdings.owned.last().handle);
-  for (size_t i = holdings.objects.size(); i-- > objects_;) {
-    Object& object = holdings.objects[i];
+  Resources& resources = c_.resources;
+  while (!resources.owned.empty() && resources.owned.last().time > time_)
+    release_owned(c_, resources.owned.last().handle);
+  for (size_t i = resources.objects.size(); i-- > objects_;) {
+    Object& object = resources.objects[i];
     // Drivers free memory a little later. What comes next must not run out of it because of that.
     if (object.parent == nullptr && (object.size >= MiB || c_.verdict.state == Verdict::out_of_memory))
       watch(c_, {&object});
     if (object.handle != nullptr && !keep_for_pool(object)) release(c_, {&object});
   }
-  for (size_t i = holdings.queues.size(); i-- > queues_;)
-    check(c_, api.clReleaseCommandQueue(holdings.queues[i].handle));
+  for (size_t i = resources.queues.size(); i-- > queues_;)
+    check(c_, api.clReleaseCommandQueue(resources.queues[i].handle));
 }
 
 Scope::~Scope() {
-  Holdings& holdings = c_.holdings;
+  Resources& resources = c_.resources;
   Session& session = c_.test.session;
   finish_commands();
   release_all();
-  for (size_t i = holdings.objects.size(); i-- > objects_;)
-    await_destruction(c_, {&holdings.objects[i]}, !c_.failed());
+  for (size_t i = resources.objects.size(); i-- > objects_;)
+    await_destruction(c_, {&resources.objects[i]}, !c_.failed());
   // Memory without a handle goes last: a buffer may have used it.
-  for (size_t i = holdings.objects.size(); i-- > objects_;) {
-    Object& object = holdings.objects[i];
+  for (size_t i = resources.objects.size(); i-- > objects_;) {
+    Object& object = resources.objects[i];
     release(c_, {&object});
     check_guards(c_, {&object});
     if (object.data != nullptr) forget_memory(object.name);
     object.own_content.clear();
   }
-  holdings.objects.truncate(objects_);
-  holdings.queues.truncate(queues_);
+  resources.objects.truncate(objects_);
+  resources.queues.truncate(queues_);
   session.arena.rewind(max(arena_mark_, session.arena_floor));
 }
 

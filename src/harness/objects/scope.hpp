@@ -1,13 +1,13 @@
 // Giving back what a case holds, in an order that is legal.
 #pragma once
 
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 
 // What is made while a scope exists ends with it. Commands that were enqueued in it are finished first. Each
 // case is a scope; further ones keep a loop from piling objects up.
-class Scope : Unique {
+class Scope : NonCopyable {
  public:
   explicit Scope(const Case& c);
   ~Scope();

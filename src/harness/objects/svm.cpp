@@ -33,8 +33,8 @@ cl_int migrate(const Command& command, Span<const Mem> list, cl_mem_migration_fl
     pointers.add(mem.pointer());
     sizes.add(narrow(mem.size));
   }
-  return command.enqueue(api.clEnqueueSVMMigrateMem, list.size(), command.lend(pointers), command.lend(sizes),
-                         flags);
+  return command.enqueue(api.clEnqueueSVMMigrateMem, list.size(), command.keep_argument(pointers),
+                         command.keep_argument(sizes), flags);
 }
 
 cl_int map(const Command& command, const Mem& mem, Object& mapping) {

@@ -5,7 +5,7 @@
 
 namespace clmemtest {
 
-class Dispatcher : Unique {
+class Dispatcher : NonCopyable {
  public:
   explicit Dispatcher(const Options& options);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t calls_before_a_failure = 14;
 
-void move_64_bytes(const Case& c) { verify(c, buffer(c, 64), Route::transfer); }
+void move_64_bytes(const Case& c) { verify(c, buffer(c, 64), Path::transfer); }
 constexpr Row probe_row{"probe", "", need::nothing, move_64_bytes};
 
 // A graphics card is made to be shared, and other devices may not be. Each process costs some hundred
@@ -27,12 +27,12 @@ bool has_room_for_spares(const Facts& facts, const Settings& settings) {
 Executor::Executor(const Options& options, Span<const u8> kernel_binary, Shared& shared)
     : options_(options),
       shared_(shared),
-      session_{options.settings, *this, shared.pulse},
+      session_{options.settings, *this, shared.worker_status},
       startup_(options, kernel_binary, session_) {}
 
 void Executor::remark(Remark kind, const char* text) {
   if (kind == Remark::header) trace("about %s", text);
-  CaseReport report = current_case(shared_.pulse);
+  CaseReport report = current_case(shared_.worker_status);
   report.outcome = Outcome::fail;
   send_remark(*send_, kind, text, report);
 }
@@ -44,7 +44,7 @@ bool Executor::selects(const char* name) {
   const Expected expected = expected_of_case(test, name, Expected::pass);
   if (expected == Expected::skip) {
     if (counting_)
-      concluded({"", Outcome::skip, Rule::none, CallId::none, Harm::none, false, 0}, listed_as_skip);
+      concluded({"", Outcome::skip, Rule::none, CallId::none, Restart::none, false, 0}, listed_as_skip);
     return false;
   }
   if (cases_seen_++ < task_->first_case || counting_) return false;
@@ -67,7 +67,8 @@ void Executor::concluded(const CaseReport& report, const char* reason) {
     shared_.cases_passed = halted_ ? 1 : 0;
     return;
   }
-  halted_ = task_->kind != Task::run || (failed && (report.harm == Harm::later_cases || report.steps != 0));
+  halted_ = task_->kind != Task::run ||
+            (failed && (report.restart == Restart::before_next_case || report.steps != 0));
   if (report.outcome == Outcome::pass) {
     ++shared_.cases_passed;
     if (task_->row == nullptr || !is_failure(expected_of_case(task_->row->name, report.name, Expected::pass)))
@@ -79,7 +80,7 @@ void Executor::concluded(const CaseReport& report, const char* reason) {
 Outcome Executor::run(const Row& row, Line& why) {
   const Task& task = *task_;
   session_.explains = true;
-  session_.only_looks = task.kind == Task::look;
+  session_.stops_at_first_object = task.kind == Task::look;
   // The cases are counted first, so that those which a crash leaves can be. Later rounds print no notes.
   counting_ = task.row != nullptr && task.cases == 0;
   shared_.cases = task.cases;
@@ -133,7 +134,7 @@ Result Executor::perform(const Task& task, Hear send) {
   task_ = &task;
   send_ = &send;
   shared_.begin_task();
-  record_calls_in(shared_.pulse.calls);
+  record_calls_in(shared_.worker_status.calls);
   trace_to(task.traced ? options_.trace_fd : -1);
   if (task.kind == Task::start || task.kind == Task::restart) trace("worker");
   Result result;

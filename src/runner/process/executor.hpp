@@ -7,7 +7,7 @@
 
 namespace clmemtest {
 
-class Executor final : Unique, Reporter, CaseWatcher {
+class Executor final : NonCopyable, Reporter, CaseWatcher {
  public:
   Executor(const Options& options, Span<const u8> kernel_binary, Shared& shared);
   Result perform(const Task& task, Hear send);

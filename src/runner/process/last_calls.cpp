@@ -22,12 +22,12 @@ bool is_command(const CallLog::Entry& entry) {
 
 }  // namespace
 
-CaseReport current_case(const Pulse& pulse) {
-  CaseReport report = pulse.current;
+CaseReport current_case(const WorkerStatus& worker_status) {
+  CaseReport report = worker_status.current;
   report.name[sizeof report.name - 1] = '\0';
   const size_t length = strspn(report.name, "abcdefghijklmnopqrstuvwxyz0123456789_.-");
   if (length == 0 || report.name[length] != '\0')
-    return {"all", Outcome::pass, Rule::none, CallId::none, Harm::none, false, 0};
+    return {"all", Outcome::pass, Rule::none, CallId::none, Restart::none, false, 0};
   report.steps = static_cast<u32>(min(report.steps, most_steps));
   return report;
 }
@@ -40,13 +40,13 @@ CallId suspect_call(const CallLog& calls) {
   return waited && command != nullptr ? command->id : stuck != nullptr ? stuck->id : CallId::none;
 }
 
-Line last_place(const Pulse& pulse) {
-  const CallLog::Entry* stuck = newest(pulse.calls, unfinished);
-  if (pulse.stage[0] != '\0') {
-    Line text(", in or after %.*s", static_cast<int>(sizeof pulse.stage), pulse.stage);
+Line last_place(const WorkerStatus& worker_status) {
+  const CallLog::Entry* stuck = newest(worker_status.calls, unfinished);
+  if (worker_status.stage[0] != '\0') {
+    Line text(", in or after %.*s", static_cast<int>(sizeof worker_status.stage), worker_status.stage);
     return stuck != nullptr ? text.add(" (%s)", call_name(stuck->id)) : text;
   }
-  const CallLog::Entry& call = stuck != nullptr ? *stuck : pulse.calls.newest();
+  const CallLog::Entry& call = stuck != nullptr ? *stuck : worker_status.calls.newest();
   return call.text[0] != '\0' ? Line(", in or after %.*s", static_cast<int>(sizeof call.text), call.text)
                               : Line();
 }

@@ -41,7 +41,7 @@ bool is_named_in_full(const Options& options, const char* test) {
 
 // Whether the case fails in the same way.
 bool TestRunner::replay(const Task& task, const CaseReport& failure) {
-  if (harm_ == Harm::later_cases) dispatcher_.retire();
+  if (harm_ == Restart::before_next_case) dispatcher_.retire();
   if (!has_worker()) return false;
   const auto show = [&](const char* text) {
     if (task.kind == Task::show_case) judge_.detail(Line("    %s", text).c_str());
@@ -51,11 +51,11 @@ bool TestRunner::replay(const Task& task, const CaseReport& failure) {
     if (message.is(Remark::failure) || message.is(Remark::detail)) show(message.text());
     if (message.kind == Message::case_ended) report = message.report;
   });
-  if (report.harm > harm_) harm_ = report.harm;
+  if (report.restart > harm_) harm_ = report.restart;
   if (result.rule != Rule::none) {
     report = report_of_loss(result);
     if (!shrinking_) trace_loss(report, result);
-    dispatcher_.shared().pulse.calls.show(calls_of_a_short_sequence, false, show);
+    dispatcher_.shared().worker_status.calls.show(calls_of_a_short_sequence, false, show);
     dispatcher_.retire();
   }
   return report.outcome == failure.outcome && report.rule == failure.rule;
@@ -65,7 +65,9 @@ bool TestRunner::replay(const Task& task, const CaseReport& failure) {
 void TestRunner::shorten(Task task, const CaseReport& failure) {
   // Restarts are slow, so they are for a user who asks about this test.
   const bool may_restart = tracing() || is_named_in_full(options_, task.row->name);
-  const auto can_try = [&] { return may_restart || (dispatcher_.started() && harm_ != Harm::later_cases); };
+  const auto can_try = [&] {
+    return may_restart || (dispatcher_.started() && harm_ != Restart::before_next_case);
+  };
   if (!can_try()) return judge_.detail("run it by its name to shrink it");
   task.first_case = dispatcher_.shared().cases_begun - 1;
   task.kind = Task::try_case;

@@ -15,9 +15,9 @@ Startup::Startup(const Options& options, Span<const u8> kernel_binary, Session& 
     : options_(options), kernel_binary_(kernel_binary), session_(session) {}
 
 void Startup::stage(const char* what) {
-  snprintf(session_.pulse.stage, sizeof session_.pulse.stage, "%s", what);
-  session_.pulse.slow = 1;
-  session_.pulse.beat();
+  snprintf(session_.worker_status.stage, sizeof session_.worker_status.stage, "%s", what);
+  session_.worker_status.slow = 1;
+  session_.worker_status.heartbeat();
 }
 
 void Startup::tell(Remark kind, const char* format, ...) const {
@@ -111,7 +111,7 @@ void Startup::print_limits(const Context& context) const {
 bool Startup::check_reach(Line& why) {
   const Context& context = *context_;
   Line cause;
-  const bool kernels_reach_all = context.banks.size() <= 1 && context.programs.offers(kernels::routes, cause);
+  const bool kernels_reach_all = context.banks.size() <= 1 && context.programs.offers(kernels::paths, cause);
   if (!context.facts.keeps_host_copy || kernels_reach_all) return true;
   stage("trying a first buffer");
   cause = {};
@@ -175,7 +175,7 @@ bool Startup::start(bool first, Line& why) {
             : "loading the kernel binary, which may be cut short or for another driver");
   session_.platform.attach(device->platform, roots, &session_.arena, setup);
   Context* context = nullptr;
-  if (session_.platform.open(alone, context, why) != Supply::available) {
+  if (session_.platform.open(alone, context, why) != Availability::available) {
     if (after_prefix(why.c_str(), "clCreateContext") != nullptr)
       why.add("; check that you may open the device's node in /dev, or choose another with --device");
     return false;

@@ -6,7 +6,7 @@
 
 namespace clmemtest {
 
-class Startup : Unique {
+class Startup : NonCopyable {
  public:
   Startup(const Options& options, Span<const u8> kernel_binary, Session& session);
 

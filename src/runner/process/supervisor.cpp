@@ -15,7 +15,7 @@
 namespace clmemtest {
 namespace {
 
-class Supervisor : Unique {
+class Supervisor : NonCopyable {
  public:
   explicit Supervisor(Options& options)
       : options_(options),
@@ -141,7 +141,7 @@ class Supervisor : Unique {
     if (earlier.running) {
       const Rule rule =
           class_of(test.row->rule) == FindingClass::validation ? test.row->rule : Rule::legal_call_survives;
-      const CaseReport report = {"all", Outcome::crash, rule, CallId::none, Harm::none, false, 0};
+      const CaseReport report = {"all", Outcome::crash, rule, CallId::none, Restart::none, false, 0};
       judge_.failure(report, "the run ended during this test: the machine died, or the program was killed");
       judge_.finding(report);
     } else {

@@ -76,14 +76,14 @@ inline void send_remark(Hear hear, Remark kind, const char* text, const CaseRepo
 
 // The supervisor can still read this when the worker hangs or is dead.
 struct Shared {
-  Pulse pulse;
+  WorkerStatus worker_status;
   std::atomic<u32> cases;        // selected in this round; 0 until they are counted
   std::atomic<u32> cases_begun;  // so also the one to go on with
   std::atomic<u32> cases_passed;
 
   void begin_task() {
     cases = cases_begun = cases_passed = 0;
-    pulse.rounds = {};
+    worker_status.rounds = {};
   }
 };
 

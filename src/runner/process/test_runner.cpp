@@ -35,13 +35,14 @@ Result TestRunner::perform(Task task, Hear hear) {
     if (task.kind >= Task::run) {
       const Shared& shared = dispatcher_.shared();
       const u64 begun = max(1, shared.cases_begun);
-      const u64 of_round = (1000 * (begun - 1) + shared.pulse.permille) / max(begun, shared.cases);
+      const u64 of_round = (1000 * (begun - 1) + shared.worker_status.permille) / max(begun, shared.cases);
       kernel_log_.relay(tap_);
       tap_.progress(task.row->name, rounds_.seconds(), rounds_.permille(of_round));
     }
     return going();
   });
-  if (const int error = dispatcher_.shared().pulse.calls.trace_error; error != 0 && options_.trace != nullptr)
+  if (const int error = dispatcher_.shared().worker_status.calls.trace_error;
+      error != 0 && options_.trace != nullptr)
     tap_.cannot_write(options_.trace, error);
   return result;
 }
@@ -72,7 +73,7 @@ bool TestRunner::has_worker() {
 
 void TestRunner::restart() {
   first_in_worker_ = nullptr;
-  harm_ = Harm::none;
+  harm_ = Restart::none;
   const double deadline = now() + seconds_to_come_back;
   for (u32 tries = 1;; sleep_for(0.25 * tries++)) {
     const Result start = perform({Task::restart}, [&](const Message& message) {
@@ -102,7 +103,8 @@ void TestRunner::probe(const char* occasion) {
 
 void TestRunner::conclude_case(const Task& task, const CaseReport& report) {
   const bool first = !judge_.failed() && !judge_.is_known(report);
-  if (const u64 rounds = rounds_.note_failure(dispatcher_.shared().pulse.rounds, report.outcome); rounds > 1)
+  if (const u64 rounds = rounds_.note_failure(dispatcher_.shared().worker_status.rounds, report.outcome);
+      rounds > 1)
     judge_.set_rounds(Word(" --repeat %llu", rounds));
   if (first && first_in_worker_ != task.row) {
     judge_.detail(
@@ -124,19 +126,19 @@ void TestRunner::hear(const Task& task, const Message& message) {
   if (message.kind == Message::remark) return tap_.remark(message.remark_kind, message.text());
   if (report.outcome == Outcome::pass) return judge_.passed(report.name);
   if (report.outcome == Outcome::skip) return task.round == 0 ? judge_.skipped(message.text()) : void();
-  if (report.harm > harm_) harm_ = report.harm;
+  if (report.restart > harm_) harm_ = report.restart;
   // The worker halts after a sequence, which can be shortened once it has.
   report.steps != 0 ? judge_.hold(report) : conclude_case(task, report);
 }
 
 // A case that had failed already keeps its rule and its call.
 CaseReport TestRunner::report_of_loss(const Result& result) const {
-  const Pulse& pulse = dispatcher_.shared().pulse;
-  CaseReport report = current_case(pulse);
+  const WorkerStatus& worker_status = dispatcher_.shared().worker_status;
+  CaseReport report = current_case(worker_status);
   if (report.outcome != Outcome::fail) {
     if (!report.made_illegal_call || class_of(report.rule) != FindingClass::validation)
       report.rule = result.rule;
-    report.call = suspect_call(pulse.calls);
+    report.call = suspect_call(worker_status.calls);
   }
   if (result.rule == Rule::test_can_run) report.rule = result.rule;
   report.outcome = result.outcome;
@@ -144,14 +146,15 @@ CaseReport TestRunner::report_of_loss(const Result& result) const {
 }
 
 void TestRunner::blame_lost_worker(const Task& task, const Result& result) {
-  const Pulse& pulse = dispatcher_.shared().pulse;
+  const WorkerStatus& worker_status = dispatcher_.shared().worker_status;
   const CaseReport report = report_of_loss(result);
   trace_loss(report, result);
   judge_.failure(report, result.why.c_str());
-  if (pulse.devices[0] != '\0')
-    judge_.detail(Phrase("on %.*s", static_cast<int>(sizeof pulse.devices), pulse.devices).c_str());
-  pulse.calls.show(crashes_ == 0 ? calls_before_first_crash : calls_before_later_crashes, true,
-                   [&](const char* call) { judge_.detail(Line("after: %s", call).c_str()); });
+  if (worker_status.devices[0] != '\0')
+    judge_.detail(
+        Phrase("on %.*s", static_cast<int>(sizeof worker_status.devices), worker_status.devices).c_str());
+  worker_status.calls.show(crashes_ == 0 ? calls_before_first_crash : calls_before_later_crashes, true,
+                           [&](const char* call) { judge_.detail(Line("after: %s", call).c_str()); });
   if (result.outcome == Outcome::timeout) timed_out_ = wants_probe_ = true;
   // A known failure must not hide other cases. A line for the whole test gives them up anyway.
   if (!judge_.is_known_by_case(report)) ++(result.outcome == Outcome::crash ? crashes_ : hangs_);
@@ -173,7 +176,7 @@ Result TestRunner::run_round(Task task) {
   cases_passed_ = crashes_ = hangs_ = 0;
   u32& cases = task.cases;
   for (u32 tried_again = ~0U;;) {
-    if (harm_ == Harm::later_cases) dispatcher_.retire();
+    if (harm_ == Restart::before_next_case) dispatcher_.retire();
     if (std::exchange(wants_probe_, false) && has_worker()) probe("a time-out");
     if (!has_worker()) {
       judge_.left(cases - task.first_case, lost_.empty() ? cut_off : "after the device was lost");
@@ -187,13 +190,13 @@ Result TestRunner::run_round(Task task) {
     const bool advanced = shared.cases_begun > task.first_case;
     if (shared.cases != 0) cases = shared.cases;
     cases_passed_ += shared.cases_passed;
-    rounds_.add(shared.pulse.rounds);
+    rounds_.add(shared.worker_status.rounds);
     task.first_case = static_cast<u32>(min(max(shared.cases_begun, task.first_case), cases));
 
     // A failure stands even if the worker did not live to finish it.
-    const CaseReport in_hand = current_case(shared.pulse);
+    const CaseReport in_hand = current_case(shared.worker_status);
     const bool blamed =
-        result.rule != Rule::none && (harm_ == Harm::none || shared.cases_begun == tried_again);
+        result.rule != Rule::none && (harm_ == Restart::none || shared.cases_begun == tried_again);
     if (const CaseReport* pending = judge_.pending();
         pending != nullptr && !(blamed && strcmp(pending->name, in_hand.name) == 0)) {
       const CaseReport report = *pending;
@@ -271,7 +274,7 @@ Result TestRunner::run(const Row& row, double seconds) {
   if (!lost_.empty()) judge_.broken(lost_.c_str());
 
   if (result.outcome != Outcome::skip) timeouts_in_a_row_ = timed_out_ ? timeouts_in_a_row_ + 1 : 0;
-  if (options_.isolate || harm_ != Harm::none || dispatcher_.bloated()) dispatcher_.retire();
+  if (options_.isolate || harm_ != Restart::none || dispatcher_.bloated()) dispatcher_.retire();
   return result;
 }
 

@@ -8,7 +8,7 @@
 
 namespace clmemtest {
 
-class TestRunner : Unique {
+class TestRunner : NonCopyable {
  public:
   TestRunner(const Options& options, Dispatcher& dispatcher, Tap& tap, Judge& judge, KernelLog& kernel_log);
 
@@ -67,7 +67,7 @@ class TestRunner : Unique {
   bool wants_probe_ = false;
   bool shrinking_ = false;
   bool timed_out_ = false;
-  Harm harm_ = Harm::none;  // done to the current worker
+  Restart harm_ = Restart::none;  // done to the current worker
 };
 
 }  // namespace clmemtest

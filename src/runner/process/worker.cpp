@@ -154,13 +154,13 @@ bool Worker::receive(Hear hear, Result& result) const {
 }
 
 Result Worker::lost(Outcome outcome, Rule rule, Line cause) const {
-  return {outcome, cause.add("%s", last_place(shared_->pulse).c_str()), {}, rule};
+  return {outcome, cause.add("%s", last_place(shared_->worker_status).c_str()), {}, rule};
 }
 
 const Shared& Worker::shared() const { return shared_ != nullptr ? *shared_ : nothing_shared; }
 
 Result Worker::watch(Hear hear, Callback<bool()> keep_waiting) {
-  u32 beats = shared_->pulse.progress();
+  u32 heartbeats = shared_->worker_status.progress();
   Stopwatch idle;
   MemoryWatch memory(pid_, memory_need_);
   for (Result result;;) {
@@ -180,9 +180,9 @@ Result Worker::watch(Hear hear, Callback<bool()> keep_waiting) {
     if (!keep_waiting()) return {Outcome::crash, {}};
     if (Line why; memory.overrun(why)) return lost(Outcome::crash, Rule::memory_stays_bounded, why);
 
-    const double limit = options_->timeout * (shared_->pulse.slow != 0 ? slow_factor : 1);
-    if (shared_->pulse.progress() != beats) {
-      beats = shared_->pulse.progress();
+    const double limit = options_->timeout * (shared_->worker_status.slow != 0 ? slow_factor : 1);
+    if (shared_->worker_status.progress() != heartbeats) {
+      heartbeats = shared_->worker_status.progress();
       idle = {};
     } else if (waited > limit) {
       return lost(Outcome::timeout, Rule::legal_call_returns, Line("no progress for %g s", limit));

@@ -8,7 +8,7 @@
 
 namespace clmemtest {
 
-class Worker : Unique {
+class Worker : NonCopyable {
  public:
   void attach(const Options& options, Span<const u8> kernel_binary, DriverOutput& driver_output,
               size_t place);

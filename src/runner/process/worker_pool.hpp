@@ -9,7 +9,7 @@
 
 namespace clmemtest {
 
-class WorkerPool : Unique {
+class WorkerPool : NonCopyable {
  public:
   WorkerPool(const Options& options, Span<const u8> kernel_binary);
   ~WorkerPool() { stop(); }

@@ -151,7 +151,7 @@ void Judge::finding(const CaseReport& report) {
 void Judge::broken(const char* text) {
   tap_.comment("fail: ", text);
   explaining_ = false;
-  finding({"all", Outcome::fail, Rule::test_can_run, CallId::none, Harm::none, false, 0});
+  finding({"all", Outcome::fail, Rule::test_can_run, CallId::none, Restart::none, false, 0});
 }
 
 // It may yet fail in a later round.

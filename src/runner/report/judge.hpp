@@ -6,7 +6,7 @@
 
 namespace clmemtest {
 
-class Judge : Unique {
+class Judge : NonCopyable {
  public:
   Judge(const Options& options, Tap& tap) : options_(options), tap_(tap) {}
 

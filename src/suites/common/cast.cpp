@@ -31,8 +31,8 @@ constexpr struct Role {
              {coarse_svm},    {fine_svm},      {host_usm},    {device_usm},  {shared_usm}};
 
 bool takes_part(const Case& c, Sort sort, unsigned ingredients) {
-  const auto has = [&](Ingredient ingredient, u64 features) {
-    return (ingredients & ingredient) != 0 && c.device.has(features);
+  const auto has = [&](Ingredient ingredient, u64 capabilities) {
+    return (ingredients & ingredient) != 0 && c.device.has(capabilities);
   };
   // Memory of one device need not be in reach of another.
   const bool alone = c.test.context.devices.size() == 1;
@@ -138,7 +138,7 @@ void Cast::verify_all() const {
   verify(c_, pool_);
   for (size_t i = 0; i < count; ++i) {
     if (members_[i].object != nullptr && roles[i].parent == no_parent)
-      verify(c_, members_[i], Route::transfer);
+      verify(c_, members_[i], Path::transfer);
   }
 }
 

@@ -22,7 +22,7 @@ enum Ingredient : u8 {
   on_buffer_images = 128,
 };
 
-class Cast : Unique {
+class Cast : NonCopyable {
  public:
   // The smallest piece has at least 512 bytes, and the largest at most a half of the pool.
   Cast(const Case& c, Schedule& schedule, unsigned ingredients);

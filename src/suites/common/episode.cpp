@@ -273,7 +273,7 @@ class Episode {
 };
 
 void take_steps(const Case& c, Episode& episode, size_t steps, const Gate* while_shut = nullptr) {
-  for (size_t step = 0; step < steps && (while_shut == nullptr || while_shut->is_shut()); ++step) {
+  for (size_t step = 0; step < steps && (while_shut == nullptr || while_shut->is_closed()); ++step) {
     const u64 seed = c.random.next();
     if (c.takes_step(step)) episode.perform(seed);
   }
@@ -284,7 +284,7 @@ bool play_behind(Gate& gate, const Case& c, unsigned ingredients, size_t steps, 
   Episode episode(c, Style::gated, ingredients, gate.event());
   take_steps(c, episode, steps, hasty ? &gate : nullptr);
   episode.flush_all();
-  const bool stayed_shut = gate.is_shut();
+  const bool stayed_shut = gate.is_closed();
   gate.hold();
   gate.open();
   episode.check_all();
@@ -302,9 +302,9 @@ bool play_hastily(const Case& c, unsigned ingredients, size_t steps) {
   for (double patience = 0.02; patience < 1 && !blocks && !tracing() && c.ok(); patience *= 4) {
     const Scope scope(c);
     Gate gate(c, 0);
-    gate.hurry(patience);
+    gate.open_after_stall(patience);
     if (play_behind(gate, c, ingredients, steps, true)) return true;
-    const u32 step = gate.freed_a_call() ? c.test.session.pulse.current.steps : 0;
+    const u32 step = gate.freed_a_call() ? c.test.session.worker_status.current.steps : 0;
     blocks = step != 0 && step == freed_step;
     freed_step = step;
     c.random = start;

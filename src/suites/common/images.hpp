@@ -24,7 +24,7 @@ inline constexpr NamedType image_types[] = {
 
 constexpr Needs needs_of(Type type) {
   return type == plane    ? need::images
-         : type == volume ? need::feature(images | images_3d)
+         : type == volume ? need::capability(images | images_3d)
                           : need::images | need::v1_2;
 }
 

@@ -36,16 +36,16 @@ Load::Load(const Case& c) : c_(c), piece_(blank_ballast(c)) {
   const auto work = [&] { work_on(c, piece_, non_blocking()); };
   // The first piece may have to be compiled.
   piece_.size = KiB;
-  rehearse(c, work);
+  seconds_to_run(c, work);
   // A trace is to be the same in each run, so there the work has a fixed size.
   if (tracing()) {
     piece_.size = most;
     pieces_ = traced_pieces;
   }
-  const Untimely untimely;
+  const TimingDependent timing_dependent;
   while (piece_seconds_ < long_piece && piece_.size < most && c.ok()) {
     piece_.size = min(8 * piece_.size, most);
-    piece_seconds_ = rehearse(c, work);
+    piece_seconds_ = seconds_to_run(c, work);
   }
 }
 

@@ -13,7 +13,7 @@ void work_on(const Case& c, const Mem& ballast, const EnqueueOptions& options);
 // Finishes the queue behind a new command. Whether clFinish waits for flushed ones is a test of its own.
 void drain(const Case& c);
 
-class Load : Unique {
+class Load : NonCopyable {
  public:
   // Times a piece of work on the case's queue, and leaves that finished.
   explicit Load(const Case& c);

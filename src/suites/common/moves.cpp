@@ -63,7 +63,7 @@ void move(const Case& c, Way way, const Mem& to, const Mem& from, const EnqueueO
     if (!kernel.launch(options)) return;
   }
   track_copy(c, to, from);
-  mark_written(c, to, Route::kernel);
+  mark_written(c, to, Path::kernel);
 }
 
 void fill_any(const Case& c, const Mem& to, const Pattern& pattern, u32 pattern_size,

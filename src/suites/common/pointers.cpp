@@ -40,8 +40,8 @@ void walk_pointers(const Case& c, const Mem& nodes, const Mem (&payloads)[2],
     track_copy(c, words.part(4 * i, 4), kept);
   }
   const Mem written[] = {words, payloads[0].root(), payloads[1].root()};
-  for (const Mem& mem : written) mark_written(c, mem, Route::kernel);
-  for (const Mem& mem : written) verify(c, mem, Route::direct);
+  for (const Mem& mem : written) mark_written(c, mem, Path::kernel);
+  for (const Mem& mem : written) verify(c, mem, Path::direct);
 }
 
 }  // namespace clmemtest

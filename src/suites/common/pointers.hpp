@@ -6,7 +6,7 @@
 namespace clmemtest {
 
 constexpr Needs need_pointer_walk =
-    need::kernel(kernels::follow_pointers) | need::feature(host_sized_pointers);
+    need::kernel(kernels::follow_pointers) | need::capability(host_sized_pointers);
 // Enough for the nodes, and for each payload.
 constexpr u64 pointer_walk_size = 512;
 

@@ -6,7 +6,7 @@ namespace {
 constexpr u64 page = 4 * KiB;
 
 bool has_kernels(const Case& c, const Place& place) {
-  return place.kernels_reach && can_run(c, kernels::routes) && can_run(c, kernels::pattern_invert);
+  return place.kernels_reach && can_run(c, kernels::paths) && can_run(c, kernels::pattern_invert);
 }
 
 }  // namespace
@@ -14,7 +14,7 @@ bool has_kernels(const Case& c, const Place& place) {
 Ram::Ram(const Case& c, const Place& place, u64 size, u64 buffers)
     : place(place),
       size(size),
-      route(has_kernels(c, place) ? Route::kernel : Route::transfer),
+      path(has_kernels(c, place) ? Path::kernel : Path::transfer),
       log(c, place),
       c_(c),
       buffer_count_(buffers) {}
@@ -38,7 +38,7 @@ void Ram::repeat(Callback<void()> round, u64 held_by_case) {
     // What has lasted for one round must last for all.
     c_.verdict.may_run_out = false;
     if (bad_word_ == unlimited) log.add_wrong(c_.verdict.mismatch);
-    if (bad_word_ != unlimited && c_.tells()) diagnose();
+    if (bad_word_ != unlimited && c_.explains_failures()) diagnose();
   } while (c_.another_round());
   log.conclude(size);
 }
@@ -46,7 +46,7 @@ void Ram::repeat(Callback<void()> round, u64 held_by_case) {
 void Ram::write(const Case& c, const Pattern& pattern) {
   pattern_ = pattern;
   for (size_t i = 0; i < buffers_.size() && c.ok(); ++i) {
-    store(c, buffers_[i], route, {pattern, i * buffer_size_});
+    store(c, buffers_[i], path, {pattern, i * buffer_size_});
     log.count(buffers_[i].size);
   }
 }
@@ -59,7 +59,7 @@ Mismatch Ram::read_buffer(const Case& c, size_t index, Pass pass) {
     if (&c == &c_) log.add_wrong(start + wrong.first, wrong);
   };
   Mismatch all;
-  if (route == Route::kernel) {
+  if (path == Path::kernel) {
     all = sweep_pass(c, buffer, {pattern_, start}, pass, found);
     log.count(times_moved * all.compared);
     return all;
@@ -67,10 +67,10 @@ Mismatch Ram::read_buffer(const Case& c, size_t index, Pass pass) {
   for (u64 done = 0; done < buffer.size && c.ok(); done += c.budget.chunk()) {
     const u64 bytes = min(c.budget.chunk(), buffer.size - done);
     const Mem part = buffer.part(pass == Pass::invert_downwards ? buffer.size - done - bytes : done, bytes);
-    const Mismatch mismatch = inspect(c, part, route);
+    const Mismatch mismatch = inspect(c, part, path);
     if (mismatch.wrong != 0) found(mismatch);
     all.add(mismatch);
-    if (pass != Pass::check) store(c, part, route, {pattern_.inverted(), start + part.offset});
+    if (pass != Pass::check) store(c, part, path, {pattern_.inverted(), start + part.offset});
     log.count(times_moved * mismatch.compared);
   }
   return all;
@@ -90,7 +90,7 @@ void Ram::read(const Case& c, Pass pass) {
   }
   if (pass != Pass::check) pattern_ = pattern_.inverted();
   if (first.wrong == 0) return;
-  judge(c, buffers_[bad_buffer], route, first, pass == Pass::check);
+  conclude_comparison(c, buffers_[bad_buffer], path, first, pass == Pass::check);
   bad_word_ = bad_buffer * buffer_size_ + round_down(first.first, 4);
 }
 
@@ -99,7 +99,7 @@ void Ram::idle(double seconds) {
   constexpr double longest_nap = 0.1;
   for (const double end = now() + seconds; c_.ok() && (seconds = end - now()) > 0;) {
     sleep_for(seconds < longest_nap ? seconds : longest_nap);
-    c_.test.session.pulse.beat();
+    c_.test.session.worker_status.heartbeat();
     log.count(0);
   }
 }
@@ -139,7 +139,7 @@ Mem Ram::vector_at(u64 address) const {
 u32 Ram::word_at(u64 address) {
   u32 word = 0;
   passes_quietly(c_, [&](const Case& quiet) {
-    fetch(quiet, vector_at(address), Route::transfer,
+    fetch(quiet, vector_at(address), Path::transfer,
           [&](const u8* data, const Mem&) { __builtin_memcpy(&word, data + address % 16, sizeof word); });
   });
   return word;
@@ -147,7 +147,7 @@ u32 Ram::word_at(u64 address) {
 
 void Ram::set(u64 address, u32 word) {
   passes_quietly(c_, [&](const Case& quiet) {
-    store(quiet, vector_at(address), route, {Pattern::from_key(0, solid(word))});
+    store(quiet, vector_at(address), path, {Pattern::from_key(0, solid(word))});
   });
 }
 

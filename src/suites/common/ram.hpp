@@ -10,13 +10,13 @@ namespace clmemtest {
 constexpr Pattern addresses{Pattern::address, 0, 0, {}};
 
 // Buffers that count as one stretch of memory: each carries on the pattern of the one before.
-class Ram : Unique {
+class Ram : NonCopyable {
  public:
   Ram(const Case& c, const Place& place, u64 size, u64 buffers);
 
   const Place& place;
-  const u64 size;     // the most that the case may hold
-  const Route route;  // the device's own, if it has kernels
+  const u64 size;   // the most that the case may hold
+  const Path path;  // the device's own, if it has kernels
   BurnInLog log;
 
   // Takes all of `size` but for what the case holds itself, and runs `round` as often as was asked.

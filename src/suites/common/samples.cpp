@@ -76,7 +76,7 @@ Window pixels_in(const Mem& mem, u64 lead, bool has_offset) {
 
 void for_each_op(Test& test, Operands kind, Callback<void(Op)> visit) {
   Line ignored;
-  const bool has_kernels = test.context.programs.offers(kernels::routes, ignored);
+  const bool has_kernels = test.context.programs.offers(kernels::paths, ignored);
   for (size_t i = 0; i < count_of(op_facts); ++i) {
     const auto op = static_cast<Op>(i);
     if (kind_of(op) == kind && test.device.version >= facts_of(op).since && (op != Op::kernel || has_kernels))
@@ -159,13 +159,13 @@ void Sample::conclude(const Case& c) {
   finish(c);
 }
 
-double rehearse(const Case& c, Op op, Queue* queue) {
+double seconds_to_run(const Case& c, Op op, Queue* queue) {
   const Case runner = c.on(queue != nullptr ? queue : c.queue);
   const auto once = [&] {
     const Scope scope(c);
     Sample sample(c, op, 4 * KiB);
     // By its event: a clFinish that returns early after a clFlush is another test's subject.
-    return rehearse(runner, [&] {
+    return seconds_to_run(runner, [&] {
       cl_event done = nullptr;
       sample.run(runner, non_blocking().signal(done));
       flush(runner);
@@ -179,7 +179,7 @@ double rehearse(const Case& c, Op op, Queue* queue) {
 
 void reuse_arguments(const Case& c, Op op) {
   Sample sample(c, op, 4 * KiB);
-  Gate gate(c, rehearse(c, op));
+  Gate gate(c, seconds_to_run(c, op));
   gate.arm();
   sample.run(c, non_blocking().after(gate.event()).reusing_arguments());
   gate.open();

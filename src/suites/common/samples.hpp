@@ -67,7 +67,7 @@ class Sample {
 };
 
 // The seconds that a sample of 4 KiB takes, for a Gate. Null is the case's own queue.
-double rehearse(const Case& c, Op op, Queue* queue = nullptr);
+double seconds_to_run(const Case& c, Op op, Queue* queue = nullptr);
 // Checks a sample whose origins, region, colour or list are overwritten while it waits to run.
 void reuse_arguments(const Case& c, Op op);
 

@@ -15,7 +15,7 @@ enum class Style : u8 {
   gated,   // and the graph is whole before much of it can run
 };
 
-class Schedule : Unique {
+class Schedule : NonCopyable {
  public:
   // `gate` is the user event of a gated one.
   Schedule(const Case& c, Style style, cl_event gate);
@@ -60,7 +60,7 @@ class Schedule : Unique {
   List<Lane, 4> queues_;
   Queue* queue_;
   List<Use, 2 * most_steps> uses_;
-  Users users_[1 + Holdings::most_objects] = {};  // by the number in an object's name
+  Users users_[1 + Resources::most_objects] = {};  // by the number in an object's name
 };
 
 }  // namespace clmemtest

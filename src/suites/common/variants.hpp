@@ -1,4 +1,4 @@
-// The flags and routes that several families go through, with their names for cases.
+// The flags and paths that several families go through, with their names for cases.
 #pragma once
 
 #include "harness/enqueue/options.hpp"
@@ -29,10 +29,10 @@ inline constexpr NamedFlags kernel_accesses[] = {
 void for_each(Test& test, Span<const NamedFlags> list, Callback<void(const Case&, cl_mem_flags)> body);
 inline cl_mem_flags placement_in_turn(size_t turn) { return placements[turn % count_of(placements)].flags; }
 
-// A loop that is to leave by each route in turn. Rectangles are left to the cases about them.
-inline constexpr Route all_routes[] = {Route::transfer, Route::map, Route::copy, Route::kernel};
+// A loop that is to leave by each path in turn. Rectangles are left to the cases about them.
+inline constexpr Path all_paths[] = {Path::transfer, Path::map, Path::copy, Path::kernel};
 // Those that need no kernel.
-inline Route host_route(size_t turn) { return all_routes[turn % 3]; }
+inline Path host_path(size_t turn) { return all_paths[turn % 3]; }
 
 struct Direction {
   const char* name;

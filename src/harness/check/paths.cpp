@@ -1,4 +1,4 @@
-#include "harness/check/routes.hpp"
+#include "harness/check/paths.hpp"
 
 #include "harness/check/sweep.hpp"
 #include "harness/enqueue/commands.hpp"
@@ -18,16 +18,16 @@ constexpr u64 large = 2 * MiB;
 
 bool kernel_can(const Case& c, const Mem& mem, bool writing) {
   if (mem.has_flag(writing ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) return false;
-  if (!mem.is(image_kind)) return can_run(c, kernels::routes);
+  if (!mem.is(image_kind)) return can_run(c, kernels::paths);
   return sweepable(mem, {}) && can_run(c, writing ? kernels::image_fill : kernels::image_check);
 }
 
-Route other_route(const Case& c, const Mem& mem, bool writing) {
-  // The other routes of an image have tests of their own, and a fault in one would fail all the rest.
-  if (mem.is(image_kind)) return Route::transfer;
-  const Route came_by = writing ? Route::copy : mem.object->came_by;
-  if (mem.size > large && came_by != Route::kernel && kernel_can(c, mem, writing)) return Route::kernel;
-  return came_by == Route::transfer ? Route::copy : Route::transfer;
+Path other_path(const Case& c, const Mem& mem, bool writing) {
+  // The other paths of an image have tests of their own, and a fault in one would fail all the rest.
+  if (mem.is(image_kind)) return Path::transfer;
+  const Path write_path = writing ? Path::copy : mem.object->write_path;
+  if (mem.size > large && write_path != Path::kernel && kernel_can(c, mem, writing)) return Path::kernel;
+  return write_path == Path::transfer ? Path::copy : Path::transfer;
 }
 
 void for_each_piece(const Case& c, const Mem& mem, u64 limit, Callback<void(const Mem&)> visit) {
@@ -41,10 +41,10 @@ void for_each_piece(const Case& c, const Mem& mem, u64 limit, Callback<void(cons
 // One piece at a time between host memory and an object. Nothing is tracked.
 class Staging {
  public:
-  Staging(const Case& c, const Mem& mem, Route route)
-      : c_(c), route_(route), block_(blank_host(c, min(mem.size, c.budget.chunk()))) {
-    if (route == Route::copy) scratch_ = mem.kind().scratch(c, block_.size);
-    if (route == Route::kernel) scratch_ = blank_buffer(c, block_.size);
+  Staging(const Case& c, const Mem& mem, Path path)
+      : c_(c), path_(path), block_(blank_host(c, min(mem.size, c.budget.chunk()))) {
+    if (path == Path::copy) scratch_ = mem.kind().scratch(c, block_.size);
+    if (path == Path::kernel) scratch_ = blank_buffer(c, block_.size);
   }
 
   u64 capacity() const { return block_.size; }
@@ -66,7 +66,7 @@ class Staging {
       copy(c_, bytes, scratch_.part(0, piece.size), untracked());
       c_.verdict.suspect = reader;
     }
-    audit_events(c_);
+    check_watched_events(c_);
     return bytes.pointer();
   }
 
@@ -79,30 +79,30 @@ class Staging {
   }
 
   void move(const Mem& to, const Mem& from) {
-    if (route_ == Route::rect) {
+    if (path_ == Path::rect) {
       const auto window = [](const Mem& mem) {
         return mem.on_host() ? Window{mem} : Window{mem.whole(), {mem.offset}};
       };
       return copy_rect(c_, window(to), window(from), {from.size, 1, 1}, untracked());
     }
-    if (route_ != Route::kernel) return copy(c_, to, from, untracked());
+    if (path_ != Path::kernel) return copy(c_, to, from, untracked());
     const Scope scope(c_);
     copy_by_kernel(c_, to, from, untracked());
     finish(c_);
   }
 
   const Case& c_;
-  Route route_;
+  Path path_;
   Mem block_;
   Mem scratch_;
 };
 
 // Visits the stretches of `mem` where the host can touch them, by mapping if it must.
-void touch(const Case& c, const Mem& mem, Route route, cl_map_flags flags,
+void touch(const Case& c, const Mem& mem, Path path, cl_map_flags flags,
            Callback<void(u8*, const Mem&)> visit) {
-  if (route == Route::direct) {
+  if (path == Path::direct) {
     if (!mem.on_host()) finish(c);
-    if (c.ok()) for_each_stretch(mem, visit);
+    if (c.ok()) for_each_host_range(mem, visit);
     return;
   }
   // XRT fills through a map of its own, and loses the fill if one at the same address is enqueued meanwhile.
@@ -110,17 +110,17 @@ void touch(const Case& c, const Mem& mem, Route route, cl_map_flags flags,
   for_each_piece(c, mem, 64 * MiB, [&](const Mem& piece) {
     const Scope scope(c);
     const Mem mapping = map(c, piece, flags);
-    audit_events(c);
-    if (c.ok()) for_each_stretch(mapping, visit);
+    check_watched_events(c);
+    if (c.ok()) for_each_host_range(mapping, visit);
     unmap(c, mapping);
     if (flags == CL_MAP_READ) c.verdict.suspect = mapping.object->written_by;
   });
 }
 
-void send(const Case& c, const Mem& mem, Route route, const Source& source) {
+void send(const Case& c, const Mem& mem, Path path, const Source& source) {
   if (mem.size == 0) return;
   const Scope scope(c);
-  Staging staging(c, mem, route);
+  Staging staging(c, mem, path);
   for_each_piece(c, mem, staging.capacity(),
                  [&](const Mem& piece) { staging.send(piece, source.advanced(piece.offset - mem.offset)); });
 }
@@ -133,9 +133,9 @@ Mem interior(const Mem& mem, const Source& source) {
 }
 
 // What the pattern kernels cannot take goes byte by byte through a kernel, unless there is too much of it.
-Route route_for_rest(const Case& c, const Mem& rest, bool writing) {
-  return rest.size <= large && !rest.is(image_kind) ? Route::kernel
-                                                    : possible_route(c, rest, Route::transfer, writing);
+Path path_for_rest(const Case& c, const Mem& rest, bool writing) {
+  return rest.size <= large && !rest.is(image_kind) ? Path::kernel
+                                                    : possible_path(c, rest, Path::transfer, writing);
 }
 
 void store_by_kernel(const Case& c, const Mem& mem, const Source& source) {
@@ -143,18 +143,18 @@ void store_by_kernel(const Case& c, const Mem& mem, const Source& source) {
   const u64 head = vectors.offset - mem.offset;
   if (vectors.size != 0) sweep_fill(c, vectors, source.advanced(head));
   for (const Mem rest : {mem.part(0, head), mem.from(head + vectors.size)}) {
-    send(c, rest, route_for_rest(c, rest, true), source.advanced(rest.offset - mem.offset));
+    send(c, rest, path_for_rest(c, rest, true), source.advanced(rest.offset - mem.offset));
   }
 }
 
-Mismatch inspect_on_host(const Case& c, const Mem& mem, Route route) {
+Mismatch inspect_on_host(const Case& c, const Mem& mem, Path path) {
   Mismatch result;
-  fetch(c, mem, route, [&](const u8* data, const Mem& piece) {
+  fetch(c, mem, path, [&](const u8* data, const Mem& piece) {
     piece.object->content->for_each(
         piece.position(), piece.size, [&](u64 position, u64 size, const Source& source) {
           result.add(compare_bytes(data + (position - piece.position()), size, source, position));
         });
-    c.test.session.pulse.beat();
+    c.test.session.worker_status.heartbeat();
   });
   return result;
 }
@@ -163,7 +163,7 @@ Mismatch inspect_by_kernel(const Case& c, const Mem& mem) {
   Mismatch result;
   Mem rest = mem;
   const auto inspect_rest = [&](u64 size) {
-    result.add(inspect_on_host(c, rest.part(0, size), route_for_rest(c, rest.part(0, size), false)));
+    result.add(inspect_on_host(c, rest.part(0, size), path_for_rest(c, rest.part(0, size), false)));
     rest = rest.from(size);
   };
   mem.object->content->for_each(mem.position(), mem.size, [&](u64 position, u64 size, const Source& source) {
@@ -182,59 +182,59 @@ Mismatch inspect_by_kernel(const Case& c, const Mem& mem) {
 
 }  // namespace
 
-const char* route_name(Route route) {
+const char* path_name(Path path) {
   static constexpr const char* names[] = {"transfer", "map", "copy", "rect", "kernel", "direct", "any"};
-  return names[static_cast<size_t>(route)];
+  return names[static_cast<size_t>(path)];
 }
 
-Route possible_route(const Case& c, const Mem& mem, Route route, bool writing) {
-  if (mem.on_host()) return Route::direct;
-  if (route == Route::other) route = other_route(c, mem, writing);
-  if (route == Route::kernel && !kernel_can(c, mem, writing)) route = Route::transfer;
-  if (route == Route::direct && !mem.object->host_reaches) route = Route::map;
-  if (route == Route::map && (mem.kind().map == nullptr || mem.object->in_arena))
-    route = mem.object->host_reaches ? Route::direct : Route::transfer;
-  if (route == Route::rect && (!mem.is(buffer_kind) || c.device.version < 110)) route = Route::transfer;
+Path possible_path(const Case& c, const Mem& mem, Path path, bool writing) {
+  if (mem.on_host()) return Path::direct;
+  if (path == Path::other) path = other_path(c, mem, writing);
+  if (path == Path::kernel && !kernel_can(c, mem, writing)) path = Path::transfer;
+  if (path == Path::direct && !mem.object->host_reaches) path = Path::map;
+  if (path == Path::map && (mem.kind().map == nullptr || mem.object->in_arena))
+    path = mem.object->host_reaches ? Path::direct : Path::transfer;
+  if (path == Path::rect && (!mem.is(buffer_kind) || c.device.version < 110)) path = Path::transfer;
   const bool host_barred =
       mem.has_flag(CL_MEM_HOST_NO_ACCESS | (writing ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY));
-  return host_barred && route != Route::kernel ? Route::copy : route;
+  return host_barred && path != Path::kernel ? Path::copy : path;
 }
 
-void store(const Case& c, const Mem& mem, Route route) {
+void store(const Case& c, const Mem& mem, Path path) {
   const Object& pixels = mem.is(mapping_kind) && c.ok() ? *mem.object->parent : *mem.object;
-  store(c, mem, route, {c.fresh(pixels.format.mask()), mem.offset});
+  store(c, mem, path, {c.fresh(pixels.format.mask()), mem.offset});
 }
 
-void store(const Case& c, const Mem& mem, Route route, const Source& source) {
+void store(const Case& c, const Mem& mem, Path path, const Source& source) {
   if (!c.ok()) return;
-  route = possible_route(c, mem, route, true);
-  if (route == Route::direct || route == Route::map) {
-    touch(c, mem, route, CL_MAP_WRITE, [&](u8* data, const Mem& stretch) {
+  path = possible_path(c, mem, path, true);
+  if (path == Path::direct || path == Path::map) {
+    touch(c, mem, path, CL_MAP_WRITE, [&](u8* data, const Mem& stretch) {
       const Source own = source.advanced(stretch.position() - mem.position());
       write_bytes(data, stretch.size, own);
       track(c, stretch, own);
     });
   } else {
-    route == Route::kernel ? store_by_kernel(c, mem, source) : send(c, mem, route, source);
+    path == Path::kernel ? store_by_kernel(c, mem, source) : send(c, mem, path, source);
     track(c, mem, source);
   }
   // What the host stores in a mapping gets to the object with the unmap.
-  if (!mem.is(mapping_kind)) mark_written(c, mem, route);
+  if (!mem.is(mapping_kind)) mark_written(c, mem, path);
 }
 
-void fetch(const Case& c, const Mem& mem, Route route, Callback<void(const u8*, const Mem&)> look) {
+void fetch(const Case& c, const Mem& mem, Path path, Callback<void(const u8*, const Mem&)> look) {
   if (mem.size == 0) return;
-  if (route == Route::direct || route == Route::map) return touch(c, mem, route, CL_MAP_READ, look);
+  if (path == Path::direct || path == Path::map) return touch(c, mem, path, CL_MAP_READ, look);
   const Scope scope(c);
-  Staging staging(c, mem, route);
+  Staging staging(c, mem, path);
   for_each_piece(c, mem, staging.capacity(), [&](const Mem& piece) {
     const u8* data = staging.receive(piece);
     if (c.ok()) look(data, piece);
   });
 }
 
-Mismatch inspect(const Case& c, const Mem& mem, Route route) {
-  return route == Route::kernel ? inspect_by_kernel(c, mem) : inspect_on_host(c, mem, route);
+Mismatch inspect(const Case& c, const Mem& mem, Path path) {
+  return path == Path::kernel ? inspect_by_kernel(c, mem) : inspect_on_host(c, mem, path);
 }
 
 }  // namespace clmemtest

@@ -1,12 +1,12 @@
-#include "harness/objects/holdings.hpp"
+#include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 
 Mem add_object(const Case& c, const Kind& kind, u64 size, cl_mem_flags flags) {
-  if (c.test.session.only_looks) c.skip("%s", "");
-  Object& object = c.ok() ? c.holdings.objects.add({}) : c.holdings.no_object;
+  if (c.test.session.stops_at_first_object) c.skip("%s", "");
+  Object& object = c.ok() ? c.resources.objects.add({}) : c.resources.no_object;
   object.kind = &kind;
-  object.name = {kind.name, static_cast<u32>(c.holdings.objects.size())};
+  object.name = {kind.name, static_cast<u32>(c.resources.objects.size())};
   object.size = size;
   object.flags = flags;
   object.queue = c.queue;
@@ -24,7 +24,7 @@ Mem add_view(const Case& c, const Kind& kind, const Mem& parent, cl_mem_flags fl
 }
 
 void own(const Case& c, void* handle, cl_int (*release)(void*)) {
-  c.holdings.owned.add({handle, release, ++c.holdings.clock});
+  c.resources.owned.add({handle, release, ++c.resources.clock});
 }
 
 void own(const Case& c, cl_event event) {

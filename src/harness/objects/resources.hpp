@@ -18,7 +18,7 @@ struct WatchedEvent {
   Text<160> call;
 };
 
-struct Holdings {
+struct Resources {
   static constexpr size_t most_objects = 400;
 
   List<Object, most_objects> objects;
