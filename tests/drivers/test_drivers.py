@@ -1,0 +1,107 @@
+"""The whole table on each real driver. What fails there is listed in tests/expectations and docs/drivers.md."""
+
+import re
+
+import pytest
+from support.program import CONDA_POCL, DRIVERS, FAULTY, ROOT, environment, listed_tests, require_conda_pocl, run
+
+EXPECTATIONS = ROOT / "tests/expectations"
+# These interpret or emulate their kernels, so large sizes would take many minutes.
+BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M", "intel-fpga": "8M"}
+DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
+
+
+def most_formats(test):
+    """All but five formats. The first three globs leave the order RGBA."""
+    return [f"{test}/{case}" for case in ("[!r]*", "r[!g]*", "rg[!b]*", "*16*", "*32*", "*snorm*")]
+
+
+# What is slow on one driver, and has others to stand for it: Mesa compiles a kernel anew for each image format and
+# takes long over large ones, each known crash costs a new worker, and Oclgrind interprets.
+REPETITIVE = {
+    "pocl3": most_formats("image_1d_buffer_fill") + most_formats("image_1d_buffer_buffers"),
+    "pocl7": ["svm_system_fill/[!s]*", "svm_system_fill/size_??*"],
+    "rusticl": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
+    "rusticl25": most_formats("image_*_kernel_*"),
+    "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*_[124].*"],
+    "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
+    "intel-fpga": ["transfer_model", "model_devices_*/serial_*"],
+}
+# Listed as Flake, so they can show nothing here, and each failure costs a new build of the kernels.
+SPOILED = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for driver in ("intel", "intel-fpga")}
+# Likewise, and a race that goes unseen may leave the heap damaged for a later test.
+SPOILED["oclgrind"] = ["*_threads*"]
+
+
+def run_on(driver, *arguments, **more):
+    budget = ["--max-memory", BUDGETS[driver]] if driver in BUDGETS else []
+    done = run("--expect", EXPECTATIONS / f"{driver}.csv", *budget, *arguments, env=environment(driver, **more))
+    assert (done.code, done.err) == (0, ""), done.failures()
+    return done
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_driver_fails_only_as_expected(driver):
+    left_out = [f"--exclude={cases}" for cases in REPETITIVE.get(driver, []) + SPOILED.get(driver, [])]
+    done = run_on(driver, *left_out, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
+    families = {name.split("_")[0] for name in done.named("pass")}
+    assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}
+    assert ("image" in families) == (driver != "intel-fpga")
+    if driver in ("pocl3", "intel") or (driver == "pocl7" and CONDA_POCL):
+        assert families >= {"migrate", "cmdbuf", "p2p", "fill", "svm"}
+        assert {"cmdbuf_pipeline_one_queue", "cmdbuf_replays"} <= set(done.named("pass"))
+    if driver.startswith("pocl"):
+        # Their file lists these as Flake, for a user whose devices are sub-devices.
+        assert {"migrate_images", "order_two_devices_images"} <= set(done.named("pass"))
+    if driver == "pocl7" and CONDA_POCL:
+        assert "arg_address" in done.named("pass")
+        assert set(listed_tests("cmdbuf_*", "--exclude=cmdbuf_empty_wait_list")) <= set(done.named("pass"))
+    # Oclgrind watches every access of our kernels.
+    assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_expectations_name_cases(driver):
+    """A line for a whole test would be content with any one failure in it."""
+    lines = (EXPECTATIONS / f"{driver}.csv").read_text().splitlines()
+    assert [line for line in lines if line and not line.startswith("#") and "/" not in line] == []
+
+
+def test_a_known_failure_hides_no_other():
+    """PoCL 3.1 gets two half-float formats wrong. That must not excuse a driver that gets all of them wrong."""
+    arguments = ["--library", FAULTY, "--expect", EXPECTATIONS / "pocl3.csv", "image_2d_kernel_read"]
+    sound = run(*arguments, env=environment("pocl3"))
+    assert (sound.code, sound.statuses) == (0, ["known"]), sound.failures()
+    broken = run(*arguments, env=environment("pocl3", FAULTY_DRIVER="build:read_imagef_gives_0"))
+    assert (broken.code, broken.statuses) == (1, ["fail"])
+    assert broken.findings["image_2d_kernel_read/rgba.float"] == "data"
+    assert "image_2d_kernel_read/rgba.unsigned_int8" not in broken.findings
+
+
+def test_kernels_are_clean_when_laid_out_for_a_gpu():
+    env = environment("oclgrind", FAULTY_DRIVER="gpu")
+    done = run("--library", FAULTY, "--max-memory", "1M", "flags_read_write_plain", "ram_random", env=env)
+    assert len(done.named("pass")) == 2 and "# output:" not in done.out
+
+
+@pytest.mark.parametrize("driver, device", [("pocl3", "pthread"), ("pocl7", "cpu")])
+def test_sub_devices_stand_in_for_a_second_device(driver, device):
+    if driver == "pocl7":
+        require_conda_pocl()
+    patterns = [
+        "*two_devices*",
+        "p2p_*_1mib",
+        "p2p_[hs]*_all_pairs",
+        "migrate_lists",
+        "--exclude=*svm*",
+        "--exclude=*image*",
+    ]
+    skipped = run_on(driver, *patterns, POCL_DEVICES=device).named("skip")
+    assert skipped == (["usm_two_devices"] if driver == "pocl3" else [])  # it has no USM
+
+
+@pytest.mark.parametrize("path", sorted(EXPECTATIONS.glob("*.csv")), ids=lambda path: path.stem)
+def test_each_expectation_is_explained(path):
+    assert run("--list", "--expect", path).err == ""
+    blocks = path.read_text().strip().split("\n\n")
+    assert len(blocks) > 1 and [block for block in blocks if not block.startswith("# ")] == []

@@ -1,0 +1,5 @@
+"""All planted faults."""
+
+from faults.planted import burn, fixes, flight, kernels, memory_api, order, usm
+
+FAULTS = [fault for module in (memory_api, burn, fixes, flight, kernels, order, usm) for fault in module.FAULTS]

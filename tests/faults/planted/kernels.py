@@ -1,0 +1,35 @@
+"""The planted faults of the arg_ and kernel_ families."""
+
+from faults.planted.memory_api import Fault
+
+FAULTS = [
+    Fault("argument:read_late", "arg_launches/value.held"),
+    Fault("argument:no_way_back", "arg_launches/constant.* arg_rebinding/each_order arg_images"),
+    Fault("argument:local_size_lost", "arg_launches/some.waited"),
+    Fault("argument:parent_for_sub", "arg_rebinding/sub_buffers"),
+    Fault("argument:svm_offset_dropped", "arg_rebinding/buffers_and_svm"),
+    Fault("argument:null_ignored", "arg_null"),
+    Fault("argument:bound_once", "arg_aliases"),
+    Fault("argument:shared", "arg_kernel_objects arg_clones arg_threads"),
+    Fault("clone:arguments_lost", "arg_clones", "CL_INVALID_KERNEL_ARGS"),
+    Fault("argument:64_bytes_only", "arg_values/long_double arg_limits/largest_struct"),
+    Fault("argument:64_only", "arg_limits/128_arguments"),
+    Fault("update:lost", "arg_mutable_arguments arg_mutable_range"),
+    Fault("update:first_only", "arg_mutable_arguments/value"),
+    Fault("update:offset_dropped", "arg_mutable_range/offset"),
+    Fault("range:offset_dropped", "kernel_ranges/1d.offset"),
+    Fault("range:sizes_16_bits", "kernel_ranges/long_z"),
+    Fault("compiler:store_repeated", "kernel_branches"),
+    Fault("compiler:barriers_dropped", "kernel_local/size_500"),
+    Fault("compiler:local_16_bits", "kernel_local/largest_argument"),
+    Fault("compiler:private_shared", "kernel_private"),
+    Fault("compiler:constant_16_bits", "kernel_constant/largest"),
+    Fault("compiler:initializer_dropped", "kernel_variables/initial_values"),
+    Fault("keep:lost", "kernel_variables/largest"),
+    Fault("compiler:stride_dropped", "kernel_async_copies/gather.*"),
+    Fault("compiler:bytes_stored_as_words", "kernel_widths/local.char"),
+    Fault("compiler:three_lanes_as_four", "kernel_vload_vstore/global.short3"),
+    Fault("compiler:atomic_returns_new", "kernel_atomics/*.inc"),
+    Fault("compiler:slice_dropped", "kernel_3d_image_writes"),
+    Fault("pipe:one_short", "kernel_pipes"),
+]

@@ -1,0 +1,55 @@
+"""A test that has never failed proves nothing: each is failed by a planted fault, and passes without it."""
+
+import fnmatch
+import re
+
+import pytest
+from support.program import listed_tests, run_faulty
+
+from faults.planted import FAULTS
+
+
+def as_parameter(fault):
+    # These hold up to 9 GiB each, so one process runs them all.
+    marks = [pytest.mark.xdist_group("full")] if "--full" in fault.options else []
+    return pytest.param(fault, marks=marks, id=f"{fault.switches}-{fault.tests.split()[0]}")
+
+
+@pytest.mark.parametrize("fault", list(map(as_parameter, FAULTS)))
+def test_fault_fails_its_tests(fault):
+    done = run_faulty(fault.switches, *fault.options.split(), *fault.tests.split())
+    assert done.code == 1
+    for name, result in done.results.items():
+        assert result.status == "fail", f"{name} missed the fault: {result.status} {result.reason}"
+        assert re.search(fault.message, result.text), f"{name}:\n{result.text}"
+        assert re.search(rf"^rerun: .* --seed 1 {name}/[a-z0-9_.-]+$", result.text, re.MULTILINE)
+
+
+def test_every_test_has_a_fault():
+    names = listed_tests()
+    patterns = [pattern.split("/")[0] for fault in FAULTS for pattern in fault.tests.split()]
+    caught = {name for pattern in patterns for name in fnmatch.filter(names, pattern)}
+    assert [name for name in names if name not in caught] == []
+
+
+def test_mismatch_says_where_the_bytes_belong():
+    text = run_faulty("write:to_x_dropped", "sub_write").results["sub_write"].text
+    assert "a second read agrees; one by" in text
+    assert "after: clEnqueueWriteBuffer(queue0, sub" in text
+    text = run_faulty("read:from_x_dropped", "sub_read").results["sub_read"].text
+    assert "the bytes found there belong 83 bytes earlier" in text
+
+
+def test_second_read_tells_a_bad_route_from_bad_contents():
+    text = run_faulty("map:corrupts_when_large", "--max-memory", "16M", "fill_large").results["fill_large"].text
+    assert "one by transfer" in text
+
+
+def test_rerun_command_repeats_the_failure():
+    first = run_faulty("copy:lost_rarely", "--seed", "random", "--max-memory", "8M", "transfer_burst")
+    comments = first.results["transfer_burst"].comments
+    command = next(line for line in comments if line.startswith("rerun: ")).split()[2:]
+    again = run_faulty("copy:lost_rarely", *command).results["transfer_burst"].comments
+    assert [line for line in again if line.startswith("fail: ")] == [
+        line for line in comments if line.startswith("fail: ")
+    ]

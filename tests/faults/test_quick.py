@@ -1,0 +1,68 @@
+"""--quick finds nine in ten of the planted faults, with a small part of the cases and of the kernel builds."""
+
+import fnmatch
+import re
+
+from support.program import ROOT, listed_tests, require_conda_pocl, run_faulty
+from support.quick_driver import run_quick
+
+from faults.planted import FAULTS
+from faults.planted.memory_api import Fault
+
+
+def cases_by_test(*options):
+    cases = {}
+    for name in listed_tests(*options, "*/*"):
+        test, case = name.split("/")
+        cases.setdefault(test, []).append(case)
+    return cases
+
+
+def test_nine_in_ten_faults_are_caught():
+    """A lower bound: only the tests that a fault names get the chance."""
+    everything, quick = cases_by_test(), cases_by_test("--quick")
+
+    def caught(fault):
+        tests = [test for glob in fault.tests.split() for test in fnmatch.filter(quick, glob.split("/")[0])]
+        # test_faults.py makes that very run.
+        if fault.options == Fault.options and any(quick[test] == everything[test] for test in tests):
+            return True
+        return tests and run_faulty(fault.switches, "--quick", "--fail-fast", *tests).code == 1
+
+    missed = [fault.switches for fault in FAULTS if not caught(fault)]
+    print(f"caught {len(FAULTS) - len(missed)} of {len(FAULTS)}")
+    assert len(missed) <= len(FAULTS) / 10, missed
+
+
+def test_sound_driver_passes_in_every_family_with_few_builds(tmp_path):
+    require_conda_pocl()
+    done = run_faulty("imports", "--quick", "--trace", tmp_path / "trace")
+    assert done.code == 0, done.failures()
+    assert {name.split("_")[0] for name in done.named("pass")} == {name.split("_")[0] for name in listed_tests()}
+    assert (tmp_path / "trace").read_text().count("\nclBuildProgram(") <= 16
+    assert "budget 16 MiB" in done.out and "without --quick" in done.lines("verdict")[0]
+
+
+def test_every_glob_of_the_choice_selects_something():
+    text = re.search(r'choice\[\] = R"\(\n(.*?)\)"', (ROOT / "src/runner/quick.cpp").read_text(), re.DOTALL)[1]
+    rest, chosen = cases_by_test(), {}
+    for tests, *globs in map(str.split, text.splitlines()):
+        own = {test: rest.pop(test) for test in fnmatch.filter(rest, tests)}
+        assert own and all(any(fnmatch.filter(cases, glob) for cases in own.values()) for glob in globs), tests
+        for test, cases in own.items() if globs else ():
+            chosen[test] = [case for case in cases if any(fnmatch.fnmatch(case, glob) for glob in globs)]
+    assert chosen == cases_by_test("--quick") and sorted(chosen) == sorted(listed_tests("--quick"))
+
+
+def test_other_options_still_count():
+    assert listed_tests("--quick", "sub_*", "--exclude", "*errors") == [
+        name for name in listed_tests("--quick") if name.startswith("sub_") and not name.endswith("errors")
+    ]
+    assert "budget 2 MiB" in run_quick("", "--quick", "--max-memory", "2M", "sub_fill").out
+    assert "budget full" in run_quick("", "--quick", "--full", "sub_fill").out
+    assert "leave no test" in run_quick("", "--quick", "transfer_4gib_copy").err
+
+
+def test_failure_that_a_quick_run_cannot_reach_is_no_unexpected_pass(tmp_path):
+    (tmp_path / "known.csv").write_text("sub_fill,Fail\n")
+    assert run_quick("", "--quick", "--expect", tmp_path / "known.csv", "sub_fill").code == 0

@@ -1,0 +1,119 @@
+"""Running tools/board, and the streams that its tests feed it."""
+
+import re
+import shutil
+import subprocess
+import sys
+import zlib
+from contextlib import contextmanager
+
+from support.program import BUILD, PROGRAM, ROOT, Run, require
+
+BOARD = [sys.executable, str(ROOT / "tools/board")]
+DRIVER = BUILD / "tests/libhost_driver.so"
+BUSYBOX = shutil.which("busybox")
+
+# On the host driver the first two pass, and the last skips.
+QUICK = ["flags_queries", "flags_errors", "migrate_images"]
+ON_HOST_DRIVER = ["--library", str(DRIVER), "--max-memory", "1M"]
+
+# Prints each argument in hexadecimal, on a line of its own.
+SHOW_ARGUMENTS = '#!/bin/sh\nfor word; do printf "<%s>" "$word" | od -An -v -tx1 | tr -d " \\n"; echo; done\n'
+AWKWARD_ARGUMENTS = [
+    *("", " ", "two  words", "--", "-h", "--dir", "--help", "-p", "*", "~", "$HOME", "`id`", "$(id)", "a;b&c|d>e"),
+    *("it's", '"', "\\", "!!", "%s", "#", "line\nbreak\n", "\t\r\x03\x04\x15\x1b\x7f", "größe", "\udcff", "x" * 10000),
+]
+
+
+def board(*arguments, **options):
+    done = subprocess.run([*BOARD, *map(str, arguments)], capture_output=True, timeout=240, **options)
+    assert b"Traceback" not in done.stderr, done.stderr.decode()
+    return Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
+
+
+@contextmanager
+def started(*command, **options):
+    with subprocess.Popen([*map(str, command)], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def board_in_background(*arguments):
+    return started(*BOARD, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def read_until(stream, text):
+    seen = ""
+    while text not in seen:
+        line = stream.readline()
+        assert line, f"no {text!r} in:\n{seen}"
+        seen += line
+    return seen
+
+
+def finished(process, out="", err=""):
+    process.wait(timeout=240)
+    return Run(process.returncode, out + process.stdout.read(), err + process.stderr.read())
+
+
+def shown_arguments(out):
+    return [bytes.fromhex(line).decode(errors="surrogateescape")[1:-1] for line in out.splitlines()]
+
+
+def stripped_program(folder):
+    subprocess.run(["strip", "-o", folder / "clmemtest", PROGRAM], check=True)
+    return folder / "clmemtest"
+
+
+def busybox_only(folder):
+    """A folder to serve as the whole PATH."""
+    require(BUSYBOX, "busybox")
+    folder.mkdir()
+    subprocess.run([BUSYBOX, "--install", "-s", folder], check=True)
+    return folder
+
+
+def prove(tap, folder):
+    require(shutil.which("prove"), "prove")
+    (folder / "proved.tap").write_text(tap)
+    return subprocess.run(["prove", "-e", "cat", folder / "proved.tap"], capture_output=True, text=True)
+
+
+def passes(tap):
+    return re.findall(r"^ok \d+ (\w+)$", tap, re.MULTILINE)
+
+
+def untimed(tap):
+    return re.sub(r"^(# time: \w+) [\d.]+$", r"\1", tap, flags=re.MULTILINE)
+
+
+def without_console(tap):
+    return re.sub(r"^# console: .*\n", "", tap, flags=re.MULTILINE)
+
+
+def failed(
+    test, *cases, kind="data", rule="fill-writes-pattern", call="clEnqueueFillBuffer", ending="Fail", known=False
+):
+    """A test for `stream` whose cases failed of one cause. Only the first has a message."""
+    comments = [f"fail: wrong data in {cases[0]}", f"rerun: clmemtest --seed 1 {test}/{cases[0]}"]
+    comments.append(f"cause: {call} {ending}{' known' * known}")
+    comments += [f"finding: {test}/{case} {kind} {rule}" for case in cases]
+    return (test, "known" if known else "fail", *comments)
+
+
+def stream(*tests, device="Example GPU", verdict=None):
+    """The TAP of tests given as (name, status, comment...). With a verdict it has format 2."""
+    version = ["# clmemtest: 0.2.0", "# format: 2"] if verdict else ["# clmemtest: 0.1.0", "# format: 1"]
+    lines = ["TAP version 13", f"1..{len(tests)}", *version, f"# device: {device}"]
+    entries = ""
+    for number, (name, status, *comments) in enumerate(tests, 1):
+        reason = {"skip": " # SKIP no image support", "known": " # SKIP known failure: Fail"}.get(status, "")
+        lines += [f"# run: {name}", *(f"# {comment}" for comment in comments)]
+        lines.append(f"{'not ' if status == 'fail' else ''}ok {number} {name}{reason}")
+        entries += f"{number} {name} {status.replace('known', 'skip')}\n"
+    lines += [f"# verdict: {verdict}"] if verdict else []
+    statuses = [test[1] for test in tests]
+    totals = " ".join(f"{status}={statuses.count(status)}" for status in ("pass", "fail", "skip", "known"))
+    return "\n".join([*lines, f"# end: {totals} checksum={zlib.crc32(entries.encode()):08x}", ""])
