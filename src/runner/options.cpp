@@ -8,7 +8,6 @@
 #include <cstring>
 #include <ctime>
 
-#include "base/packed.hpp"
 #include "base/random.hpp"
 #include "base/system.hpp"
 #include "runner/quick.hpp"
@@ -284,10 +283,6 @@ Boards and CI:
 Exit status: 0 nothing failed, 1 a test failed, 2 bad usage, 3 could not run.
 )";
 
-const char* help_text() {
-  static char text[2 * sizeof usage];
-  unpack(packed<usage>, text);
-  return text;
-}
+const char* help_text() { return usage; }
 
 }  // namespace clmemtest

@@ -4,7 +4,6 @@
 
 #include <cstring>
 
-#include "base/packed.hpp"
 #include "base/text.hpp"
 
 namespace clmemtest {
@@ -121,14 +120,12 @@ Word take_word(const char*& at) {
 
 // The rest of the test's line.
 const char* globs_for(const char* test) {
-  static char text[2 * sizeof choice];
   static const char* latest_test;
   static const char* globs;
   if (test == latest_test) return globs;
-  if (latest_test == nullptr) unpack(packed<choice>, text);
   latest_test = test;
   // The last line matches all.
-  for (globs = text; fnmatch(take_word(globs).c_str(), test, 0) != 0;) globs = strchr(globs, '\n') + 1;
+  for (globs = choice; fnmatch(take_word(globs).c_str(), test, 0) != 0;) globs = strchr(globs, '\n') + 1;
   return globs;
 }
 

@@ -214,11 +214,12 @@ class Supervisor : NonCopyable {
 
 ExitStatus run_tests(Options& options) {
   check_written_files(options);
-  return Supervisor(options).run();
+  static Supervisor supervisor(options);  // too large for a small stack
+  return supervisor.run();
 }
 
 ExitStatus list_devices(const Options& options) {
-  Dispatcher dispatcher(options);
+  static Dispatcher dispatcher(options);
   const auto hear = [&](const Message& message) {
     const Line line("%s\n", printable(message.text()).c_str());
     message.is(Remark::header) ? void(write_unless_stopped(dispatcher.out(), line.c_str(), line.size()))

@@ -5,8 +5,7 @@
 
 namespace clmemtest {
 
-// Not inlined: their large frames must come after the check of the stack's size.
-[[gnu::noinline]] ExitStatus run_tests(Options& options);
-[[gnu::noinline]] ExitStatus list_devices(const Options& options);
+ExitStatus run_tests(Options& options);
+ExitStatus list_devices(const Options& options);
 
 }  // namespace clmemtest

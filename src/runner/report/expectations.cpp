@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/large.hpp"
 #include "base/system.hpp"
 #include "harness/check/run.hpp"
 #include "suites/table.hpp"
@@ -37,8 +36,8 @@ struct Entry {
   bool has_matched;
 };
 
-Large<char[most_bytes + most_expect_files + 1]> text;
-Large<List<Entry, most_entries>> entries;
+char text[most_bytes + most_expect_files + 1];
+List<Entry, most_entries> entries;
 
 bool is_glob(const char* name) { return name != nullptr && strpbrk(name, "*?[") != nullptr; }
 bool is_glob(const Entry& entry) { return is_glob(entry.test) || is_glob(entry.case_name); }
@@ -51,16 +50,16 @@ bool outweighs(const Entry& later, const Entry* earlier) {
 
 // Each case asks, so the lines of the latest test are kept at hand.
 Span<Entry* const> case_entries_of(const char* test) {
-  static Large<List<Entry*, most_entries>> found;
+  static List<Entry*, most_entries> found;
   static const char* latest;
   if (latest != test) {
     latest = test;
-    found->truncate(0);
-    for (Entry& entry : *entries) {
-      if (entry.case_name != nullptr && matches(entry.test, test)) found->add(&entry);
+    found.truncate(0);
+    for (Entry& entry : entries) {
+      if (entry.case_name != nullptr && matches(entry.test, test)) found.add(&entry);
     }
   }
-  return {found->begin(), found->size()};
+  return {found.begin(), found.size()};
 }
 
 void warn_of_unknown_cases(const Options& options) {
@@ -73,7 +72,7 @@ void warn_of_unknown_cases(const Options& options) {
     mark("all");
     list_cases(*row, mark);
   }
-  for (const Entry& entry : *entries) {
+  for (const Entry& entry : entries) {
     if (entry.case_name != nullptr && !entry.has_matched)
       warn("warning: %s:%u: '%s/%s' matches no case", options.expect[entry.file], entry.line, entry.test,
            entry.case_name);
@@ -136,7 +135,7 @@ class Reader {
   void add(char* name, Expected status) const {
     if (!names_a_test(name)) return warn("warning: %s:%u: '%s' matches no test", path_, number_, name);
     const char* test = strsep(&name, "/");
-    entries->add({test, name, number_, status, file_, false});
+    entries.add({test, name, number_, status, file_, false});
   }
 
   const char* path_;
@@ -149,7 +148,7 @@ class Reader {
 }  // namespace
 
 void read_expectations(const Options& options) {
-  char* line = *text;
+  char* line = text;
   size_t room = most_bytes;
   u8 file = 0;
   for (const char* path : options.expect) {
@@ -175,7 +174,7 @@ void read_expectations(const Options& options) {
 
 Expected expected_of(const char* test, size_t first_file) {
   const Entry* best = nullptr;
-  for (const Entry& entry : *entries) {
+  for (const Entry& entry : entries) {
     if (entry.case_name == nullptr && entry.file >= first_file && matches(entry.test, test) &&
         outweighs(entry, best))
       best = &entry;

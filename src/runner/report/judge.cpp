@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "base/large.hpp"
-
 namespace clmemtest {
 namespace {
 
@@ -12,12 +10,12 @@ struct CaseRecord {
   char name[longest_case_name];
   u32 endings;  // a bit for each Outcome
 };
-Large<List<CaseRecord, 4096>> records;
+List<CaseRecord, 4096> records;
 
 u32 bit(Outcome outcome) { return 1U << static_cast<u32>(outcome); }
 
 CaseRecord* find_record(const char* name) {
-  for (CaseRecord& record : *records) {
+  for (CaseRecord& record : records) {
     if (strcmp(record.name, name) == 0) return &record;
   }
   return nullptr;
@@ -26,8 +24,8 @@ CaseRecord* find_record(const char* name) {
 // False if there is no room.
 bool remember(const char* name, Outcome outcome) {
   CaseRecord* record = find_record(name);
-  if (record == nullptr && records->full()) return false;
-  if (record == nullptr) strncpy((record = &records->add({}))->name, name, longest_case_name - 1);
+  if (record == nullptr && records.full()) return false;
+  if (record == nullptr) strncpy((record = &records.add({}))->name, name, longest_case_name - 1);
   record->endings |= bit(outcome);
   return true;
 }
@@ -56,7 +54,7 @@ void Judge::begin(const Planned& test) {
   known_ = Expected::pass;
   skipped_.truncate(0);
   said_.truncate(0);
-  records->truncate(0);
+  records.truncate(0);
 }
 
 bool Judge::is_repeat(const CaseReport& report) const {
@@ -200,9 +198,9 @@ void Judge::find_unexpected_passes(const Result& result) {
   bool whole = !test_->partial && !options_.settings.quick;
   for (const SkippedCases& cases : skipped_)
     whole = whole && strcmp(cases.reason.c_str(), listed_as_skip) != 0;
-  if (whole && result.outcome == Outcome::pass && records->empty() && is_failure(test_->expected))
+  if (whole && result.outcome == Outcome::pass && records.empty() && is_failure(test_->expected))
     report("this test", test_->expected);
-  for (const CaseRecord& record : *records) {
+  for (const CaseRecord& record : records) {
     if (record.endings == bit(Outcome::pass))
       report(Phrase("%s/%s", test, record.name).c_str(), expected_of_case(test, record.name, Expected::pass));
   }
@@ -215,7 +213,7 @@ void Judge::leave_out(const char* reason) {
 
 Mark Judge::conclude(const Result& result, double seconds) {
   const char* name = test_->row->name;
-  const bool skips = result.outcome == Outcome::skip && records->empty() && !failed_;
+  const bool skips = result.outcome == Outcome::skip && records.empty() && !failed_;
   if (skips && test_->required) {
     broken(Line("--require forbids this skip: %s", result.why.c_str()).c_str());
   } else if (!skips) {

@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "base/large.hpp"
 #include "base/system.hpp"
 #include "runner/process/signals.hpp"
 #include "runner/report/summary.hpp"
@@ -16,7 +15,7 @@
 namespace clmemtest {
 namespace {
 
-Large<Summary> summary;
+Summary summary;
 
 // LAVA's console is a terminal too.
 bool wants_colour(const Options& options, int fd) {
@@ -66,7 +65,7 @@ void Tap::write_out(const void* data, size_t size) {
 
 void Tap::print(Line line, bool durable) {
   if (bar_shown_) draw_bar("");
-  summary->take(line.c_str());
+  summary.take(line.c_str());
   line.add("\n");
   if (!journal_.append(line, durable)) cannot_write(options_.output, errno);
   if (colour_) line = coloured(line);
@@ -91,7 +90,7 @@ void Tap::repeat(const Earlier& earlier) {
   for (const u8& byte : earlier.text) {
     if (byte != '\n') continue;
     write_out(start, &byte + 1 - start);
-    summary->take(Line("%.*s", static_cast<int>(min(&byte - start, sizeof(Line))), start).c_str());
+    summary.take(Line("%.*s", static_cast<int>(min(&byte - start, sizeof(Line))), start).c_str());
     start = &byte + 1;
   }
 }
@@ -147,7 +146,7 @@ void Tap::progress(const char* name, double seconds, u32 permille) {
 
 void Tap::end(const char* command) {
   colour_ = wants_colour(options_, fd_);
-  summary->print(command, [&](const char* key, const char* text) { comment(key, text); });
+  summary.print(command, [&](const char* key, const char* text) { comment(key, text); });
   colour_ = false;
   print(Line("# end: pass=%u fail=%u skip=%u known=%u checksum=%08x", totals_.count(Mark::pass),
              totals_.count(Mark::fail), totals_.count(Mark::skip), totals_.count(Mark::known),
