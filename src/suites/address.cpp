@@ -60,6 +60,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite address_tests = suite_of<rows, Rule::address_is_buffer>;
+extern constexpr Suite address_tests{rows, Rule::address_is_buffer};
 
 }  // namespace clmemtest

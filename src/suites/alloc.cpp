@@ -211,6 +211,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite alloc_tests = suite_of<rows, Rule::memory_holds_data>;
+extern constexpr Suite alloc_tests{rows, Rule::memory_holds_data};
 
 }  // namespace clmemtest

@@ -172,6 +172,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite arg_tests = suite_of<rows, Rule::launch_captures_arguments>;
+extern constexpr Suite arg_tests{rows, Rule::launch_captures_arguments};
 
 }  // namespace clmemtest

@@ -112,6 +112,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite arg_images_tests = suite_of<rows, Rule::launch_captures_arguments>;
+extern constexpr Suite arg_images_tests{rows, Rule::launch_captures_arguments};
 
 }  // namespace clmemtest

@@ -185,6 +185,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite arg_objects_tests = suite_of<rows, Rule::launch_captures_arguments>;
+extern constexpr Suite arg_objects_tests{rows, Rule::launch_captures_arguments};
 
 }  // namespace clmemtest

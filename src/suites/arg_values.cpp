@@ -139,6 +139,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite arg_values_tests = suite_of<rows, Rule::argument_arrives_whole>;
+extern constexpr Suite arg_values_tests{rows, Rule::argument_arrives_whole};
 
 }  // namespace clmemtest

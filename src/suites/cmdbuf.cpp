@@ -352,6 +352,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite cmdbuf_tests = suite_of<rows, Rule::replay_equals_enqueue>;
+extern constexpr Suite cmdbuf_tests{rows, Rule::replay_equals_enqueue};
 
 }  // namespace clmemtest

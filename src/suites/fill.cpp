@@ -139,6 +139,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite fill_tests = suite_of<rows, Rule::fill_repeats_pattern>;
+extern constexpr Suite fill_tests{rows, Rule::fill_repeats_pattern};
 
 }  // namespace clmemtest

@@ -252,6 +252,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite flags_tests = suite_of<rows, Rule::flags_keep_data>;
+extern constexpr Suite flags_tests{rows, Rule::flags_keep_data};
 
 }  // namespace clmemtest

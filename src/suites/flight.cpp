@@ -290,6 +290,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite flight_tests = suite_of<rows, Rule::wait_delivers_data>;
+extern constexpr Suite flight_tests{rows, Rule::wait_delivers_data};
 
 }  // namespace clmemtest

@@ -257,6 +257,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite flight_caches_tests = suite_of<rows, Rule::reads_see_changes>;
+extern constexpr Suite flight_caches_tests{rows, Rule::reads_see_changes};
 
 }  // namespace clmemtest

@@ -134,6 +134,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite flight_host_tests = suite_of<rows, Rule::any_host_pointer_works>;
+extern constexpr Suite flight_host_tests{rows, Rule::any_host_pointer_works};
 
 }  // namespace clmemtest

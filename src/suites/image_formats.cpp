@@ -251,6 +251,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite image_formats_tests = suite_of<rows, Rule::image_keeps_pixels>;
+extern constexpr Suite image_formats_tests{rows, Rule::image_keeps_pixels};
 
 }  // namespace clmemtest

@@ -71,6 +71,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite immutable_tests = suite_of<rows, Rule::immutable_keeps_data>;
+extern constexpr Suite immutable_tests{rows, Rule::immutable_keeps_data};
 
 }  // namespace clmemtest

@@ -255,6 +255,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite import_tests = suite_of<rows, Rule::import_shares_memory>;
+extern constexpr Suite import_tests{rows, Rule::import_shares_memory};
 
 }  // namespace clmemtest

@@ -105,6 +105,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite kernel_access_tests = suite_of<rows, Rule::access_has_its_width>;
+extern constexpr Suite kernel_access_tests{rows, Rule::access_has_its_width};
 
 }  // namespace clmemtest

@@ -79,6 +79,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite kernel_objects_tests = suite_of<rows, Rule::pipe_keeps_packets>;
+extern constexpr Suite kernel_objects_tests{rows, Rule::pipe_keeps_packets};
 
 }  // namespace clmemtest

@@ -168,6 +168,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite kernel_ranges_tests = suite_of<rows, Rule::kernel_runs_in_full>;
+extern constexpr Suite kernel_ranges_tests{rows, Rule::kernel_runs_in_full};
 
 }  // namespace clmemtest

@@ -198,6 +198,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite kernel_spaces_tests = suite_of<rows, Rule::address_space_holds_data>;
+extern constexpr Suite kernel_spaces_tests{rows, Rule::address_space_holds_data};
 
 }  // namespace clmemtest

@@ -229,6 +229,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite life_tests = suite_of<rows, Rule::object_lives_while_used>;
+extern constexpr Suite life_tests{rows, Rule::object_lives_while_used};
 
 }  // namespace clmemtest

@@ -246,6 +246,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite map_tests = suite_of<rows, Rule::map_shows_contents>;
+extern constexpr Suite map_tests{rows, Rule::map_shows_contents};
 
 }  // namespace clmemtest

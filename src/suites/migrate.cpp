@@ -284,6 +284,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite migrate_tests = suite_of<rows, Rule::migration_keeps_data>;
+extern constexpr Suite migrate_tests{rows, Rule::migration_keeps_data};
 
 }  // namespace clmemtest

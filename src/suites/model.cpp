@@ -58,6 +58,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite model_tests = suite_of<rows, Rule::commands_match_model>;
+extern constexpr Suite model_tests{rows, Rule::commands_match_model};
 
 }  // namespace clmemtest

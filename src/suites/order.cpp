@@ -171,6 +171,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite order_tests = suite_of<rows, Rule::commands_keep_order>;
+extern constexpr Suite order_tests{rows, Rule::commands_keep_order};
 
 }  // namespace clmemtest

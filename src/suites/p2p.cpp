@@ -201,6 +201,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite p2p_tests = suite_of<rows, Rule::peer_copy_moves_bytes>;
+extern constexpr Suite p2p_tests{rows, Rule::peer_copy_moves_bytes};
 
 }  // namespace clmemtest

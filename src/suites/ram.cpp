@@ -86,6 +86,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite ram_tests = suite_of<rows, Rule::memory_holds_data>;
+extern constexpr Suite ram_tests{rows, Rule::memory_holds_data};
 
 }  // namespace clmemtest

@@ -145,6 +145,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite ram_shared_tests = suite_of<rows, Rule::memory_holds_data>;
+extern constexpr Suite ram_shared_tests{rows, Rule::memory_holds_data};
 
 }  // namespace clmemtest

@@ -295,6 +295,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite rect_tests = suite_of<rows, Rule::rect_moves_region>;
+extern constexpr Suite rect_tests{rows, Rule::rect_moves_region};
 
 }  // namespace clmemtest

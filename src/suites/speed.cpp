@@ -128,6 +128,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite speed_tests = suite_of<rows, Rule::transfer_moves_bytes>;
+extern constexpr Suite speed_tests{rows, Rule::transfer_moves_bytes};
 
 }  // namespace clmemtest

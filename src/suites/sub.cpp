@@ -330,6 +330,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite sub_tests = suite_of<rows, Rule::sub_buffer_is_buffer>;
+extern constexpr Suite sub_tests{rows, Rule::sub_buffer_is_buffer};
 
 }  // namespace clmemtest

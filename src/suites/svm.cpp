@@ -287,6 +287,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite svm_tests = suite_of<rows, Rule::svm_keeps_data>;
+extern constexpr Suite svm_tests{rows, Rule::svm_keeps_data};
 
 }  // namespace clmemtest

@@ -118,6 +118,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite threads_tests = suite_of<rows, Rule::calls_are_thread_safe>;
+extern constexpr Suite threads_tests{rows, Rule::calls_are_thread_safe};
 
 }  // namespace clmemtest

@@ -287,6 +287,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite transfer_tests = suite_of<rows, Rule::transfer_moves_bytes>;
+extern constexpr Suite transfer_tests{rows, Rule::transfer_moves_bytes};
 
 }  // namespace clmemtest

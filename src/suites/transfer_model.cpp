@@ -18,6 +18,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite transfer_model_tests = suite_of<rows, Rule::transfer_moves_bytes>;
+extern constexpr Suite transfer_model_tests{rows, Rule::transfer_moves_bytes};
 
 }  // namespace clmemtest

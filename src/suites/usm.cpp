@@ -317,6 +317,6 @@ constexpr Row rows[] = {
 
 }  // namespace
 
-extern constexpr Suite usm_tests = suite_of<rows, Rule::usm_keeps_data>;
+extern constexpr Suite usm_tests{rows, Rule::usm_keeps_data};
 
 }  // namespace clmemtest

@@ -19,8 +19,8 @@ void drop_first_queue(Test& test) {
 }
 
 void run_body(Test& test, const Body& body) {
-  if (!body.is_one_case) return body.function.cases(test);
-  run_case(test, "all", [&](const Case& c) { body.function.only_case(c); });
+  if (body.cases != nullptr) return body.cases(test);
+  run_case(test, "all", [&](const Case& c) { body.only_case(c); });
 }
 
 void describe_devices(const Session& session, const Context& context, const Needs& needs) {
@@ -70,7 +70,13 @@ class Lister final : public Reporter, public CaseWatcher {
 
 CaseName::CaseName(const char* format, ...) { FORMAT_INTO(*this, format); }
 
+CaseName variation_if(bool is_variation, CaseName name) {
+  name.is_variation = name.is_variation || is_variation;
+  return name;
+}
+
 void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body) {
+  if (test.settings.quick && name.is_variation) return;
   if (!test.watcher.selects(name.c_str())) return;
   WorkerStatus& worker_status = test.session.worker_status;
   CaseReport& report = worker_status.current = {};
@@ -140,10 +146,12 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 rou
   return Outcome::skip;
 }
 
-void list_cases(const Row& row, Callback<void(const char*)> visit) {
+void list_cases(const Row& row, Callback<void(const char*)> visit, bool quick) {
+  if (quick && !row.needs.in_quick_run) return;
   Lister lister(visit);
   Settings settings;
   settings.full = true;
+  settings.quick = quick;
   WorkerStatus worker_status = {};
   Session session{settings, lister, worker_status};
   Context context;

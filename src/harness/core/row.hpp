@@ -5,15 +5,16 @@
 
 namespace clmemtest {
 
-// What a test needs, as data. Needs are joined with |.
+// What a test needs, as data. Needs and marks are joined with |.
 struct Needs {
   const KernelId* kernel = nullptr;
   u64 capabilities = 0;
-  uint16_t version = 100;  // whose calls it makes
-  uint16_t rules = 100;    // the version that promises what it checks, if that is a later one
-  bool path_kernels = false;
+  uint16_t version = 100;     // the OpenCL version whose calls the test makes
+  uint16_t rules = 100;       // the version that promises what the test checks, if that is a later one
+  bool path_kernels = false;  // the kernels behind Path::kernel
   Group group = Group::alone;
   bool apart = false;  // the group's devices get a context each, and the test starts in the first one's
+  bool in_quick_run = true;
 };
 
 constexpr Needs operator|(const Needs& a, const Needs& b) {
@@ -25,7 +26,8 @@ constexpr Needs operator|(const Needs& a, const Needs& b) {
           static_cast<uint16_t>(max(a.rules, b.rules)),
           a.path_kernels || b.path_kernels,
           a.group != Group::alone ? a.group : b.group,
-          a.apart || b.apart};
+          a.apart || b.apart,
+          a.in_quick_run && b.in_quick_run};
 }
 
 namespace need {
@@ -42,22 +44,22 @@ constexpr Needs images = capability(Capability::images);
 constexpr Needs several = devices(Group::several);
 }  // namespace need
 
+// Why --quick leaves a test out. For single cases, see variation_if() in check/run.hpp.
+namespace mark {
+// It repeats another test with another size, format, flag or arrangement of devices.
+constexpr Needs variation = {nullptr, 0, 100, 100, false, Group::alone, false, false};
+// It needs much memory or time, as does building a kernel file for this test alone.
+constexpr Needs costly = variation;
+}  // namespace mark
+
 // A function that runs a test's cases, or one that is its only case, `all`.
 struct Body {
-  union Function {
-    constexpr Function(void (*cases)(Test&) = nullptr) : cases(cases) {}
-    constexpr Function(void (*only_case)(const Case&)) : only_case(only_case) {}
-
-    void (*cases)(Test&);
-    void (*only_case)(const Case&);
-  };
-
   constexpr Body() = default;
-  constexpr Body(void (*cases)(Test&)) : function(cases) {}
-  constexpr Body(void (*only_case)(const Case&)) : function(only_case), is_one_case(true) {}
+  constexpr Body(void (*cases)(Test&)) : cases(cases) {}
+  constexpr Body(void (*only_case)(const Case&)) : only_case(only_case) {}
 
-  Function function;
-  bool is_one_case = false;
+  void (*cases)(Test&) = nullptr;
+  void (*only_case)(const Case&) = nullptr;
 };
 
 // Who repeats a test for --repeat and --duration.
@@ -71,10 +73,11 @@ struct Row {
   const char* purpose;
   Needs needs;
   Body body;
-  // What a finding of this rule's class breaks, where that is not the family's rule for wrong data.
+  // The rule for this test's wrong data or, if it is of that class, for its illegal calls. With none, wrong
+  // data breaks `data_rule`.
   Rule rule = Rule::none;
   Rounds rounds = Rounds::by_runner;
-  Rule data_rule = Rule::transfer_moves_bytes;  // the family's; suite_of sets it
+  Rule data_rule = Rule::transfer_moves_bytes;  // all_tests() sets it to that of the row's Suite
 };
 
 // A body with the parameters of its row: with<sweep_sizes, CL_MEM_READ_ONLY>.

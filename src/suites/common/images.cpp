@@ -12,7 +12,7 @@ CaseName case_name(const Format& format) {
   return name;
 }
 
-[[gnu::noinline]] Shape shape_of(Type type, const Vec3& extent) {
+Shape shape_of(Type type, const Vec3& extent) {
   const bool has_y = type != line && type != line_buffer;
   return {type, {extent.x, has_y ? extent.y : 1, type == volume || type == plane_array ? extent.z : 1}};
 }
