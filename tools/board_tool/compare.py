@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .findings import Finding, by_cause, cases_left, counted, failures_of, has_run, is_by_case, was_cut_short
-from .measures import TIME, measures
-from .results import Result, Run
+from .command import Command
+from .results.capture import read_runs
+from .results.findings import Finding, by_cause, cases_left, counted, failures_of, has_run, is_by_case, was_cut_short
+from .results.measures import TIME, measures
+from .results.run import Result, Run
+from .status import NOTHING_FAILED, TEST_FAILED, BadInput, say
 
 TIME_UNITS = ("ns", "us", "ms", "s")
 
@@ -90,3 +95,41 @@ def describe(changes: Changes) -> Iterator[str]:
             yield ""
     word = "Worse" if changes.any_for_the_worse else "Better" if changes.fixed else "The same"
     yield f"{word}: " + ", ".join(f"{count} {title.lower()}" for title, count, _ in sections)
+
+
+def percentage(text: str) -> float:
+    if not (match := re.fullmatch(r"(\d{0,9}\.?\d{1,9})%?", text)):
+        raise ArgumentTypeError(f"'{text}' is not a percentage, such as 20")
+    return float(match[1])
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD", help="TAP or a capture")
+    parser.add_argument("new", metavar="NEW", help="the same")
+    parser.add_argument(
+        "--slower", metavar="PERCENT", type=percentage, default=20, help="let a measurement take so much longer (20)"
+    )
+
+
+def only_run(path: str) -> Run:
+    runs = read_runs(path)
+    if len(runs) > 1:
+        raise BadInput(f"'{path}' has {len(runs)} runs: take one out with `log --run N`")
+    return runs[0]
+
+
+def compare_runs(options: Namespace) -> int:
+    old, new = only_run(options.old), only_run(options.new)
+    if old.problem:
+        say(f"the old run is not whole: {old.problem}")
+    changes = compare(old, new, options.slower)
+    print(*describe(changes), sep="\n")
+    return TEST_FAILED if changes.any_for_the_worse else NOTHING_FAILED
+
+
+COMPARE = Command(
+    "compare",
+    "list new findings, lost tests, slowdowns and fixes; exit 1 if there are any but fixes",
+    add_options,
+    compare_runs,
+)

@@ -11,8 +11,8 @@ from typing import BinaryIO
 from .download import download
 from .job import SCRIPT, Job
 from .port import Port
-from .reader import COMMENT, RESULT
-from .results import VERSION_LINE
+from .results.reader import COMMENT, RESULT
+from .results.run import VERSION_LINE
 from .shell import INTERRUPT, Shell
 from .status import NoAnswer
 from .upload import upload

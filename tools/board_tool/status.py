@@ -19,3 +19,7 @@ class NoAnswer(Exception):
 
 def say(text: str) -> None:
     print(f"board: {text}", file=sys.stderr, flush=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -10,9 +10,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Callable
 
-from .capture import settled
 from .job import Job
-from .reader import Reader
+from .results.capture import settled
+from .results.reader import Reader
 from .status import NOT_WHOLE, CannotRun, NoAnswer, say
 
 # Yields the board's lines. It ends by itself after the job's status, or else raises.

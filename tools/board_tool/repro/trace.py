@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TextIO
 
-from ..findings import CLASSES
+from ..results.findings import CLASSES
 from ..status import BadInput
 
 FIRST_LINE = "clmemtest trace 1"

@@ -7,10 +7,10 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from .capture import read_runs
-from .console import plain
-from .results import Run
-from .status import say
+from ..console import plain
+from ..results.capture import read_runs
+from ..results.run import Run
+from ..status import say
 
 
 def read_boards(paths: list[str]) -> dict[str, Run]:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from .status import BadInput
+from ..status import BadInput
 
 LARGEST_FILE = 2**20
 STATUSES = {status.lower(): status for status in ("Pass", "Fail", "Crash", "Timeout", "Flake", "Skip")}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from ..results.findings import Finding, cases_left, counted, failures_of, has_run, is_by_case, was_cut_short
+from ..results.run import Result, Run
+from ..status import say
 from .expectations import Line, deciding, matches
-from .findings import Finding, cases_left, counted, failures_of, has_run, is_by_case, was_cut_short
-from .results import Result, Run
-from .status import say
 
 FAILURES = ("Fail", "Crash", "Timeout")
 

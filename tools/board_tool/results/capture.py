@@ -6,10 +6,10 @@ import re
 import sys
 from pathlib import Path
 
-from .console import captured_lines
+from ..console import captured_lines
+from ..status import BadInput
 from .reader import Reader
-from .results import Run, values
-from .status import BadInput
+from .run import Run, values
 
 
 def is_foreign(run: Run) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
-from .results import CAUSES, Result, Run, values
+from .run import CAUSES, Result, Run, values
 
 # Worst first. The last two are ours, for a failure that the program gave no class.
 CLASSES = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from .results import Result, values
+from .run import Result, values
 
 MEASURE = re.compile(r"(\S+) (\S+) (-?\d{1,20}(?:\.\d+)?) (\S+)")
 TIME = re.compile(r"(.+)@(\d{1,9})s")

@@ -7,8 +7,8 @@ from collections import deque
 from os.path import commonprefix
 from typing import Callable
 
-from .console import KERNEL_STAMP
-from .results import CAUSES, VERSION_LINE, Result, Run, values
+from ..console import KERNEL_STAMP
+from .run import CAUSES, VERSION_LINE, Result, Run, values
 
 FORMAT = 2
 MOST_LAST_WORDS = 40

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .status import NOT_WHOLE, NOTHING_FAILED, TEST_FAILED
+from ..status import NOT_WHOLE, NOTHING_FAILED, TEST_FAILED
 
 VERSION_LINE = "TAP version 13"
 STATUSES = ("pass", "fail", "skip", "known")

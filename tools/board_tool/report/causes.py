@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
-from .findings import CLASSES, Finding, by_cause, counted
+from ..results.findings import CLASSES, Finding, by_cause, counted
+from ..rules import explain
 from .markup import tag
-from .rules import explain
 
 MOST_CASES = 200  # listed for one cause on one board
 SIGNS = {"data": "≠", "crash": "✖", "hang": "∞", "refusal": "⊘", "leak": "▼", "query": "?", "validation": "△"}

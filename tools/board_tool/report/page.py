@@ -6,11 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
+from ..results.findings import cases_left, counted, findings, has_run, verdict
+from ..results.run import STATUSES, Result, Run, values
 from .causes import badge, causes
-from .findings import cases_left, counted, findings, has_run, verdict
 from .markup import tag
 from .plots import colour, figures
-from .results import STATUSES, Result, Run, values
 
 WORDS = {"pass": "passed", "fail": "failed", "skip": "skipped", "known": "known to fail"}
 SLOWEST = 5

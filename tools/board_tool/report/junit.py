@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..results.findings import Finding, by_cause, findings, findings_of, verdict
+from ..results.run import CAUSES, Result, Run, values
+from ..rules import explain
 from .causes import example, extent
-from .findings import Finding, by_cause, findings, findings_of, verdict
-from .results import CAUSES, Result, Run, values
-from .rules import explain
 
 COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

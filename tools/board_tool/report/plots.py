@@ -6,9 +6,9 @@ import math
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
+from ..results.measures import Point, measures, point_of
+from ..results.run import Run
 from .markup import tag
-from .measures import Point, measures, point_of
-from .results import Run
 
 COLOURS = 10  # .board0 to .board9 in page.css
 DASHES = ("none", "6 3", "2 3")

@@ -1,0 +1,1 @@
+"""The `baseline` command, and the expectation files that it reads and writes."""

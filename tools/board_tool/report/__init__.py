@@ -1,0 +1,1 @@
+"""The `report` command: one HTML page, or JUnit XML."""

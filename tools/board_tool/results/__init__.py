@@ -1,0 +1,1 @@
+"""Reads what the program printed into typed records. No other package parses its lines."""
