@@ -5,13 +5,24 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-# A background job, or nohup, has these ignored. The shells that play boards would inherit that, and not obey Ctrl-C.
+# A background job, or nohup, has these ignored. The shells that simulate boards would inherit that, and not obey Ctrl-C.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--basic", action="store_true", help="leave out the tests that are marked exhaustive")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("basic"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("exhaustive")])
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
+    spread_files(items)
+
+
+def spread_files(items):
     """Spreads each file over the whole run, so that tests which compile run beside those which wait."""
     places = {}
     for _, group in itertools.groupby(items, key=lambda item: item.path):
