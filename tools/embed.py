@@ -30,11 +30,11 @@ def main() -> None:
     arrays = {path.stem: compact(path.read_bytes()) for path in arguments.kernels + arguments.later}
     arrays["kernel_binary"] = arguments.binary.read_bytes() if arguments.binary else b""
     names = ", ".join(f'"{name}"' for name in re.findall(r"\b\w+_v\d+\b", compact(joined).decode()))
-    sources = ", ".join(f"AS<embedded::{path.stem}>" for path in arguments.kernels)
+    sources = ", ".join(path.stem for path in arguments.kernels)
     lines = [f"alignas(64) inline constexpr char {name}[] =\n{literal(data)};" for name, data in arrays.items()]
     lines += [
         f"inline constexpr const char* portable_kernels[] = {{{names}}};",
-        f"#define PORTABLE_SOURCES(AS) {sources}",
+        f"inline constexpr const char* portable_sources[] = {{{sources}}};",
     ]
     arguments.header.write_text("\n".join(["#pragma once", "namespace embedded {", *lines, "}", ""]))
 

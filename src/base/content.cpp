@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "base/large.hpp"
 #include "base/parallel.hpp"
 
 namespace clmemtest {
@@ -30,7 +29,7 @@ namespace {
 
 using Range = Content::Range;
 
-Large<Range[Content::most_ranges]> pool;
+Range pool[Content::most_ranges];
 size_t pool_used = 0;
 Range* spare = nullptr;
 
@@ -40,7 +39,7 @@ bool insert(Range*& link, u64 begin, u64 end, const Source& source) {
   if (range != nullptr) {
     spare = range->next;
   } else if (pool_used < Content::most_ranges) {
-    range = &(*pool)[pool_used++];
+    range = &pool[pool_used++];
   } else {
     return false;
   }
@@ -111,8 +110,6 @@ Mismatch compare_share(const Source& source, u64 position, Span<const u8> got) {
 }
 
 }  // namespace
-
-void Content::reserve_ranges() { static_cast<void>(*pool); }
 
 void Source::generate(Span<u8> out) const {
   in_shares(out.size(), [&](size_t, size_t start, size_t size) {

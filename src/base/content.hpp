@@ -38,9 +38,6 @@ class Content {
   // The changing calls return false when the ranges of all contents together exceed this.
   static constexpr size_t most_ranges = 12000;
 
-  // Maps their table now. Later a driver may have taken all address space.
-  static void reserve_ranges();
-
   bool set(u64 position, u64 size, const Source& source);
   bool forget(u64 position, u64 size);
   // Within one content the two ranges must not overlap.

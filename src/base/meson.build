@@ -1,8 +1,6 @@
 base_sources = files(
   'arena.cpp',
   'content.cpp',
-  'large.cpp',
-  'packed.cpp',
   'parallel.cpp',
   'pattern.cpp',
   'system.cpp',

@@ -17,8 +17,8 @@ class Random {
   constexpr explicit Random(u64 seed = 0) : state_(scramble(seed)) {}
 
   u64 next() { return scramble(state_ += 0x9e3779b97f4a7c15ULL); }
-  [[gnu::noinline]] u64 below(u64 bound) { return next() % bound; }
-  [[gnu::noinline]] u64 between(u64 low, u64 high) { return low + below(high - low + 1); }
+  u64 below(u64 bound) { return next() % bound; }
+  u64 between(u64 low, u64 high) { return low + below(high - low + 1); }
   bool one_in(u64 cases) { return below(cases) == 0; }
   // From 1 to `high`, small values as often as large ones.
   u64 size_up_to(u64 high) { return between(1, max(1, high >> below(64 - __builtin_clzll(high)))); }

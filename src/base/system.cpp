@@ -1,7 +1,6 @@
 #include "base/system.hpp"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -13,7 +12,6 @@
 
 #include <atomic>
 #include <cerrno>
-#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -125,19 +123,6 @@ u64 free_host_memory(const char* root) {
 u64 resident_memory(int pid) {
   return KiB *
          number_in_file(pid != 0 ? Line("/proc/%d/status", pid) : Line("/proc/self/status"), "VmRSS:", 0);
-}
-
-void keep_freed_pages([[maybe_unused]] bool keep) {
-#ifdef __GLIBC__
-  constexpr int usual_most_mappings = 65536;
-  constexpr int usual_trim_threshold = 128 * KiB;
-  static bool keeps = false;
-  if (keep == keeps) return;
-  keeps = keep;
-  mallopt(M_MMAP_MAX, keep ? 0 : usual_most_mappings);
-  mallopt(M_TRIM_THRESHOLD, keep ? INT_MAX : usual_trim_threshold);
-  if (!keep) malloc_trim(0);
-#endif
 }
 
 bool read_temperature(double& celsius, const char* root) {

@@ -29,8 +29,6 @@ bool has_avx2();
 u64 free_host_memory(const char* root = "");
 // Of a process; of this one if 0.
 u64 resident_memory(int pid = 0);
-// Whether the C library keeps the pages of large blocks that are freed, and hands them out again.
-void keep_freed_pages(bool keep);
 
 // That of the hottest thermal zone, in degrees Celsius. False if there is none.
 bool read_temperature(double& celsius, const char* root = "");

@@ -45,6 +45,13 @@ size_t append_format(Span<char> buffer, size_t size, const char* format, va_list
   return added < 0 ? size : static_cast<size_t>(min(size + added, buffer.size() - 1));
 }
 
+size_t append_text(Span<char> buffer, size_t size, const char* text) {
+  const size_t length = strnlen(text, buffer.size() - 1 - size);
+  memcpy(&buffer[size], text, length);
+  buffer[size + length] = '\0';
+  return size + length;
+}
+
 Line printable(const char* text, const char* also) {
   constexpr size_t longest = 900;  // leaves room for a prefix, and never cuts a character
   Line out;

@@ -9,6 +9,7 @@ namespace clmemtest {
 
 // Appends to the string of `size` characters in `buffer`, cutting what does not fit. Returns the new size.
 size_t append_format(Span<char> buffer, size_t size, const char* format, va_list arguments);
+size_t append_text(Span<char> buffer, size_t size, const char* text);
 
 template <size_t Capacity>
 class Text {
@@ -25,6 +26,11 @@ class Text {
     va_start(arguments, format);
     add_list(format, arguments);
     va_end(arguments);
+    return *this;
+  }
+  // Appends `text` as it is, which is quicker than add("%s", text).
+  Text& append(const char* text) {
+    size_ = append_text(data_, size_, text);
     return *this;
   }
   void add_list(const char* format, va_list arguments) {

@@ -1,108 +1,90 @@
-// The one way to the driver. api.clFoo(...) has the type of clFoo, and records the call before it is made.
+// The table of driver functions, through which every call to the driver goes. api.clFoo(...) has the type of
+// clFoo, and records the call (see cl/record.hpp) before it makes it.
 #pragma once
 
-#include <cstring>
 #include <type_traits>
-#include <utility>
 
 #include "cl/extensions.hpp"
 #include "cl/record.hpp"
 
 namespace clmemtest {
 
-// The platform whose extensions are called from here on.
-void use_extensions_of(cl_platform_id platform);
-// Null for a core call, and if the driver lacks it.
+// Asks the driver for the address of an extension's function. Null if the driver lacks it.
 void* find_extension_call(CallId id);
 
-template <class T>
-u64 word_of(T value) {
-  if constexpr (std::is_pointer_v<T>) {
-    return reinterpret_cast<uintptr_t>(value);
-  } else {
-    return static_cast<u64>(value);
-  }
-}
-
-template <class T>
-T from_word(u64 word) {
-  if constexpr (std::is_pointer_v<T>) {
-    return reinterpret_cast<T>(static_cast<uintptr_t>(word));  // NOLINT(performance-no-int-to-ptr)
-  } else {
-    return static_cast<T>(word);
-  }
-}
-
-// Calls a function with arguments that come as words, and gives its result as one.
-using Invoker = u64 (*)(void* function, const u64* words);
-
-template <class Result, class... Args, size_t... index>
-u64 invoke(Result (*function)(Args...), const u64* words, std::index_sequence<index...> /*indices*/) {
-  if constexpr (std::is_void_v<Result>) {
-    function(from_word<Args>(words[index])...);
-    return 0;
-  } else {
-    return word_of(function(from_word<Args>(words[index])...));
-  }
-}
-
+// Records a call, and makes it through `function`, which is null if the driver lacks it. The result is then
+// missing_call_error, or a null pointer with that error in the call's errcode_ret.
 template <class Result, class... Args>
-u64 invoker(void* function, const u64* words) {
-  return invoke(reinterpret_cast<Result (*)(Args...)>(function), words, std::index_sequence_for<Args...>{});
+Result make_recorded_call(CallId id, const u64* arguments, Result (*function)(Args...), Args... args) {
+  CallRecord record(id, arguments);
+  if (function == nullptr) {
+    record.end_as_missing();
+    if constexpr (std::is_same_v<Result, cl_int>) return missing_call_error;
+    return Result();
+  }
+  if constexpr (std::is_void_v<Result>) {
+    function(args...);
+    record.end(0);
+  } else {
+    const Result result = function(args...);
+    record.end(word_of(result));
+    return result;
+  }
 }
 
-// What all calls share, so that each costs few bytes. One that the driver lacks gives `if_missing`.
-u64 make_recorded_call(CallId id, const u64* words, Invoker invoker, cl_int if_missing);
-
+// One driver function. An extension's function is looked up when it is first called.
 template <CallId id, class Function>
 struct Call;
 
-// A call that the driver lacks gives missing_call_error.
 template <CallId id, class Result, class... Args>
 struct Call<id, Result(Args...)> {
   Result (*address)(Args...);
 
-  [[gnu::noinline]] Result operator()(Args... args) {
-    const u64 words[] = {word_of(args)...};
-    constexpr cl_int if_missing = std::is_same_v<Result, cl_int> ? missing_call_error : 0;
-    return from_word<Result>(make_recorded_call(id, words, invoker<Result, Args...>, if_missing));
+  Result operator()(Args... args) {
+    if (is_extension_call(id) && address == nullptr)
+      address = reinterpret_cast<decltype(address)>(find_extension_call(id));
+    const u64 arguments[] = {word_of(args)...};
+    return make_recorded_call(id, arguments, address, args...);
   }
 };
 
-// The arguments that every clCommand* call has.
+// The arguments that all clCommand* functions of cl_khr_command_buffer have in common.
 struct Recorded {
   ext::CommandBuffer buffer;
   cl_command_queue queue;
-  bool has_properties;
+  bool has_properties;  // the driver's version of the extension has a `properties` parameter
   cl_uint point_count;
   const ext::SyncPoint* points;
   ext::SyncPoint* point;
 };
 
-template <CallId id, class Own>
+// A clCommand* function, whose parameters depend on the version of the extension. `Specific` are the
+// parameters that belong to this command alone.
+template <CallId id, class Function>
 struct RecordingCall;
 
-// It takes the signature of either generation of cl_khr_command_buffer.
-template <CallId id, class... Own>
-struct RecordingCall<id, void(Own...)> {
+template <CallId id, class... Specific>
+struct RecordingCall<id, void(Specific...)> {
   void* address;
 
-  cl_int operator()(const Recorded& r, Own... own) const {
-    const u64 words[] = {word_of(r.buffer), word_of(r.queue),  !r.has_properties, word_of(own)...,
-                         r.point_count,     word_of(r.points), word_of(r.point),  0};
-    const Invoker call = r.has_properties ? invoker_with<const cl_ulong*, Own...> : without_properties;
-    return from_word<cl_int>(make_recorded_call(id, words, call, missing_call_error));
+  cl_int operator()(const Recorded& common, Specific... specific) {
+    if (address == nullptr) address = find_extension_call(id);
+    // The third entry stands for `properties`; see '?' in cl/call_list.hpp.
+    const u64 arguments[] = {
+        word_of(common.buffer), word_of(common.queue),  !common.has_properties, word_of(specific)...,
+        common.point_count,     word_of(common.points), word_of(common.point),  0};
+    if (!common.has_properties) return call(arguments, common, specific...);
+    const cl_ulong* no_properties = nullptr;
+    return call(arguments, common, no_properties, specific...);
   }
 
  private:
   template <class... Middle>
-  static constexpr Invoker invoker_with = invoker<cl_int, ext::CommandBuffer, cl_command_queue, Middle...,
-                                                  cl_uint, const ext::SyncPoint*, ext::SyncPoint*, void*>;
-
-  static u64 without_properties(void* function, const u64* words) {
-    u64 fewer[sizeof...(Own) + 6] = {words[0], words[1]};
-    memcpy(fewer + 2, words + 3, sizeof fewer - 2 * sizeof(u64));
-    return invoker_with<Own...>(function, fewer);
+  cl_int call(const u64* arguments, const Recorded& common, Middle... middle) const {
+    void* no_mutable_handle = nullptr;
+    return make_recorded_call(id, arguments, reinterpret_cast<ext::RecordCommand<Middle...>>(address),
+                              common.buffer, common.queue, middle..., common.point_count, common.points,
+                              common.point, no_mutable_handle);
   }
 };
 
@@ -117,23 +99,19 @@ struct Api {
 #undef CORE
 #undef EXTENSION
 #undef RECORDING
+
+  cl_platform_id platform;  // the platform that is asked for the functions of extensions
 };
 // NOLINTEND(bugprone-macro-parentheses)
 
+// A process works with one driver at a time, so it has one table. Library (cl/library.hpp) fills it in.
 extern Api api;
 
-struct CallFacts {
-  CallId id;
-  uint16_t since;
-  uint16_t icd_slot;  // its index in an ICD's dispatch table
-};
+// Sets the address of each core function to what `find` returns for it. `icd_slot` is the function's index in
+// the dispatch table of an ICD.
+void fill_api(Callback<void*(CallId id, size_t icd_slot)> find);
 
-// Gives each core call the address that `find` returns for it.
-void fill_api(Callback<void*(const CallFacts&)> find);
-
-// The first call of OpenCL `version` or earlier that the driver lacks, or null.
-const char* missing_call(u32 version);
-// The version that brought a call; 0 for one of an extension.
-u32 version_of(CallId id);
+// Whether the driver has all the functions that we use of this OpenCL version and of earlier ones.
+bool has_calls_of(u32 version);
 
 }  // namespace clmemtest

@@ -1,4 +1,4 @@
-// An FPGA's image: Xilinx's xclbin or Intel's aocx.
+// Reading and loading the bitstream of an FPGA: an xclbin file for Xilinx, or an aocx file for Intel.
 #pragma once
 
 #include "cl/vendor.hpp"
@@ -7,12 +7,12 @@ namespace clmemtest {
 
 constexpr u32 every_bank = ~0U;
 
-// The banks that the image uses, or only the one with the index `wanted`. False, with the cause, if there is
-// no such bank, or the image is damaged or not of this vendor's kind. Runtimes trust the sizes in an image,
-// so this comes before they see it.
-bool read_banks(Vendor vendor, Span<const u8> image, u32 wanted, Banks& banks, Line& why);
+// Lists the memory banks that the bitstream uses, or only the one whose index is `wanted`. Returns false,
+// with the cause in `why`, if there is no such bank, or the bitstream is damaged or for another vendor. Call
+// it before load_bitstream(), because the runtimes trust the sizes in the file.
+bool read_banks(Vendor vendor, Span<const u8> bitstream, u32 wanted, Banks& banks, Line& why);
 
-// The program is kept for good, since XRT unloads the image with it.
-bool load_bitstream(cl_context context, cl_device_id device, Span<const u8> image, Line& why);
+// Loads the bitstream onto the device. Its cl_program is never released, since XRT would then unload it.
+bool load_bitstream(cl_context context, cl_device_id device, Span<const u8> bitstream, Line& why);
 
 }  // namespace clmemtest

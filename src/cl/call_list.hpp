@@ -1,21 +1,37 @@
-// Every driver call that the program makes: its name, the version that brought it (120 is 1.2), and a
-// signature that tells the record how to write it down.
+// Every driver function that the program calls: its name, the OpenCL version that introduced it (120 is 1.2),
+// and a signature that tells the record of calls (cl/record.hpp) what its arguments mean.
 //
-// A signature is the result, a colon, and a letter for each parameter. A dot in front marks a routine call,
-// which the report of a failure leaves out.
+// A signature has a letter for the result, a colon, and a letter for each parameter. A dot in front marks a
+// routine call, such as a query or a wait, which the report of a failure leaves out.
 //
-//   results     s status   v none   p pointer
-//               a new object: c context   q queue   m memory   g program   k kernel   e event   r command
-//               buffer   a sampler
-//   numbers     u unsigned   i signed   x hexadecimal   b boolean   c constant   f memory flags   m map flags
-//   objects     h handle   + retained   - released   p pointer to memory
-//   lists       n their length, then   H handles   P pointers   Z sizes   Y sync points
-//               L properties   l the same in pointer-sized words   3 three sizes
-//   bytes       v sized by the parameter before   w by the one after   C a colour   s a string
-//   structures  F image format   D image description   R buffer region
-//               B a buffer's host pointer, or a vendor's structure in its place
-//   outputs     e event   y sync point   d sub-devices   ! error   o any other
-//   others      _ a callback, its data, or the like   ? properties: null, or 1 where the call has none
+// Results
+//   s  an error code           v  nothing to record        p  a pointer to memory
+//   c  a new context           q  a new queue              m  a new memory object
+//   g  a new program           k  a new kernel             e  a new event
+//   r  a new command buffer    a  a new sampler
+// Numbers
+//   u  unsigned                i  signed                   x  shown in hex
+//   b  a cl_bool               c  a named constant         f  memory flags
+//   m  map flags               n  the length of the lists that follow
+// Handles and pointers
+//   h  a handle                +  a handle to retain       -  a handle to release
+//   p  a pointer to memory     B  the host_ptr of clCreateBuffer, or a vendor's structure in its place
+// Lists
+//   H  handles                 P  pointers                 Z  sizes
+//   Y  sync points             3  three sizes: an origin or a region
+//   L  64-bit properties       l  pointer-sized properties
+// Bytes
+//   v  a value whose size is the previous argument         w  a pattern whose size is the next argument
+//   C  a fill colour           s  a string
+// Structures
+//   F  cl_image_format         D  cl_image_desc            R  cl_buffer_region
+// Outputs
+//   e  an event                y  a sync point             d  sub-devices
+//   !  errcode_ret             o  any other
+// Others
+//   _  not recorded: a callback, its user data, or the like
+//   ?  the `properties` of a clCommand* function. The argument is 0 where NULL is passed, and 1 where the
+//      driver's version of the function has no such parameter.
 #pragma once
 
 #define OPENCL_CALLS_1_1(X)                            \
@@ -71,7 +87,7 @@
   X(clEnqueueUnmapMemObject, 100, "s:hhpnHe")          \
   X(clEnqueueNDRangeKernel, 100, "s:hhnZZZnHe")
 
-// A library may lack these: it is older, or has no images and so no samplers.
+// A library may lack these functions: it implements an earlier version, or has no images and so no samplers.
 #define OPENCL_LATER_CALLS(X)                               \
   X(clCreateSampler, 100, "a:hbxx!")                        \
   X(clReleaseSampler, 100, ".s:-")                          \
@@ -101,7 +117,7 @@
 
 #define OPENCL_CALLS(X) OPENCL_CALLS_1_1(X) OPENCL_LATER_CALLS(X)
 
-// The calls of extensions have their type, from cl/extensions.hpp, in place of a version.
+// The functions of extensions. In place of a version each has its type, from cl/extensions.hpp.
 #define EXTENSION_CALLS(X)                                                        \
   X(clCreateCommandBufferKHR, ext::CreateCommandBuffer, "r:nHL!")                 \
   X(clFinalizeCommandBufferKHR, ext::ChangeCommandBuffer, "s:h")                  \
@@ -127,8 +143,8 @@
   X(clImportMemoryARM, ext::ImportMemory, "m:hflpu!")                             \
   X(clEnqueueCopyBufferP2PAMD, decltype(::clEnqueueCopyBuffer), "s:hhhuuunHe")
 
-// Calls that put a command into a command buffer. The type has only the parameters that are the command's
-// own.
+// The functions that record a command in a command buffer. The type lists only the parameters that are
+// specific to the command; see RecordingCall in cl/api.hpp.
 #define RECORDING_CALLS(X)                                                   \
   X(clCommandCopyBufferKHR, ext::CopyBuffer, "s:hh?hhuuunYyo")               \
   X(clCommandCopyBufferRectKHR, ext::CopyBufferRect, "s:hh?hh333uuuunYyo")   \

@@ -1,4 +1,6 @@
-// Extensions that OpenCL-Headers lacks, hides, or declares differently from one release to the next.
+// The constants and function types of extensions that OpenCL-Headers lacks, hides, or declares differently
+// from one release to the next. A constant named *_since is the version of the extension that introduced
+// something.
 #pragma once
 
 #include "cl/opencl.hpp"
@@ -15,7 +17,7 @@ using SyncPoint = cl_uint;
 constexpr cl_version captured_arguments_since = CL_MAKE_VERSION(0, 9, 1);
 constexpr cl_version retained_operands_since = CL_MAKE_VERSION(0, 9, 3);
 constexpr cl_version svm_commands_since = CL_MAKE_VERSION(0, 9, 4);
-// From here on every clCommand* call has a property list as its third argument.
+// Since this version every clCommand* function has a property list as its third parameter.
 constexpr cl_version command_properties_since = CL_MAKE_VERSION(0, 9, 5);
 constexpr cl_version ordered_replays_since = CL_MAKE_VERSION(0, 9, 8);
 
@@ -39,14 +41,15 @@ using ChangeCommandBuffer = cl_int (*)(CommandBuffer);  // finalize, release
 using GetCommandBufferInfo = cl_int (*)(CommandBuffer, cl_uint, size_t, void*, size_t*);
 using EnqueueCommandBuffer = cl_int (*)(cl_uint, cl_command_queue*, CommandBuffer, cl_uint, const cl_event*,
                                         cl_event*);
-// Every clCommand* call, around the arguments that are its own.
+// The type of a clCommand* function. `Args` are the parameters that are specific to the command.
 template <class... Args>
 using RecordCommand = cl_int (*)(CommandBuffer, cl_command_queue, Args..., cl_uint, const SyncPoint*,
                                  SyncPoint*, void*);
 
 using Sizes = const size_t*;
-// This call has had its property list from the first version on.
+// clCommandNDRangeKernelKHR has had a property list in every version of the extension.
 using RecordKernel = RecordCommand<const cl_ulong*, cl_kernel, cl_uint, Sizes, Sizes, Sizes>;
+// The specific parameters of the other clCommand* functions.
 using CopyBuffer = void(cl_mem, cl_mem, size_t, size_t, size_t);
 using CopyBufferRect = void(cl_mem, cl_mem, Sizes, Sizes, Sizes, size_t, size_t, size_t, size_t);
 using CopyImage = void(cl_mem, cl_mem, Sizes, Sizes, Sizes);
@@ -116,12 +119,12 @@ constexpr cl_device_info device_system_usm = 0x4194;
 constexpr cl_bitfield usm_access = 1;
 constexpr cl_uint usm_flags = 0x4195;
 constexpr cl_bitfield usm_write_combined = 1;
-constexpr cl_uint usm_type_host = 0x4197;  // device and shared follow
+constexpr cl_uint usm_type_host = 0x4197;  // the values for device and shared USM are the next two
 constexpr cl_uint usm_type = 0x419a;
 constexpr cl_uint usm_base = 0x419b;
 constexpr cl_uint usm_size = 0x419c;
 constexpr cl_uint usm_owner = 0x419d;
-constexpr cl_uint kernel_reaches_host_usm = 0x4200;  // device and shared follow
+constexpr cl_uint kernel_reaches_host_usm = 0x4200;  // the values for device and shared USM are the next two
 constexpr cl_uint kernel_usm_pointers = 0x4203;
 
 using AllocateHostUsm = void* (*)(cl_context, const cl_ulong*, size_t, cl_uint, cl_int*);
@@ -143,6 +146,7 @@ using SetDevicePointer = cl_int (*)(cl_kernel, cl_uint, cl_ulong);
 constexpr cl_mem_flags memory_immutable = 1 << 6;
 
 // cl_khr_external_memory and cl_khr_external_memory_dma_buf
+constexpr cl_device_info device_import_handles = 0x204f;
 constexpr cl_device_info device_linear_image_handles = 0x2052;
 constexpr cl_uint handle_dma_buf = 0x2067;
 
@@ -153,6 +157,7 @@ using HandOverMemory = cl_int (*)(cl_command_queue, cl_uint, const cl_mem*, cl_u
 constexpr cl_version arm_commands_since = CL_MAKE_VERSION(1, 1, 0);
 constexpr intptr_t arm_import_type = 0x40b2;
 constexpr intptr_t arm_type_dma_buf = 0x40b4;
+constexpr intptr_t arm_dma_buf_host_consistency = 0x41e3;
 
 using ImportMemory = cl_mem (*)(cl_context, cl_mem_flags, const intptr_t*, void*, size_t, cl_int*);
 

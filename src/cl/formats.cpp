@@ -41,7 +41,7 @@ struct Type {
   cl_channel_type id;
   Format::Encoding encoding;
   u8 bytes;
-  u8 packed_bits[4];  // of each channel, the most significant first
+  u8 packed_bits[4];  // the width of each channel, the most significant first
 };
 
 constexpr Type types[] = {
@@ -71,22 +71,32 @@ const Row* find(const Row (&rows)[N], cl_uint id) {
   return nullptr;
 }
 
-u32 load(const u8* data, size_t bytes) {
-  uint16_t two = 0;
-  u32 four = 0;
-  memcpy(bytes == 2 ? static_cast<void*>(&two) : &four, data, bytes);
-  return bytes == 1 ? *data : two | four;
+template <class T>
+u32 load_as(const u8* data) {
+  T value = 0;
+  memcpy(&value, data, sizeof value);
+  return value;
 }
 
-// A quarter step outwards gives the same integer whether the device rounds or truncates.
+// Reads an unsigned integer of 1, 2 or 4 bytes.
+u32 load(const u8* data, size_t bytes) {
+  if (bytes == 1) return *data;
+  return bytes == 2 ? load_as<uint16_t>(data) : load_as<u32>(data);
+}
+
+// The bits of a float that a device converts to the normalized integer `value`. It lies a quarter step
+// further from zero than the exact one, so that rounding and truncating give the same result.
 u32 normalized(int value, u32 largest) {
-  const double step = value < 0 ? value - 0.25 : value + 0.25;
-  const auto result = static_cast<float>(step > largest ? 1 : step < -1.0 * largest ? -1 : step / largest);
+  double exact = (value < 0 ? value - 0.25 : value + 0.25) / largest;
+  if (exact > 1) exact = 1;
+  if (exact < -1) exact = -1;
+  const auto result = static_cast<float>(exact);
   u32 bits = 0;
   memcpy(&bits, &result, sizeof bits);
   return bits;
 }
 
+// The component of a fill colour that gives the channel value `stored`, which is `bits` wide.
 u32 lane_value(Format::Encoding encoding, u32 stored, u32 bits) {
   const int extended = static_cast<int>(stored << (32 - bits)) >> (32 - bits);
   switch (encoding) {
@@ -94,6 +104,7 @@ u32 lane_value(Format::Encoding encoding, u32 stored, u32 bits) {
     case Format::packed:
     case Format::unorm: return stored == 0 ? 0 : normalized(static_cast<int>(stored), (1U << bits) - 1);
     case Format::snorm: return normalized(extended, (1U << (bits - 1)) - 1);
+    // A normal half as a float: the exponent's bias grows by 112, and the mantissa by 13 bits.
     case Format::half: return (stored & 0x8000) << 16 | ((stored & 0x7fff) + (112 << 10)) << 13;
     default: return stored;
   }
@@ -107,8 +118,9 @@ Format format_of(cl_channel_order order_id, cl_channel_type type_id) {
   Format format{{order_id, type_id}};
   if (order == nullptr || type == nullptr) return format;
   const bool packed = type->encoding == Format::packed;
-  const bool settled = packed ? order->channels == (type->packed_bits[3] == 0 ? 3 : 4) : order->channels != 3;
-  if (!settled) return format;
+  const bool has_layout =
+      packed ? order->channels == (type->packed_bits[3] == 0 ? 3 : 4) : order->channels != 3;
+  if (!has_layout) return format;
   const auto pixel_bytes = static_cast<u8>(packed ? type->bytes : type->bytes * order->channels);
   return {format.id, type->encoding, pixel_bytes, type->bytes, order->channels, order->lanes};
 }
@@ -123,9 +135,9 @@ void for_each_known_format(Callback<void(const Format&)> visit) {
 }
 
 const char* channel_name(cl_uint id) {
-  const Order* order = find(orders, id);
-  const Type* type = find(types, id);
-  return order != nullptr ? order->name : type != nullptr ? type->name : nullptr;
+  if (const Order* order = find(orders, id)) return order->name;
+  if (const Type* type = find(types, id)) return type->name;
+  return nullptr;
 }
 
 bool Format::srgb() const { return id.image_channel_order == CL_sRGBA || id.image_channel_order == CL_sBGRA; }
@@ -161,7 +173,8 @@ cl_uint4 Format::colour_of(const u8* pixel) const {
   cl_uint4 colour = {};
   for (size_t channel = 0; channel < channels; ++channel) {
     const u32 bits = encoding == packed ? packed_bits[channel] : 8 * channel_bytes;
-    const u32 stored = encoding == packed ? load(pixel, pixel_bytes) >> (shift -= bits) & ((1U << bits) - 1)
+    if (encoding == packed) shift -= bits;
+    const u32 stored = encoding == packed ? load(pixel, pixel_bytes) >> shift & ((1U << bits) - 1)
                                           : load(pixel + channel * channel_bytes, channel_bytes);
     colour.s[lanes >> 2 * channel & 3] = lane_value(encoding, stored, bits);
   }

@@ -9,8 +9,8 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile buffer_file{packed<embedded::buffer>};
-constexpr KernelFile image_file{packed<embedded::image>};
+constexpr KernelFile buffer_file{embedded::buffer};
+constexpr KernelFile image_file{embedded::image};
 
 bool succeeded(cl_int error, Line& why) {
   if (error != CL_SUCCESS) why.add("%s returned %s", call_name(last_call().id), error_text(error).c_str());
@@ -18,9 +18,10 @@ bool succeeded(cl_int error, Line& why) {
 }
 
 void trace_source(const char* source) {
-  for (size_t length = 0; tracing() && *source != '\0'; source += length + 1) {
-    length = strcspn(source, "\n");
+  while (*source != '\0') {
+    const size_t length = strcspn(source, "\n");
     trace("source %.*s", static_cast<int>(length), source);
+    source += source[length] == '\n' ? length + 1 : length;
   }
 }
 
@@ -59,15 +60,17 @@ bool Programs::build(cl_program program, const char* options, Line& why) const {
   return false;
 }
 
-cl_program Programs::compile(Span<const Packed> sources, const char* options, Line& why) const {
+cl_program Programs::compile(Span<const char* const> sources, const char* options, Line& why) const {
   Phrase all_options("%s", options);
   if (facts_->cpu) all_options.add(" -DCLMEMTEST_CPU");
   if (!facts_->has(images_3d)) all_options.add(" -DCLMEMTEST_NO_3D_IMAGES");
   if (!facts_->has(image_array_writes)) all_options.add(" -DCLMEMTEST_NO_2D_ARRAY_WRITES");
-  static char text[64 * KiB];
-  size_t size = 0;
-  for (const Packed& part : sources) size += unpack(part, {text + size, sizeof text - size});
-  const char* source = text;
+  Text<64 * KiB> text;
+  for (const char* part : sources) {
+    const size_t expected_size = text.size() + strlen(part);
+    if (text.append(part).size() != expected_size) stop_as_broken("the source of a program is too long");
+  }
+  const char* source = text.c_str();
   trace_source(source);
   cl_int error = CL_SUCCESS;
   cl_program program = api.clCreateProgramWithSource(context_, 1, &source, nullptr, &error);
@@ -75,51 +78,54 @@ cl_program Programs::compile(Span<const Packed> sources, const char* options, Li
 }
 
 bool Programs::must_build(const KernelId& id) const {
-  bool known = from_binary_ || (whole_ != nullptr && id.file->portable);
+  bool known = from_binary_ || (combined_ != nullptr && id.file->portable);
   for (const Built& built : built_) known = known || built.file == id.file;
   return !known;
 }
 
 cl_program Programs::program_with(const KernelId& id, Line& why, const char* options) {
-  const Packed sources[] = {packed<embedded::pattern>, id.file->source};
-  if (must_build(id))
-    return built_.add({id.file, compile(sources, Phrase("%s%s", id.file->options, options).c_str(), why)})
-        .program;
+  if (must_build(id)) {
+    const char* const sources[] = {embedded::pattern, id.file->source};
+    cl_program program = compile(sources, Phrase("%s%s", id.file->options, options).c_str(), why);
+    built_.add({id.file, program});
+    return program;
+  }
   for (const Built& built : built_) {
     if (built.file != id.file) continue;
     if (built.program == nullptr) why.add("the file with %s has failed to build before", id.name);
     return built.program;
   }
-  return whole_;
+  return combined_;
 }
 
-Programs::Met& Programs::meet(const char* name) const {
-  for (Met& met : met_) {
-    if (met.name == name) return met;
+Programs::KernelState& Programs::state_of(const char* name) const {
+  for (KernelState& state : kernels_) {
+    if (state.name == name) return state;
   }
-  if (!from_binary_ || whole_ == nullptr) return met_.add({name, false, false});
-  const TimingDependent once_for_each_worker;
+  if (!from_binary_ || combined_ == nullptr) return kernels_.add({name, false, false});
+  const TimingDependent only_at_first_use;
   cl_int error = CL_SUCCESS;
-  cl_kernel kernel = api.clCreateKernel(whole_, name, &error);
+  cl_kernel kernel = api.clCreateKernel(combined_, name, &error);
   if (error == CL_SUCCESS) api.clReleaseKernel(kernel);
-  return met_.add({name, error == CL_SUCCESS, false});
+  return kernels_.add({name, error == CL_SUCCESS, false});
 }
 
 bool Programs::is_first_launch(const KernelId& id) {
-  Met& met = meet(id.name);
-  const bool first = !met.launched;
-  met.launched = true;
+  KernelState& state = state_of(id.name);
+  const bool first = !state.launched;
+  state.launched = true;
   return first;
 }
 
 bool Programs::offers(KernelList list, Line& why) const {
-  if (const u64 lacking = (host_byte_order | (from_binary_ ? u64{0} : compiler)) & ~facts_->capabilities;
-      lacking != 0) {
+  const u64 needed = from_binary_ ? host_byte_order : host_byte_order | compiler;
+  const u64 lacking = needed & ~facts_->capabilities;
+  if (lacking != 0) {
     why.add("%s", lack_text(lacking));
     return false;
   }
   for (const KernelId* id : list) {
-    if (!from_binary_ || meet(id->name).in_binary) continue;
+    if (!from_binary_ || state_of(id->name).in_binary) continue;
     why.add("no kernel %s in the binary; %s", id->name,
             id->file->portable ? "see --kernel-binary" : "it is only ever built from source");
     return false;
@@ -142,9 +148,9 @@ bool Programs::load_binary(Span<const u8> binary, Line& why) {
     why.add("; the binary is cut short, or for another device or driver");
     return false;
   }
-  whole_ = program;
+  combined_ = program;
   for (const char* name : embedded::portable_kernels) {
-    if (meet(name).in_binary) return true;
+    if (state_of(name).in_binary) return true;
   }
   why.add("it has none of this version's kernels, such as %s; build it again from clmemtest-kernels.cl",
           kernels::pattern_fill.name);
@@ -152,15 +158,14 @@ bool Programs::load_binary(Span<const u8> binary, Line& why) {
 }
 
 bool Programs::export_binary(Callback<bool(Span<const u8>)> take, Line& why) {
-  static constexpr Packed sources[] = {PORTABLE_SOURCES(packed)};
-  cl_program program = compile(sources, "", why);
+  cl_program program = compile(embedded::portable_sources, "", why);
   size_t size = 0;
   if (program == nullptr ||
       !succeeded(api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr), why)) {
     return false;
   }
-  whole_ = program;
-  // Not from the arena, which may be far smaller than a binary.
+  combined_ = program;
+  // The binary gets a mapping of its own, since it may be far larger than the arena.
   void* binary = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (binary == MAP_FAILED) {
     why.add("the driver offers a binary of %s, which cannot be saved", size_text(size).c_str());

@@ -9,7 +9,7 @@
 #include "linked_library.hpp"
 
 #ifdef CLMEMTEST_LINKED_LIBRARY
-// A library for an earlier version lacks the later calls.
+// A library for an earlier version lacks the later functions. As weak symbols they are then null.
 #define WEAK(name, since, signature) \
   extern "C" decltype(name) name __attribute__((weak));  // NOLINT(bugprone-macro-parentheses)
 OPENCL_LATER_CALLS(WEAK)
@@ -19,37 +19,57 @@ OPENCL_LATER_CALLS(WEAK)
 namespace clmemtest {
 namespace {
 
+struct KnownLibrary {
+  enum Kind : u8 {
+    loader,          // the system's way to OpenCL, which may also be a vendor's library under the usual name
+    toolkit_loader,  // a loader that comes with a vendor's toolkit
+    vendor,
+    xrt,  // Xilinx's runtime
+  };
+
+  Kind kind;
+  const char* path;
+};
+
 #ifdef CLMEMTEST_LINKED_LIBRARY
-constexpr const char* usual_libraries[] = {CLMEMTEST_LINKED_LIBRARY};
+constexpr KnownLibrary known_libraries[] = {{KnownLibrary::loader, CLMEMTEST_LINKED_LIBRARY}};
 #else
 #if UINTPTR_MAX > 0xffffffff
 #define LIB "lib64"
 #else
 #define LIB "lib"
 #endif
-// Loaders, then the libraries of vendors that ship none. Desktop drivers are left to the loader: picking one
-// that the user did not register would test the wrong driver.
-constexpr const char* usual_libraries[] = {
-    "libOpenCL.so.1",
-    "libOpenCL.so",
-    "libMaliOpenCL.so.1",
-    "libmali.so.1",
-    "libmali.so",
-    "libMali.so",
-    "libGLES_mali.so",
-    "libPVROCL.so.1",
-    "libPVROCL.so",
-    "libOpenCL_adreno.so",
-    "libVivanteOpenCL.so",
-    "/opt/rocm/lib/libOpenCL.so.1",
-    "/usr/local/cuda/lib64/libOpenCL.so.1",
-    "/opt/xilinx/xrt/lib/libxilinxopencl.so",
-    "libxilinxopencl.so.2",
-    "libalteracl.so",
-    "/vendor/" LIB "/libOpenCL.so",  // NOLINT(bugprone-suspicious-missing-comma)
-    "/vendor/" LIB "/egl/libGLES_mali.so",
-    "/vendor/" LIB "/libPVROCL.so",
-    "/system/vendor/" LIB "/libOpenCL.so",
+// In the order in which they are tried: loaders, then the libraries of vendors that ship no loader. Desktop
+// drivers are left to the loader, since picking one that the user did not register would test the wrong
+// driver.
+constexpr KnownLibrary known_libraries[] = {
+    {KnownLibrary::loader, "libOpenCL.so.1"},
+    {KnownLibrary::loader, "libOpenCL.so"},
+    {KnownLibrary::vendor, "libMaliOpenCL.so.1"},
+    {KnownLibrary::vendor, "libmali.so.1"},
+    {KnownLibrary::vendor, "libmali.so"},
+    {KnownLibrary::vendor, "libMali.so"},
+    {KnownLibrary::vendor, "libGLES_mali.so"},
+    {KnownLibrary::vendor, "libPVROCL.so.1"},
+    {KnownLibrary::vendor, "libPVROCL.so"},
+    {KnownLibrary::vendor, "libOpenCL_adreno.so.1"},
+    {KnownLibrary::vendor, "libOpenCL_adreno.so"},
+    {KnownLibrary::vendor, "libOpenCL_VSI.so.3"},
+    {KnownLibrary::vendor, "libOpenCL_VSI.so.1"},
+    {KnownLibrary::vendor, "libVivanteOpenCL.so"},
+    {KnownLibrary::toolkit_loader, "/opt/rocm/lib/libOpenCL.so.1"},
+    {KnownLibrary::toolkit_loader, "/usr/local/cuda/lib64/libOpenCL.so.1"},
+    {KnownLibrary::xrt, "/opt/xilinx/xrt/lib/libxilinxopencl.so"},
+    {KnownLibrary::xrt, "libxilinxopencl.so.2"},
+    {KnownLibrary::vendor, "libalteracl.so"},
+    // Android. Before version 8 the vendor's folder was under /system.
+    {KnownLibrary::loader, "/vendor/" LIB "/libOpenCL.so"},
+    {KnownLibrary::vendor, "/vendor/" LIB "/egl/libGLES_mali.so"},
+    {KnownLibrary::vendor, "/vendor/" LIB "/libPVROCL.so"},
+    {KnownLibrary::vendor, "/vendor/" LIB "/libOpenCL_adreno.so"},
+    {KnownLibrary::loader, "/system/vendor/" LIB "/libOpenCL.so"},
+    {KnownLibrary::vendor, "/system/vendor/" LIB "/egl/libGLES_mali.so"},
+    {KnownLibrary::vendor, "/system/vendor/" LIB "/libPVROCL.so"},
 };
 #endif
 
@@ -58,7 +78,8 @@ void assign(Function& call, void* address) {
   call = reinterpret_cast<Function>(address);
 }
 
-// A version 2 ICD has this tag in the first slot of its table, and gives its calls by name.
+// An ICD for version 2 of cl_khr_icd has this tag in the first slot of its dispatch table, and hands out its
+// functions by name.
 bool is_icd2(const cl_icd_dispatch& table) {
   constexpr auto tag = static_cast<uintptr_t>(0x4f50454e434c3331);
   return reinterpret_cast<uintptr_t>(table.clGetPlatformIDs) == tag;
@@ -68,22 +89,23 @@ bool is_icd2(const cl_icd_dispatch& table) {
 
 bool Library::open(const char* path, u32 assumed_version, Callback<void(const Line&)> rejected) {
   assumed_version_ = assumed_version;
-  for (const char* candidate : path != nullptr ? Span<const char* const>(&path, 1) : usual_libraries) {
-    // A toolkit's own loader is for a machine that has no other. As a second one it would only find the
-    // drivers that the user's settings kept from the first.
-    if (opened_any_ && strstr(candidate, "/libOpenCL.so.1") != nullptr) continue;
-    Line why("%s: ", candidate);
-    if (try_library(candidate, why)) return true;
+  const KnownLibrary given[] = {{KnownLibrary::vendor, path}};
+  for (const KnownLibrary& candidate : path != nullptr ? Span<const KnownLibrary>(given) : known_libraries) {
+    // A toolkit's loader is for a machine that has no other. As a second loader it would only find the
+    // drivers that the user's settings hid from the first.
+    if (opened_any_ && candidate.kind == KnownLibrary::toolkit_loader) continue;
+    Line why("%s: ", candidate.path);
+    if (try_library(candidate.path, why)) return true;
     rejected(why);
   }
   return false;
 }
 
 void Library::add_unregistered() {
-  for (const char* candidate : usual_libraries) {
+  for (const KnownLibrary& candidate : known_libraries) {
     Line ignored;
-    if (strstr(candidate, "libOpenCL.so") == nullptr && is_safe_to_open(candidate))
-      try_library(candidate, ignored);
+    if (candidate.kind == KnownLibrary::vendor || (candidate.kind == KnownLibrary::xrt && can_load_xrt()))
+      try_library(candidate.path, ignored);
   }
 }
 
@@ -95,8 +117,8 @@ void Library::use(const ListedDevice& device) {
 
 #ifdef CLMEMTEST_LINKED_LIBRARY
 bool Library::find_calls(const char* path, Line& why) {
-  if (path != usual_libraries[0]) {
-    why.add("this build is linked to %s and can open no other library", usual_libraries[0]);
+  if (path != known_libraries[0].path) {
+    why.add("this build is linked to %s and can open no other library", known_libraries[0].path);
     return false;
   }
 #define LINKED(name, since, signature) api.name.address = &::name;
@@ -106,7 +128,7 @@ bool Library::find_calls(const char* path, Line& why) {
 }
 #else
 bool Library::find_calls(const char* path, Line& why) {
-  // Never closed: few drivers survive being unloaded.
+  // The library is never closed, because few drivers survive being unloaded.
   void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     const char* error = dlerror();
@@ -114,19 +136,20 @@ bool Library::find_calls(const char* path, Line& why) {
     why.add("%s", cause != nullptr ? cause : error);
     return false;
   }
-  fill_api([&](const CallFacts& call) { return dlsym(library, call_name(call.id)); });
+  fill_api([&](CallId id, size_t /*icd_slot*/) { return dlsym(library, call_name(id)); });
   icd_function_ = nullptr;
-  if (missing_call(110) == nullptr) return true;
+  if (has_calls_of(110)) return true;
 
+  // It may be an ICD, which need export only this function. use_platform() finds the rest.
   assign(icd_function_, dlsym(library, "clGetExtensionFunctionAddress"));
   void* get_platforms = icd_function_ != nullptr ? icd_function_("clIcdGetPlatformIDsKHR") : nullptr;
   if (get_platforms != nullptr) {
-    fill_api([&](const CallFacts& call) {
-      return strcmp(call_name(call.id), "clGetPlatformIDs") == 0 ? get_platforms : nullptr;
+    fill_api([&](CallId id, size_t /*icd_slot*/) {
+      return id == CallId::clGetPlatformIDs ? get_platforms : nullptr;
     });
     return true;
   }
-  // A library for 1.0. The tests that need one of the calls that it lacks will skip.
+  // Otherwise it may be a library for OpenCL 1.0. Cases that need a function which it lacks are skipped.
   icd_function_ = nullptr;
   for (const char* name : {"clGetPlatformIDs", "clGetPlatformInfo", "clGetDeviceIDs", "clGetDeviceInfo"}) {
     if (dlsym(library, name) != nullptr) continue;
@@ -137,7 +160,8 @@ bool Library::find_calls(const char* path, Line& why) {
 }
 #endif
 
-// Only a bare ICD has calls that differ by platform.
+// If an ICD is used without a loader, this fills in `api` from the platform's dispatch table. Any other
+// library has the same functions for all platforms.
 bool Library::use_platform(cl_platform_id platform, Line& why) const {
   if (icd_function_ == nullptr) return true;
   const cl_icd_dispatch& table = **reinterpret_cast<cl_icd_dispatch**>(platform);
@@ -150,14 +174,16 @@ bool Library::use_platform(cl_platform_id platform, Line& why) const {
       why.add("a platform is marked as of cl_khr_icd 2, but lacks its two functions; ");
       return false;
     }
-    fill_api([&](const CallFacts& call) { return by_name(platform, call_name(call.id)); });
+    fill_api([&](CallId id, size_t /*icd_slot*/) { return by_name(platform, call_name(id)); });
     set_data(platform, &api);
     return true;
   }
-  // An old driver's table ends early, so read no slot that is newer than the platform.
+  // An old driver has a shorter table, so only the slots up to the platform's version are read. FPGA runtimes
+  // claim 1.0 and have the table of 1.2.
   const auto* slots = reinterpret_cast<void* const*>(&table);
   const auto fill_up_to = [&](u64 version) {
-    fill_api([&](const CallFacts& call) { return call.since <= version ? slots[call.icd_slot] : nullptr; });
+    fill_api(
+        [&](CallId id, size_t icd_slot) { return version_of(id) <= version ? slots[icd_slot] : nullptr; });
   };
   fill_up_to(110);
   const u32 claimed = parse_version(platform_text(platform, CL_PLATFORM_VERSION).c_str());
@@ -183,14 +209,15 @@ bool Library::try_library(const char* path, Line& why) {
 
 void Library::list_devices(const char* path, cl_platform_id platform, Line& why) {
   const Phrase platform_name = platform_text(platform, CL_PLATFORM_NAME);
-  // One driver often has several files, and a loader may know it too.
+  // Skip a platform that is listed already: a driver often has several file names, and a loader may know it
+  // too.
   for (const ListedDevice& listed : devices_) {
     if (listed.library != path && strcmp(listed.platform_name.c_str(), platform_name.c_str()) == 0) return;
   }
   // CL_DEVICE_TYPE_ALL leaves custom devices out on most drivers.
   for (const cl_device_type type :
        {cl_device_type{CL_DEVICE_TYPE_ALL}, cl_device_type{CL_DEVICE_TYPE_CUSTOM}}) {
-    // XRT has none, and prints an error when it is asked.
+    // XRT has no custom devices, and prints an error when it is asked for them.
     if (type == CL_DEVICE_TYPE_CUSTOM && vendor_of(platform) == Vendor::xilinx) continue;
     cl_device_id ids[64] = {};
     cl_uint count = 0;

@@ -16,12 +16,15 @@ struct ListedDevice {
 
 class Library {
  public:
-  // Opens `path` or, given null, the first usual library that has a device. Says why each one was no good.
-  // A bare ICD's table is read as far as `assumed_version` goes, if that is beyond its claim.
+  // Opens the library at `path`. If that is null, it opens the first of the known libraries that has a
+  // device. `rejected` is told why each library that was tried could not be used. `assumed_version` comes
+  // from
+  // --opencl-version: the dispatch table of an ICD is read up to that version even if it claims an earlier
+  // one.
   bool open(const char* path, u32 assumed_version, Callback<void(const Line&)> rejected);
-  // Lists, after those that it has, the devices of vendors' libraries that no loader knows of.
+  // Appends to devices() those of vendors' libraries that are installed but not registered with a loader.
   void add_unregistered();
-  // Points the call table at this device's library and platform.
+  // Fills in `api` with the functions of this device's library and platform.
   void use(const ListedDevice& device);
 
   Span<const ListedDevice> devices() const { return {devices_.begin(), devices_.size()}; }
@@ -34,7 +37,7 @@ class Library {
   void list_devices(const char* path, cl_platform_id platform, Line& why);
 
   using GetFunction = void*(CL_API_CALL*)(const char*);
-  GetFunction icd_function_ = nullptr;
+  GetFunction icd_function_ = nullptr;  // set only for an ICD that is used without a loader
   u32 assumed_version_ = 0;
   bool opened_any_ = false;
   List<ListedDevice, 64> devices_;

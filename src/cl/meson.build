@@ -2,6 +2,8 @@ cl_sources = files(
   'api.cpp',
   'bitstream.cpp',
   'call_text.cpp',
+  'calls.cpp',
+  'capabilities.cpp',
   'device.cpp',
   'formats.cpp',
   'kernels.cpp',

@@ -1,5 +1,5 @@
-// Names for handles and pointers, such as buffer3 and host2+16. Unlike addresses, they are the same in each
-// run.
+// Names for handles and pointers, such as buffer3 and host2+16, for messages and the trace. Unlike addresses,
+// they are the same in every run. Any thread may call the functions here.
 #pragma once
 
 #include "base/text.hpp"
@@ -7,26 +7,33 @@
 namespace clmemtest {
 
 struct Name {
-  const char* kind = nullptr;
+  const char* kind = nullptr;  // the text before the number, such as "buffer"
   u32 number = 0;
 
+  bool known() const { return kind != nullptr; }
+  // "buffer3", or "unknown".
   Word text() const;
 };
 
-// Numbers count on from the start of a case, in each thread by itself.
+// A name with the next number of this thread. Each case calls restart_numbers() first, so that its names do
+// not depend on the cases that ran before it.
 Name new_name(const char* kind);
 void restart_numbers(u32 first = 0);
-// For what outlasts a case.
+// A name for an object that outlives the case, such as a context or a program. Its number is never reused.
 Name lasting_name(const char* kind);
 
-// A handle has its name until it is released as often as it was retained, and once more.
+// Names a new handle, which starts with one reference. The name is dropped when count_reference() brings the
+// count to zero, since the driver may then reuse the address.
 void name_handle(const void* handle, const Name& name);
 void count_reference(const void* handle, int change);
+// Names a range of addresses, until forget_memory() is called. `size` must not be 0.
 void name_memory(const void* start, u64 size, const Name& name);
 void forget_memory(const Name& name);
 
-// Each has no kind if there is none.
+// The result is not known() if the handle has no name.
 Name name_of_handle(const void* handle);
-Name name_of_memory(const void* pointer, u64& offset);
+bool is_named_memory(const void* pointer);
+// The named range that the pointer lies in, and the offset into it: "host2+16", or "unknown".
+Word place_of(const void* pointer);
 
 }  // namespace clmemtest

@@ -11,14 +11,15 @@
 
 namespace clmemtest {
 
-// What a call gives in place of an error code if the driver does not have it.
+// The error code that a call through `api` gives if the driver lacks the function. No driver uses this value.
 constexpr cl_int missing_call_error = -0x7fffffff;
 
-// "CL_INVALID_VALUE (-30)".
+// An error code as text, such as "CL_INVALID_VALUE (-30)".
 Text<64> error_text(cl_int error);
-// "READ_ONLY|USE_HOST_PTR".
+// Memory flags as text, such as "READ_ONLY|USE_HOST_PTR".
 Phrase flags_text(cl_mem_flags flags);
-// Each is without its prefix CL_MEM_, CL_MAP_ or CL_, and null if unknown.
+// The name of a memory flag, a map flag or another constant, without its prefix CL_MEM_, CL_MAP_ or CL_. Null
+// if it is unknown.
 const char* memory_flag_name(u32 bit);
 const char* map_flag_name(u32 bit);
 const char* constant_name(u64 value);

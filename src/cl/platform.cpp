@@ -5,7 +5,7 @@
 namespace clmemtest {
 namespace {
 
-// More would make the tests longer and no sharper.
+// More sub-devices would make the tests slower without finding more.
 constexpr size_t most_sub_devices = 4;
 
 bool offers_scheme(cl_device_id device, cl_device_partition_property scheme) {
@@ -20,11 +20,18 @@ bool same(const Devices& a, const Devices& b) {
   return a.size() == b.size() && memcmp(a.begin(), b.begin(), a.size() * sizeof(cl_device_id)) == 0;
 }
 
+bool contains(const Devices& devices, cl_device_id wanted) {
+  for (cl_device_id device : devices) {
+    if (device == wanted) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, const Setup& setup) {
   id_ = id;
-  use_extensions_of(id);
+  api.platform = id;
   name_handle(id, {"platform", 0});
   for (u32 i = 0; i < roots.size(); ++i) name_handle(roots[i], {"device", i});
   arena_ = arena;
@@ -58,14 +65,13 @@ Availability Platform::partition(Group group, Devices& devices, Line& why) const
   cl_uint count = 0;
   cl_int error = api.clCreateSubDevices(root, scheme, 0, nullptr, &count);
   count = static_cast<cl_uint>(min(count, count_of(made)));
-  if (error == CL_SUCCESS)
-    error =
-        count == 0 ? CL_DEVICE_PARTITION_FAILED : api.clCreateSubDevices(root, scheme, count, made, nullptr);
+  if (error == CL_SUCCESS && count == 0) error = CL_DEVICE_PARTITION_FAILED;
+  if (error == CL_SUCCESS) error = api.clCreateSubDevices(root, scheme, count, made, nullptr);
   if (error != CL_SUCCESS) {
     why.add("clCreateSubDevices returned %s", error_text(error).c_str());
     return error == CL_DEVICE_PARTITION_FAILED ? Availability::lacking : Availability::broken;
   }
-  // From all over the device: neighbours often share their memory.
+  // Keep sub-devices that lie far apart, since neighbours often share their memory.
   const u64 stride = divide_up(count, most_sub_devices);
   for (size_t i = 0; i < count; ++i) {
     if (i % stride == 0) {
@@ -108,8 +114,9 @@ Availability Platform::find(Group group, Devices& devices, Line& why) {
   return availability;
 }
 
-// On an FPGA the kernel binary is an image too, and has the banks if no other is given.
-bool Platform::load_image(Context& context, Line& why) const {
+// Loads the bitstream, if one is given, and reads its banks. On an FPGA a kernel binary is a bitstream too,
+// so without --bitstream the banks are read from that.
+bool Platform::configure_fpga(Context& context, Line& why) const {
   const bool given = setup_.bitstream.size() != 0;
   const bool in_kernels = context.facts.vendor != Vendor::other && setup_.kernel_binary.size() != 0;
   if (!given && !in_kernels) {
@@ -119,7 +126,7 @@ bool Platform::load_image(Context& context, Line& why) const {
   Line cause;
   bool loaded = read_banks(context.facts.vendor, given ? setup_.bitstream : setup_.kernel_binary,
                            setup_.one_bank ? setup_.bank : every_bank, context.banks, cause);
-  // One by one: XRT refuses a list of devices of which only some have the image.
+  // The devices are loaded one by one, since XRT refuses a list in which only some have the bitstream.
   for (cl_device_id device : context.devices)
     loaded = loaded && (!given || load_bitstream(context.handle, device, setup_.bitstream, cause));
   if (!loaded) why.add("the %s is unusable: %s", given ? "bitstream" : "kernel binary", cause.c_str());
@@ -133,6 +140,7 @@ Availability Platform::open(const Devices& devices, Context*& context, Line& why
   }
   Context made;
   made.devices = devices;
+  made.has_sub_devices = !contains(groups_[static_cast<size_t>(Group::roots)], devices[0]);
   if (!gather_facts(id_, devices, setup_.version, *arena_, made.facts, why)) return Availability::broken;
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               reinterpret_cast<cl_context_properties>(id_), 0};
@@ -140,17 +148,18 @@ Availability Platform::open(const Devices& devices, Context*& context, Line& why
   made.handle = api.clCreateContext(properties, devices.size(), devices.begin(), nullptr, nullptr, &error);
   if (error != CL_SUCCESS) {
     why.add("clCreateContext for %zu device(s) returned %s", devices.size(), error_text(error).c_str());
-    // A driver need not put devices together: AMD's refuses with an allocation failure.
+    // A driver need not support a context with several devices. AMD's refuses one with an allocation failure.
     const bool may_refuse =
         devices.size() > 1 && (is_out_of_memory(error) || error == CL_DEVICE_NOT_AVAILABLE);
     return may_refuse ? Availability::lacking : Availability::broken;
   }
-  // Images and binaries are for the chosen device. A context of others that refuses the image is of no use,
-  // and one that refuses the binary just has no kernels.
+  // The bitstream and the kernel binary are made for the chosen device, whose context is the first, and must
+  // work there. Another context is unavailable if it refuses the bitstream, and has no kernels if it refuses
+  // the binary.
   const bool chosen = contexts_.empty();
   contexts_.add(made);
   context = &contexts_.last();
-  if (!load_image(*context, why)) {
+  if (!configure_fpga(*context, why)) {
     contexts_.truncate(contexts_.size() - 1);
     return chosen ? Availability::broken : Availability::lacking;
   }

@@ -3,91 +3,97 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/packed.hpp"
 #include "base/system.hpp"
 #include "cl/call_text.hpp"
 
 namespace clmemtest {
 namespace {
 
-#define NAME_AND_SIGNATURE(name, type, signature) #name "\0" signature "\0"
-constexpr char calls[] = ALL_CALLS(NAME_AND_SIGNATURE) "none\0";
-#undef NAME_AND_SIGNATURE
-
-constexpr size_t longest_trace_line = 12 * KiB;
+// Each thread numbers its objects in a range of its own.
 constexpr u32 names_per_thread = 1000000;
 
-CallLog unshared_log;
-CallLog* shared_log = nullptr;
-int trace_fd = -1;
+// Where calls are written down. Like the table of driver functions, it exists once in a process.
+class Recorder {
+ public:
+  void use_log(CallLog& log) { shared_log_ = &log; }
+  void use_trace(int fd) {
+    tracing_ = fd >= 0;
+    trace_fd_ = fd;
+  }
 
-thread_local struct {
-  const CallLog::Entry* last_call;
-  const char* next_kind;
-  u32 next_number;
-  u32 number;
-  u32 timing_dependent;
-} this_thread;
+  CallLog& log() { return shared_log_ != nullptr ? *shared_log_ : own_log_; }
+  const CallLog::Entry& first_own_entry() const { return own_log_.entries[0]; }
+  bool tracing() const { return tracing_; }
+  void write_trace_line(const char* text);
 
-CallLog& current_log() { return shared_log != nullptr ? *shared_log : unshared_log; }
+ private:
+  CallLog own_log_ = {};  // used until record_calls_in() is called
+  CallLog* shared_log_ = nullptr;
+  bool tracing_ = false;
+  int trace_fd_ = 0;
+};
 
-size_t index_of(CallId id) { return 2 * static_cast<size_t>(id < CallId::none ? id : CallId::none); }
+struct ThreadState {
+  const CallLog::Entry* last_call = nullptr;
+  Name next_result;          // from name_next_result()
+  u32 number = 0;            // from enter_thread()
+  u32 timing_dependent = 0;  // how many TimingDependent objects exist
+};
 
-const char* signature_of(CallId id) { return packed_entry<calls>(index_of(id) + 1); }
+Recorder recorder;
+thread_local ThreadState this_thread;
 
-// One write for each line, so that threads do not mix theirs and a crash leaves no half.
-void write_trace_line(Callback<void(TextWriter&)> write) {
-  char line[longest_trace_line];
-  TextWriter writer({line, sizeof line - 1});
-  if (this_thread.timing_dependent != 0) writer.put("~ ");
-  if (this_thread.number != 0) writer.put("@").number(this_thread.number).put(" ");
-  write(writer);
-  char* end = writer.finish();
-  *end++ = '\n';
-  if (!write_all(trace_fd, line, end - line)) current_log().trace_error = errno;
+// A line goes out in a single write, so that threads do not mix their lines and a crash leaves no half line.
+void Recorder::write_trace_line(const char* text) {
+  Text<sizeof(CallText) + sizeof(Word)> line;
+  if (this_thread.timing_dependent != 0) line.append("~ ");
+  if (this_thread.number != 0) line.add("@%u ", this_thread.number);
+  line.append(text).append("\n");
+  if (!write_all(trace_fd_, line.c_str(), line.size())) log().trace_error = errno;
 }
 
-Name name_for(const char* kind) { return this_thread.timing_dependent != 0 ? Name{kind, 0} : new_name(kind); }
-
-template <class T>
-T* pointer_in(u64 word) {
-  return reinterpret_cast<T*>(static_cast<uintptr_t>(word));  // NOLINT(performance-no-int-to-ptr)
+Name name_within_case(const char* kind) {
+  return this_thread.timing_dependent != 0 ? Name{kind, 0} : new_name(kind);
 }
 
-Name name_for_result(CallId id, char letter, const u64* arguments) {
+// The name for the object that a call returns, if it returns one.
+Name name_for_result(CallId id, const u64* arguments) {
+  const char letter = signature_of(id).result;
   if (letter == 's' || letter == 'v') return {};
-  const Name given{this_thread.next_kind, this_thread.next_number};
-  this_thread.next_kind = nullptr;
-  if (given.kind != nullptr) return given;
+  const Name chosen = this_thread.next_result;
+  this_thread.next_result = {};
+  if (chosen.known()) return chosen;
   switch (letter) {
     case 'c': return lasting_name("context");
     case 'g': return lasting_name("program");
-    case 'q': return name_for("queue");
-    case 'm': return name_for("buffer");
-    case 'a': return name_for("sampler");
-    case 'e': return name_for("event");
-    case 'r': return name_for("commands");
-    case 'k': return name_for(id == CallId::clCreateKernel ? pointer_in<const char>(arguments[1]) : "clone");
-    default: return name_for("pointer");
+    case 'q': return name_within_case("queue");
+    case 'm': return name_within_case("buffer");
+    case 'a': return name_within_case("sampler");
+    case 'e': return name_within_case("event");
+    case 'r': return name_within_case("commands");
+    case 'k':
+      return name_within_case(id == CallId::clCreateKernel ? pointer_in<char>(arguments[1]) : "clone");
+    default: return name_within_case("pointer");
   }
 }
 
 }  // namespace
 
-const char* call_name(CallId id) { return packed_entry<calls>(index_of(id)); }
-
 void CallLog::show(size_t most, bool routine_too, Callback<void(const char*)> visit) const {
-  const u32 end = count;
-  const auto worth_showing = [&](u32 number) {
-    const Entry& entry = entries[number % count_of(entries)];
-    return routine_too || *signature_of(entry.id) != '.' || entry.error != CL_SUCCESS;
+  const auto entry_at = [&](u32 number) -> const Entry& { return entries[number % count_of(entries)]; };
+  const auto is_shown = [&](const Entry& entry) {
+    return routine_too || !signature_of(entry.id).routine || entry.error != CL_SUCCESS;
   };
+  const u32 end = count;
+  const u64 available = min(end - case_start, count_of(entries));
   u32 first = end;
-  while (most != 0 && end - first < min(end - case_start, count_of(entries)))
-    most -= worth_showing(--first) ? 1 : 0;
-  for (; first != end; ++first) {
-    if (!worth_showing(first)) continue;
-    const Entry& entry = entries[first % count_of(entries)];
+  for (size_t found = 0; found < most && end - first < available;) {
+    --first;
+    if (is_shown(entry_at(first))) ++found;
+  }
+  for (u32 number = first; number != end; ++number) {
+    const Entry& entry = entry_at(number);
+    if (!is_shown(entry)) continue;
     Line text("%.*s", static_cast<int>(sizeof entry.text), entry.text);
     if (entry.thread != 0) text.add(" on thread %u", entry.thread);
     if (!entry.returned) text.add(", which did not return");
@@ -96,25 +102,22 @@ void CallLog::show(size_t most, bool routine_too, Callback<void(const char*)> vi
   }
 }
 
-void record_calls_in(CallLog& log) { shared_log = &log; }
+void record_calls_in(CallLog& log) { recorder.use_log(log); }
 
-[[gnu::noinline]] const CallLog::Entry& last_call() {
-  return this_thread.last_call != nullptr ? *this_thread.last_call : unshared_log.entries[0];
+const CallLog::Entry& last_call() {
+  return this_thread.last_call != nullptr ? *this_thread.last_call : recorder.first_own_entry();
 }
 
-void name_next_result(const Name& name) {
-  this_thread.next_kind = name.kind;
-  this_thread.next_number = name.number;
-}
+void name_next_result(const Name& name) { this_thread.next_result = name; }
 
 void enter_thread(u32 number) {
   this_thread.number = number;
   restart_numbers(number * names_per_thread);
 }
 
-void trace_to(int fd) { trace_fd = fd; }
+void trace_to(int fd) { recorder.use_trace(fd); }
 
-bool tracing() { return trace_fd >= 0; }
+bool tracing() { return recorder.tracing(); }
 
 void trace(const char* format, ...) {
   if (!tracing()) return;
@@ -123,51 +126,53 @@ void trace(const char* format, ...) {
   va_start(arguments, format);
   text.add_list(format, arguments);
   va_end(arguments);
-  write_trace_line([&](TextWriter& writer) { writer.put(printable(text.c_str()).c_str()); });
+  recorder.write_trace_line(printable(text.c_str()).c_str());
 }
 
 TimingDependent::TimingDependent() { ++this_thread.timing_dependent; }
 
 TimingDependent::~TimingDependent() { --this_thread.timing_dependent; }
 
-CallRecord::CallRecord(CallId id, const u64* arguments)
-    : signature_(strchr(signature_of(id), ':') - 1), arguments_(arguments) {
-  const char* letters = signature_ + 2;
-  result_ = name_for_result(id, *signature_, arguments);
-  if (const char* output = strpbrk(letters, "ed"); output != nullptr && arguments[output - letters] != 0)
-    output_ = *output == 'e' ? name_for("event") : lasting_name("subdevice");
-  const auto write = [&](TextWriter& writer) {
-    if (result_.kind != nullptr) writer.put(result_).put(" = ");
-    write_arguments(writer.put(call_name(id)), letters, arguments, output_);
-  };
+template <class T>
+T* CallRecord::argument(char letter) const {
+  const int index = signature_.index_of(letter);
+  return index >= 0 ? pointer_in<T>(arguments_[index]) : nullptr;
+}
 
-  CallLog& log = current_log();
-  this_thread.last_call = entry_ = &log.entries[log.count++ % count_of(log.entries)];
+CallRecord::CallRecord(CallId id, const u64* arguments)
+    : signature_(signature_of(id)), arguments_(arguments), result_(name_for_result(id, arguments)) {
+  if (argument<cl_event>('e') != nullptr) output_ = name_within_case("event");
+  if (argument<cl_device_id>('d') != nullptr) output_ = lasting_name("subdevice");
+  CallText text;
+  if (result_.known()) text.append(result_.text().c_str()).append(" = ");
+  write_arguments(text.append(call_name(id)), signature_.parameters, arguments, output_);
+
+  CallLog& log = recorder.log();
+  entry_ = &log.entries[log.count++ % count_of(log.entries)];
   entry_->returned.store(false, std::memory_order_relaxed);
   entry_->error = CL_SUCCESS;
   entry_->thread = this_thread.number;
   entry_->id = id;
-  TextWriter writer(entry_->text);
-  write(writer);
-  writer.finish();
-  if (tracing()) write_trace_line(write);
-  // Before the call: once it is over, another thread may get the same address for a new object.
-  if (*letters == '-') count_reference(pointer_in<void>(arguments[0]), -1);
+  const size_t length = narrow(min(text.size(), sizeof entry_->text - 1));
+  memcpy(entry_->text, text.c_str(), length);
+  entry_->text[length] = '\0';
+  this_thread.last_call = entry_;
+
+  if (tracing()) recorder.write_trace_line(text.c_str());
+  // A released handle loses its name before the call, because right after it the driver may give the same
+  // address to another thread for a new object.
+  if (const void* released = argument<void>('-')) count_reference(released, -1);
 }
 
 void CallRecord::end(u64 result) {
-  const char* letters = signature_ + 2;
-  const char* error = strchr(letters, '!');
-  conclude(*signature_ == 's' ? static_cast<cl_int>(result)
-           : error != nullptr ? *pointer_in<cl_int>(arguments_[error - letters])
-                              : CL_SUCCESS,
-           result);
+  cl_int error = CL_SUCCESS;
+  if (signature_.result == 's') error = static_cast<cl_int>(result);
+  if (const cl_int* errcode_ret = argument<cl_int>('!')) error = *errcode_ret;
+  conclude(error, result);
 }
 
 void CallRecord::end_as_missing() {
-  const char* letters = signature_ + 2;
-  if (const char* error = strchr(letters, '!'))
-    *pointer_in<cl_int>(arguments_[error - letters]) = missing_call_error;
+  if (auto* errcode_ret = argument<cl_int>('!')) *errcode_ret = missing_call_error;
   conclude(missing_call_error, 0);
 }
 
@@ -175,18 +180,23 @@ void CallRecord::conclude(cl_int error, u64 result) {
   entry_->error = error;
   entry_->returned.store(true, std::memory_order_release);
   if (error != CL_SUCCESS) return trace("returned %s", error_text(error).c_str());
-  // Whoever gets a pointer knows how far its memory goes, and names it.
-  if (result_.kind != nullptr && *signature_ != 'p' && result != 0)
+  name_created_objects(result);
+  if (const void* retained = argument<void>('+')) count_reference(retained, 1);
+  if (const cl_uint* point = argument<cl_uint>('y')) trace("made point%u", *point);
+}
+
+void CallRecord::name_created_objects(u64 result) const {
+  // A returned pointer is named by the caller, which knows the size of the memory behind it.
+  if (result_.known() && signature_.result != 'p' && result != 0)
     name_handle(pointer_in<void>(result), result_);
-  const char* letters = signature_ + 2;
-  for (size_t i = 0; letters[i] != '\0'; ++i) {
-    if (arguments_[i] == 0) continue;
-    if (letters[i] == '+') count_reference(pointer_in<void>(arguments_[i]), 1);
-    if (letters[i] == 'y') trace("made point%u", *pointer_in<cl_uint>(arguments_[i]));
-    if (letters[i] != 'e' && letters[i] != 'd') continue;
-    for (u64 made = 0; made < (letters[i] == 'e' ? 1 : arguments_[i - 1]); ++made) {
-      const void* handle = pointer_in<void*>(arguments_[i])[made];
-      if (handle != nullptr) name_handle(handle, made == 0 ? output_ : lasting_name(output_.kind));
+
+  const cl_event* event = argument<cl_event>('e');
+  if (event != nullptr && *event != nullptr) name_handle(*event, output_);
+
+  if (const cl_device_id* devices = argument<cl_device_id>('d')) {
+    const u64 count = arguments_[signature_.index_of('n')];
+    for (size_t i = 0; i < count; ++i) {
+      if (devices[i] != nullptr) name_handle(devices[i], i == 0 ? output_ : lasting_name(output_.kind));
     }
   }
 }

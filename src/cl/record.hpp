@@ -1,79 +1,82 @@
-// The record of driver calls. Messages, the report of a crash and the trace all come from it.
+// The record of driver calls. Failure messages, the report of a crash and the trace are all made from it.
 #pragma once
 
 #include <atomic>
 
+#include "cl/calls.hpp"
 #include "cl/names.hpp"
 #include "cl/opencl.hpp"
 
 namespace clmemtest {
 
-#define ENUMERATOR(name, type, signature) name,
-enum class CallId : u8 { ALL_CALLS(ENUMERATOR) none };
-#undef ENUMERATOR
-
-constexpr CallId first_extension_call = CallId::clCreateCommandBufferKHR;
-
-// "none" for CallId::none, and for any value that is no call.
-const char* call_name(CallId id);
-
-// The latest calls. All zeros is an empty log, and one that a crashing driver has written over is safe to
-// read.
+// A ring buffer of the latest calls. It may lie in memory that is shared with the supervisor, which reads it
+// after a crash. All zeros is an empty log, and reading stays safe after a driver has written over it.
 struct CallLog {
   struct Entry {
     char text[244];  // "buffer1 = clCreateBuffer(context1, CL_MEM_READ_WRITE, 64, NULL, &error)"
     cl_int error;
-    u32 thread;  // 0 is the one that runs the test
+    u32 thread;  // 0 for the thread that runs the test
     CallId id;
     std::atomic<bool> returned;
   };
 
-  std::atomic<u32> count;
-  u32 case_start;   // the count when the current case began
-  int trace_error;  // the errno with which writing the trace failed
+  std::atomic<u32> count;  // of all calls so far
+  u32 case_start;          // what `count` was when the current case began
+  int trace_error;         // the errno of a failed write to the trace, or 0
   Entry entries[64];
 
   const Entry& newest() const { return entries[(count - 1) % count_of(entries)]; }
-  // Shows up to `most` calls of the current case, the oldest first, each with how it ended.
+  // Passes the last `most` calls of the current case to `visit`, oldest first, each as a line that also says
+  // how the call ended. Routine calls that succeeded are left out unless `routine_too` is set.
   void show(size_t most, bool routine_too, Callback<void(const char*)> visit) const;
 };
 
-// From here on calls go into this log, which may be shared with another process.
+// Makes this process record its calls in `log` from now on.
 void record_calls_in(CallLog& log);
-// This thread's latest call.
+// The latest call that this thread made.
 const CallLog::Entry& last_call();
-// The name for the object that this thread's next call makes.
+// Chooses the name of the object that this thread's next call creates.
 void name_next_result(const Name& name);
-// For a thread other than the test's own, before its first call. Numbers start at 1.
+// A thread other than the test's own calls this before its first driver call. `number` is 1 or more.
 void enter_thread(u32 number);
 
-// From here on each call is also written to this file before it is made. docs/trace.md has the format.
+// From now on each call is also written to this file, before it is made; -1 turns that off. The manual
+// describes the format.
 void trace_to(int fd);
+// Only for skipping the work of making a trace line. A test must make the same calls with and without a
+// trace.
 bool tracing();
-// A line for what the host does between calls.
+// Writes a trace line for something that the host does between calls.
 PRINTF_LIKE(1) void trace(const char* format, ...);
 
-// While one exists, this thread's calls depend on timing. The trace marks them, and they use up no names.
+// While one of these exists, the calls of this thread count as no part of the case: they depend on timing, or
+// only diagnose a failure. The trace marks them with '~', and the objects that they create take no number,
+// so that the names of all other objects are the same in every run.
 struct TimingDependent : NonCopyable {
   TimingDependent();
   ~TimingDependent();
 };
 
-// One call, from just before it until it has returned.
+// Records one call. It is constructed just before the call, and ended once the call has returned.
 class CallRecord {
  public:
   CallRecord(CallId id, const u64* arguments);
   void end(u64 result);
+  // Ends the record of a call that was not made because the driver lacks the function.
   void end_as_missing();
 
  private:
   void conclude(cl_int error, u64 result);
+  void name_created_objects(u64 result) const;
+  // The argument of the first parameter of this kind. Null if there is no such parameter.
+  template <class T>
+  T* argument(char letter) const;
 
-  CallLog::Entry* entry_;
-  const char* signature_;
+  const Signature& signature_;
   const u64* arguments_;
-  Name result_;
-  Name output_;  // the event, or the first of the sub-devices
+  CallLog::Entry* entry_;
+  Name result_;  // of the object that the call returns
+  Name output_;  // of the event, or the first sub-device, that the call returns through a parameter
 };
 
 }  // namespace clmemtest

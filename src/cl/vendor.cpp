@@ -24,18 +24,19 @@ constexpr cl_mem_flags channels = 7 << 16;
 
 constexpr u64 assumed_memory = 256 * MiB;
 
-// XRT gives an SoC the address 0000:00:00.0. Asked for that of an emulated device, it prints an error.
+// Whether the device is a PCIe card. XRT gives an SoC the PCIe address 0000:00:00.0, and prints an error when
+// it is asked for the address of an emulated device.
 bool is_xilinx_card(cl_device_id device) {
   if (getenv("XCL_EMULATION_MODE") != nullptr) return false;
   const Phrase address = device_text(device, xilinx::pcie_address);
   return strchr(address.c_str(), ':') != nullptr && strcmp(address.c_str(), "0000:00:00.0") != 0;
 }
 
-// A queue and one object, for a trial before the tests.
-struct Trial : NonCopyable {
-  explicit Trial(const Context& context)
+// A queue and one memory object, for probing the runtime before the tests start.
+struct Probe : NonCopyable {
+  explicit Probe(const Context& context)
       : queue(api.clCreateCommandQueue(context.handle, context.devices[0], 0, &error)) {}
-  ~Trial() {
+  ~Probe() {
     if (queue != nullptr) api.clFinish(queue);
     if (object != nullptr) api.clReleaseMemObject(object);
     if (queue != nullptr) api.clReleaseCommandQueue(queue);
@@ -46,15 +47,15 @@ struct Trial : NonCopyable {
   cl_mem object = nullptr;
 };
 
-// XRT has no way to name the bank of an image, and cannot place one where there is a choice.
+// XRT has no way to choose the bank of an image, and fails to create one if there are several banks.
 bool xilinx_images_work(const Context& context) {
   constexpr cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
   cl_image_desc desc = {};
   desc.image_type = CL_MEM_OBJECT_IMAGE2D;
   desc.image_width = desc.image_height = 4;
-  Trial trial(context);
-  trial.object = api.clCreateImage(context.handle, CL_MEM_READ_WRITE, &format, &desc, nullptr, &trial.error);
-  return trial.object != nullptr;
+  Probe probe(context);
+  probe.object = api.clCreateImage(context.handle, CL_MEM_READ_WRITE, &format, &desc, nullptr, &probe.error);
+  return probe.object != nullptr;
 }
 
 }  // namespace
@@ -62,18 +63,16 @@ bool xilinx_images_work(const Context& context) {
 Vendor vendor_of(cl_platform_id platform) {
   const Phrase name = platform_text(platform, CL_PLATFORM_NAME);
   if (strcmp(name.c_str(), "Xilinx") == 0) return Vendor::xilinx;
-  // Intel's emulator is another runtime, with another name.
+  // Intel's FPGA emulator is a different runtime with a different name, and counts as Vendor::other.
   return strstr(name.c_str(), "FPGA SDK for OpenCL") != nullptr ? Vendor::intel_fpga : Vendor::other;
 }
 
-bool is_safe_to_open(const char* library) {
+bool can_load_xrt() {
 #if defined(__aarch64__) || defined(__arm__)
-  constexpr bool xrt_has_default_home = true;
+  return true;  // on an SoC, XRT has a default folder
 #else
-  constexpr bool xrt_has_default_home = false;
+  return getenv("XILINX_XRT") != nullptr;
 #endif
-  return xrt_has_default_home || strstr(library, "libxilinxopencl") == nullptr ||
-         getenv("XILINX_XRT") != nullptr;
 }
 
 bool is_unimplemented(cl_int error) { return error == xilinx::unimplemented; }
@@ -101,7 +100,7 @@ cl_mem create_buffer_in(const Context& context, const Bank* bank, cl_mem_flags f
     return api.clCreateBuffer(context.handle, flags | (index + 1) * intel::first_channel, size, host_pointer,
                               error);
   }
-  // XRT takes 0 for CL_MEM_READ_WRITE only where no flag at all is set.
+  // XRT treats missing access flags as CL_MEM_READ_WRITE only if no flag at all is set, and we add one.
   if (flags == 0) flags = CL_MEM_READ_WRITE;
   ExtendedPointer extended = {index | xilinx::bank_by_topology, host_pointer, nullptr};
   return api.clCreateBuffer(context.handle, flags | xilinx::extended_pointer, size, &extended, error);
@@ -139,20 +138,20 @@ void correct_claims(Context& context) {
 Reach try_reach(const Context& context, Line& why) {
   constexpr u64 sent = 0x5ac3a53c0ff0e11e;
   constexpr size_t size = sizeof sent;
-  Trial trial(context);
-  cl_int& error = trial.error;
+  Probe probe(context);
+  cl_int& error = probe.error;
   if (error != CL_SUCCESS) return Reach::unknown;
-  trial.object = create_buffer_in(context, nullptr, CL_MEM_READ_WRITE, 4 * KiB, nullptr, &error);
+  probe.object = create_buffer_in(context, nullptr, CL_MEM_READ_WRITE, 4 * KiB, nullptr, &error);
   const char* call = "clCreateBuffer";
   u64 found = 0;
   if (error == CL_SUCCESS) {
     call = "clEnqueueWriteBuffer";
-    error = api.clEnqueueWriteBuffer(trial.queue, trial.object, CL_TRUE, 0, size, &sent, 0, nullptr, nullptr);
+    error = api.clEnqueueWriteBuffer(probe.queue, probe.object, CL_TRUE, 0, size, &sent, 0, nullptr, nullptr);
   }
-  // XRT tells of a failed write at the next call.
+  // XRT reports a failed write only at the next call.
   if (error == CL_SUCCESS) {
     call = "clEnqueueReadBuffer";
-    error = api.clEnqueueReadBuffer(trial.queue, trial.object, CL_TRUE, 0, size, &found, 0, nullptr, nullptr);
+    error = api.clEnqueueReadBuffer(probe.queue, probe.object, CL_TRUE, 0, size, &found, 0, nullptr, nullptr);
   }
   if (error != CL_SUCCESS) {
     why.add("%s returned %s", call, error_text(error).c_str());
@@ -160,16 +159,17 @@ Reach try_reach(const Context& context, Line& why) {
   }
   if (context.facts.vendor != Vendor::xilinx || context.facts.version < 120) return Reach::unknown;
 
-  // XRT maps the host copy itself, and sends nothing back after a map for reading. So this spoils that copy
-  // alone, and only a read that comes from the device finds what was sent.
-  api.clEnqueueMigrateMemObjects(trial.queue, 1, &trial.object, 0, 0, nullptr, nullptr);
-  void* copy = api.clEnqueueMapBuffer(trial.queue, trial.object, CL_TRUE, CL_MAP_READ, 0, size, 0, nullptr,
+  // A map in XRT returns the host copy itself, and unmapping after CL_MAP_READ sends nothing to the device.
+  // So the memset below changes only the host copy, and the read finds the original value only if it comes
+  // from the device.
+  api.clEnqueueMigrateMemObjects(probe.queue, 1, &probe.object, 0, 0, nullptr, nullptr);
+  void* copy = api.clEnqueueMapBuffer(probe.queue, probe.object, CL_TRUE, CL_MAP_READ, 0, size, 0, nullptr,
                                       nullptr, &error);
   if (error != CL_SUCCESS) return Reach::unknown;
   memset(copy, 0, size);
-  api.clEnqueueUnmapMemObject(trial.queue, trial.object, copy, 0, nullptr, nullptr);
+  api.clEnqueueUnmapMemObject(probe.queue, probe.object, copy, 0, nullptr, nullptr);
   found = 1;
-  api.clEnqueueReadBuffer(trial.queue, trial.object, CL_TRUE, 0, size, &found, 0, nullptr, nullptr);
+  api.clEnqueueReadBuffer(probe.queue, probe.object, CL_TRUE, 0, size, &found, 0, nullptr, nullptr);
   return found == sent ? Reach::own_memory : found == 0 ? Reach::one_copy : Reach::unknown;
 }
 

@@ -1,4 +1,4 @@
-// What is particular to a vendor: Xilinx's XRT and Intel's FPGA runtime. bitstream.cpp reads their images.
+// What is specific to the FPGA runtimes of Xilinx (XRT) and Intel. cl/bitstream.hpp reads their bitstreams.
 #pragma once
 
 #include "cl/api.hpp"
@@ -9,22 +9,22 @@ struct Context;
 
 enum class Vendor : u8 { other, xilinx, intel_fpga };
 
-// A memory of the device in which a buffer can be asked for.
+// One of the device's separate memories. The bank of a buffer is chosen when it is created.
 struct Bank {
-  u32 index = 0;  // as for --bank
+  u32 index = 0;  // the number that --bank takes
   u64 size = 0;
-  Word name;  // the image's own, such as "HBM[3]"
+  Word name;  // the name in the bitstream, such as "HBM[3]"
 };
 constexpr size_t most_banks = 64;
 using Banks = List<Bank, most_banks>;
 
 Vendor vendor_of(cl_platform_id platform);
-// False where loading the library would end the process, as XRT 2.13 does without its settings.
-bool is_safe_to_open(const char* library);
+// False if loading XRT could end the process, as version 2.13 does when its environment is not set up.
+bool can_load_xrt();
 
-// Whether the error is a vendor's way to say that it has left this call out.
+// Whether the error code is a vendor's way of saying that it has not implemented the function.
 bool is_unimplemented(cl_int error);
-// "CL_XILINX_UNIMPLEMENTED". Null if no vendor is known to use the code.
+// The name of a vendor's error code, such as "CL_XILINX_UNIMPLEMENTED". Null if the code is unknown.
 const char* vendor_error_name(cl_int error);
 
 // XRT's cl_mem_ext_ptr_t, which clCreateBuffer takes in place of the host pointer where a flag says so.
@@ -35,23 +35,26 @@ struct ExtendedPointer {
 };
 bool takes_extended_pointer(cl_mem_flags flags);
 
-// clCreateBuffer, in a bank. Null stands for the context's first bank, if it has any.
+// Calls clCreateBuffer so that the buffer lies in `bank`. If that is null, the context's first bank is used.
+// On a device without banks this is a plain clCreateBuffer.
 cl_mem create_buffer_in(const Context& context, const Bank* bank, cl_mem_flags flags, size_t size,
                         void* host_pointer, cl_int* error);
 // The bits that create_buffer_in() may add to the flags, and that CL_MEM_FLAGS then shows.
 cl_mem_flags bank_flags(const Context& context);
 
-// Replaces the context's facts where the device's claims are wrong, and lists those in its `corrections`.
+// Corrects the context's facts where the device is known to report something wrong, and describes each change
+// in the context's `corrections`.
 void correct_claims(Context& context);
 
-// What a short trial shows of a runtime that keeps a host copy.
+// Whether data reaches the device, as far as a short probe can tell. A runtime that keeps a copy of each
+// buffer on the host could otherwise pass tests without ever using the device.
 enum class Reach : u8 {
-  no_buffers,  // none can be used
+  no_buffers,  // no buffer can be created, written and read
   unknown,
   one_copy,    // the device uses the host's memory, or its DMA does nothing
   own_memory,  // reads come from the device
 };
-// `why` gets the call that failed, for no_buffers.
+// Runs the probe. For Reach::no_buffers, `why` names the call that failed.
 Reach try_reach(const Context& context, Line& why);
 
 }  // namespace clmemtest

@@ -6,7 +6,7 @@
 
 namespace clmemtest::logging {
 
-inline constexpr KernelFile file{packed<embedded::arguments>};
+inline constexpr KernelFile file{embedded::arguments};
 inline constexpr KernelId log_arguments{&file, "log_arguments_v1"};
 constexpr Needs logs = need::kernel(log_arguments);
 

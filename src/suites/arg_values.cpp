@@ -5,10 +5,10 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile values_file{packed<embedded::values>, "", false};
-constexpr KernelFile struct_file{packed<embedded::limits>, "", false};
-constexpr KernelFile pairs_file{packed<embedded::limits>, "-DPAIRS", false};
-constexpr KernelFile constants_file{packed<embedded::limits>, "-DCONSTANTS", false};
+constexpr KernelFile values_file{embedded::values, "", false};
+constexpr KernelFile struct_file{embedded::limits, "", false};
+constexpr KernelFile pairs_file{embedded::limits, "-DPAIRS", false};
+constexpr KernelFile constants_file{embedded::limits, "-DCONSTANTS", false};
 constexpr KernelId narrow_values{&values_file, "narrow_values"};
 constexpr KernelId wide_values{&values_file, "wide_values"};
 constexpr KernelId largest_struct{&struct_file, "largest_struct"};

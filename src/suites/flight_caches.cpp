@@ -184,7 +184,7 @@ void neighbours(Test& test, bool together) {
   }
 }
 
-constexpr KernelFile atomics_file{packed<embedded::shared_atomics>, "", false};
+constexpr KernelFile atomics_file{embedded::shared_atomics, "", false};
 constexpr KernelId add_shared{&atomics_file, "add_shared"};
 
 bool has_svm_atomics(const Case& c) {

@@ -201,7 +201,7 @@ void each_kernel_format(Test& test, Type type, const KernelId* id, bool writes) 
   });
 }
 
-constexpr KernelFile pixel_file{packed<embedded::pixels>};
+constexpr KernelFile pixel_file{embedded::pixels};
 constexpr KernelId read_1d{&pixel_file, "read_1d_v1"};
 constexpr KernelId write_1d{&pixel_file, "write_1d_v1"};
 constexpr KernelId read_1d_buffer{&pixel_file, "read_1d_buffer_v1"};

@@ -5,10 +5,10 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile widths_file{packed<embedded::widths>, "", false};
+constexpr KernelFile widths_file{embedded::widths, "", false};
 // Under a name of its own, since the time to compile at the first launch is granted by name.
-constexpr KernelFile loose_file{packed<embedded::widths>, "-DLOOSELY -Dmove_values=move_loosely", false};
-constexpr KernelFile atomics_file{packed<embedded::atomics>, "", false};
+constexpr KernelFile loose_file{embedded::widths, "-DLOOSELY -Dmove_values=move_loosely", false};
+constexpr KernelFile atomics_file{embedded::atomics, "", false};
 constexpr KernelId move_values{&widths_file, "move_values"};
 constexpr KernelId move_loosely{&loose_file, "move_loosely"};
 constexpr KernelId draw_tickets{&atomics_file, "draw_tickets"};

@@ -6,8 +6,8 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile volumes_file{packed<embedded::volumes>, "", false};
-constexpr KernelFile pipes_file{packed<embedded::pipes>, "", false};
+constexpr KernelFile volumes_file{embedded::volumes, "", false};
+constexpr KernelFile pipes_file{embedded::pipes, "", false};
 constexpr KernelId write_volume{&volumes_file, "write_volume"};
 constexpr KernelId send{&pipes_file, "send"};
 constexpr KernelId receive{&pipes_file, "receive"};

@@ -6,7 +6,7 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile ranges_file{packed<embedded::ranges>};
+constexpr KernelFile ranges_file{embedded::ranges};
 constexpr KernelId invert_items{&ranges_file, "invert_items_v1"};
 constexpr KernelId invert_once{&ranges_file, "invert_once_v1"};
 

@@ -5,12 +5,11 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile spaces_file{packed<embedded::spaces>};
+constexpr KernelFile spaces_file{embedded::spaces};
 // Under another name, so that the kernel of a binary cannot stand in for it.
-constexpr KernelFile large_array_file{packed<embedded::spaces>, "-Dthrough_local_v1=through_large_array",
-                                      false};
-constexpr KernelFile variables_file{packed<embedded::variables>, "", false};
-constexpr KernelFile async_file{packed<embedded::async>, "", false};
+constexpr KernelFile large_array_file{embedded::spaces, "-Dthrough_local_v1=through_large_array", false};
+constexpr KernelFile variables_file{embedded::variables, "", false};
+constexpr KernelFile async_file{embedded::async, "", false};
 constexpr KernelId through_local{&spaces_file, "through_local_v1"};
 constexpr KernelId through_large_array{&large_array_file, "through_large_array"};
 constexpr KernelId through_private{&spaces_file, "through_private_v1"};

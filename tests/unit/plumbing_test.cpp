@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/arena.hpp"
-#include "base/packed.hpp"
 #include "base/random.hpp"
 #include "base/system.hpp"
 
@@ -69,36 +68,6 @@ TEST(Text, ShellWords) {
 }
 
 TEST(Text, ChecksumIsZlibs) { EXPECT_EQ(crc32("6789", 4, crc32("12345", 5)), 0xcbf43926U); }
-
-constexpr char repetitive[] =
-    "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
-
-TEST(Text, PackedIsSmallerAndComesBack) {
-  char room[2 * sizeof repetitive];
-  EXPECT_EQ(unpack(packed<repetitive>, room), sizeof repetitive - 1);
-  EXPECT_STREQ(room, repetitive);
-  EXPECT_LT(packed<repetitive>.size(), sizeof repetitive / 4);
-}
-
-TEST(Text, AnyTextSurvivesPacking) {
-  Random random(5);
-  for (int round = 0; round < 200; ++round) {
-    std::string text(random.size_up_to(6000), '\0');
-    const u64 letters = random.size_up_to(256);
-    for (char& letter : text) letter = static_cast<char>(random.below(letters));
-    const auto bytes = packing::pack<6001>(text.data(), text.size());
-    char room[6100];
-    ASSERT_EQ(std::string(room, unpack({bytes.data, bytes.size}, room)), text);
-  }
-}
-
-constexpr char three_entries[] = "first\0\0third";
-
-TEST(Text, PackedEntriesAreFoundByIndex) {
-  EXPECT_STREQ(packed_entry<three_entries>(2), "third");
-  EXPECT_STREQ(packed_entry<three_entries>(1), "");
-  EXPECT_STREQ(packed_entry<three_entries>(0), "first");
-}
 
 TEST(List, StopsTheProcessRatherThanDropAnEntry) {
   List<int, 2> list;

@@ -83,6 +83,12 @@ bool fits_in_memory(const Case& c, Callback<void()> body) {
   return true;
 }
 
+bool runs_within_resources(const Case& c, Callback<void()> body) {
+  if (!c.ok() || attempt(c, body) == Fit::fitted) return true;
+  trace("out_of_memory");
+  return false;
+}
+
 void if_memory_allows(const Case& c, Callback<void()> body) {
   if (!fits_in_memory(c, body)) c.skip("out of memory: %s", c.verdict.reason.c_str());
 }

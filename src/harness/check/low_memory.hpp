@@ -20,6 +20,12 @@ void if_memory_allows(const Case& c, Callback<void()> body);
 // less.
 u64 with_most_memory(const Case& c, u64 target, u64 unit, Callback<void(u64)> body);
 
+// Runs `body` in a scope of its own, for work that the specification allows a driver to refuse for lack of
+// resources even when memory is plentiful, such as a kernel with a large private array. Returns false,
+// without failing the case, if a call or a command gave an out-of-resources or out-of-memory error. The
+// verdict's `reason` then names it, and the caller should try something smaller.
+bool runs_within_resources(const Case& c, Callback<void()> body);
+
 // Skips the case, and is false, unless it may hold `objects` objects of `size` bytes.
 bool can_hold(const Case& c, u64 objects, u64 size);
 

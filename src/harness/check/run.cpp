@@ -24,20 +24,11 @@ void run_body(Test& test, const Body& body) {
 }
 
 void describe_devices(const Session& session, const Context& context, const Needs& needs) {
-  const Name first = name_of_handle(context.devices[0]);
-  const bool sub_devices = first.kind != nullptr && strcmp(first.kind, "subdevice") == 0;
+  const bool sub_devices = context.has_sub_devices;
   if (!sub_devices && context.devices.size() == 1 && !needs.apart) return;
   Word text = needs.apart ? Word("several") : Word("%zu", context.devices.size());
   text.add(" %sdevices", sub_devices ? "sub-" : "");
   memcpy(session.worker_status.devices, text.c_str(), text.size() + 1);
-}
-
-// A CPU's driver takes its memory from the C library, and touching fresh pages would be half of a large
-// case's time. Kept pages may not fit the next object, and would hide a use after free.
-bool may_keep_freed_pages(const Test& test) {
-  const u64 budget = test.budget.total();
-  return test.device.cpu && budget <= default_budget && free_host_memory() >= 16 * budget &&
-         test.data_rule != Rule::object_lives_while_used;
 }
 
 // It has whatever any device has.
@@ -126,7 +117,6 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 rou
       row.rule != Rule::none && class_of(row.rule) == FindingClass::data ? row.rule : row.data_rule;
   if (class_of(row.rule) == FindingClass::validation) test.validation_rule = row.rule;
   test.needs_kernels = row.needs.path_kernels || row.needs.kernel != nullptr;
-  keep_freed_pages(may_keep_freed_pages(test));
   availability == Availability::available ? run_body(test, row.body) : void(test.refusal = why);
   if (!test.refusal.empty()) {
     // Whichever cases were selected, this is why they did not run.

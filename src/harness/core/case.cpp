@@ -24,7 +24,7 @@ Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
       random(data.random),
       queue(queue) {}
 
-[[gnu::noinline]] Case Case::on(Queue* other) const { return {test, verdict, data, other}; }
+Case Case::on(Queue* other) const { return {test, verdict, data, other}; }
 
 bool Case::explains_failures() const {
   return verdict.report != nullptr && test.session.explains && verdict.failed_rounds < most_explained_rounds;

@@ -60,7 +60,7 @@ class Case {
   void measure_rate(const char* key, u64 bytes, double seconds) const;
   void progress(u64 done, u64 total) const;
 
-  [[gnu::noinline]] Pattern fresh() const { return data.fresh({}); }
+  Pattern fresh() const { return data.fresh({}); }
   Pattern fresh(Mask mask) const { return data.fresh(mask); }
 
   // A case that is a random sequence asks this before each step. After a failure the runner plays it again

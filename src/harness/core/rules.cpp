@@ -1,14 +1,12 @@
 #include "harness/core/rules.hpp"
 
-#include "base/packed.hpp"
-
 namespace clmemtest {
 namespace {
 
 #define KIND(kind, name) FindingClass::kind,
-#define NAME(kind, name) #name "\0"
+#define NAME(kind, name) #name,
 constexpr FindingClass classes[] = {RULES(KIND)};
-constexpr char rule_names[] = RULES(NAME);
+constexpr const char* rule_names[] = {RULES(NAME)};
 
 size_t index_of(Rule rule) { return static_cast<size_t>(rule < Rule::none ? rule : Rule::test_can_run); }
 
@@ -18,8 +16,7 @@ FindingClass class_of(Rule rule) { return classes[index_of(rule)]; }
 
 Word rule_id(Rule rule) {
   Word id;
-  for (const char* at = packed_entry<rule_names>(index_of(rule)); *at != '\0'; ++at)
-    id.add("%c", *at == '_' ? '-' : *at);
+  for (const char* at = rule_names[index_of(rule)]; *at != '\0'; ++at) id.add("%c", *at == '_' ? '-' : *at);
   return id;
 }
 

@@ -6,11 +6,9 @@ namespace clmemtest {
 namespace {
 
 void trace_change(const char* verb, const char* letters, std::initializer_list<u64> words) {
-  char text[200];
-  TextWriter writer(text);
-  write_arguments(writer, letters, words.begin(), {});
-  writer.finish();
-  trace("%s %s", verb, text);
+  CallText text;
+  write_arguments(text, letters, words.begin(), {});
+  trace("%s %s", verb, text.c_str());
 }
 
 }  // namespace

@@ -15,39 +15,39 @@ EnqueueOptions& EnqueueOptions::after_point(ext::SyncPoint earlier) {
 }
 
 // Clang takes these for small, and would copy each into dozens of callers.
-[[gnu::noinline]] EnqueueOptions blocking(bool blocks) {
+EnqueueOptions blocking(bool blocks) {
   EnqueueOptions options;
   options.blocking = blocks;
   return options;
 }
 
-[[gnu::noinline]] EnqueueOptions non_blocking() { return blocking(false); }
+EnqueueOptions non_blocking() { return blocking(false); }
 
-[[gnu::noinline]] EnqueueOptions chained(cl_event& last) {
+EnqueueOptions chained(cl_event& last) {
   EnqueueOptions options = non_blocking().after(last).signal(last);
   options.flush = true;
   return options;
 }
 
-[[gnu::noinline]] EnqueueOptions refused(cl_int error) {
+EnqueueOptions refused(cl_int error) {
   EnqueueOptions options;
   options.refusal = error;
   return options;
 }
 
-[[gnu::noinline]] EnqueueOptions recorded(const Recording& recording) {
+EnqueueOptions recorded(const Recording& recording) {
   EnqueueOptions options;
   options.recording = &recording;
   return options;
 }
 
-[[gnu::noinline]] EnqueueOptions predicted() {
+EnqueueOptions predicted() {
   EnqueueOptions options;
   options.calls_driver = false;
   return options;
 }
 
-[[gnu::noinline]] EnqueueOptions untracked(EnqueueOptions options) {
+EnqueueOptions untracked(EnqueueOptions options) {
   options.tracked = false;
   return options;
 }

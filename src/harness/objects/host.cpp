@@ -32,7 +32,7 @@ Mem blank_host(const Case& c, u64 size, u64 skew) {
   return mem;
 }
 
-[[gnu::noinline]] Mem host(const Case& c, u64 size, u64 skew) { return host(c, size, skew, {}); }
+Mem host(const Case& c, u64 size, u64 skew) { return host(c, size, skew, {}); }
 
 Mem host(const Case& c, u64 size, u64 skew, Mask mask) {
   const Mem mem = blank_host(c, size, skew);
@@ -52,12 +52,6 @@ void check_guards(const Case& c, const Mem& mem) {
          "the driver wrote outside %s: %llu guard bytes before it and %llu after it changed",
          mem.description().c_str(), before.wrong, after.wrong);
   c.needs_restart(Restart::before_next_case);
-}
-
-Word place_of(const void* pointer) {
-  u64 offset = 0;
-  Word text = name_of_memory(pointer, offset).text();
-  return offset == 0 ? text : text.add("+%llu", offset);
 }
 
 void trace_bytes(const char* verb, const u8* data, u64 size, const Source& source) {

@@ -17,7 +17,5 @@ void write_bytes(u8* data, u64 size, const Source& source);
 Mismatch compare_bytes(const u8* data, u64 size, const Source& source, u64 position);
 // For a store or comparison that was made without the two above.
 void trace_bytes(const char* verb, const u8* data, u64 size, const Source& source);
-// "host2+16".
-Word place_of(const void* pointer);
 
 }  // namespace clmemtest

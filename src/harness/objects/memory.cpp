@@ -19,11 +19,9 @@ Layout Object::pixel_layout(const Vec3& origin) const {
 
 // Test bodies are full of these, and inlined they would make the program far larger. `used` keeps Clang from
 // making each caller load the members.
-[[gnu::noinline, gnu::used]] Mem Mem::part(u64 from, u64 bytes) const {
-  return {object, offset + from, bytes};
-}
-[[gnu::noinline]] Mem Mem::from(u64 bytes) const { return part(bytes, size - bytes); }
-[[gnu::noinline, gnu::used]] Mem Mem::whole() const { return {object, 0, object->size}; }
+Mem Mem::part(u64 from, u64 bytes) const { return {object, offset + from, bytes}; }
+Mem Mem::from(u64 bytes) const { return part(bytes, size - bytes); }
+Mem Mem::whole() const { return {object, 0, object->size}; }
 
 Mem Mem::root() const { return object->parent != nullptr ? Mem{object->parent}.root() : whole(); }
 

@@ -118,7 +118,7 @@ struct Mem {
   bool on_host() const { return is(host_kind) || is(mapping_kind); }
   bool has_flag(cl_mem_flags any) const { return (object->flags & any) != 0; }
   cl_mem handle() const { return object->handle; }
-  [[gnu::noinline]] u8* pointer() const { return object->data == nullptr ? nullptr : object->data + offset; }
+  u8* pointer() const { return object->data == nullptr ? nullptr : object->data + offset; }
   u64 position() const { return object->base + offset; }
 
   // "buffer3+16".

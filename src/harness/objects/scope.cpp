@@ -25,7 +25,7 @@ bool keep_for_pool(Object& object) {
 
 }  // namespace
 
-[[gnu::noinline]] Scope::Scope(const Case& c)
+Scope::Scope(const Case& c)
     : c_(c),
       time_(c.resources.clock),
       arena_mark_(c.test.session.arena.used()),

@@ -142,7 +142,6 @@ bool Startup::list_devices(Line& why) {
 }
 
 bool Startup::start(bool first, Line& why) {
-  Content::reserve_ranges();
   if (!session_.arena.reserve(options_.arena)) {
     why.add("cannot reserve an arena of %s; lower --arena", size_text(options_.arena).c_str());
     return false;

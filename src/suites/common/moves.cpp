@@ -5,7 +5,7 @@
 namespace clmemtest {
 namespace {
 
-constexpr KernelFile file{packed<embedded::moves>, "", false};
+constexpr KernelFile file{embedded::moves, "", false};
 constexpr KernelId copy_constant{&file, "copy_constant"};
 constexpr KernelId load_plane{&file, "load_plane"};
 constexpr KernelId store_plane{&file, "store_plane"};
