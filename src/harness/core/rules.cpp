@@ -20,6 +20,16 @@ Word rule_id(Rule rule) {
   return id;
 }
 
+bool is_policy(Rule rule) {
+  for (const Rule policy :
+       {Rule::test_can_run, Rule::call_copies_regions, Rule::reused_arguments_survive,
+        Rule::device_stays_usable, Rule::legal_call_returns, Rule::memory_can_be_used,
+        Rule::freed_memory_returns, Rule::import_lets_go, Rule::memory_stays_bounded, Rule::limits_agree}) {
+    if (index_of(rule) == index_of(policy)) return true;
+  }
+  return false;
+}
+
 const char* class_name(FindingClass kind) {
   static constexpr const char* names[] = {"data", "crash", "hang",       "refusal",
                                           "leak", "query", "validation", "broken"};

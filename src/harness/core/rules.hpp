@@ -1,4 +1,5 @@
-// What a failed case breaks. tools/board_tool has each rule's meaning and its place in the specification.
+// The rules that a failed case can break, each with the class of its findings. The host tool's rules.txt
+// gives each rule's meaning and its place in the specification.
 #pragma once
 
 #include "base/text.hpp"
@@ -56,6 +57,7 @@
   X(data, commands_match_model)               \
   X(data, writes_stay_inside)                 \
   X(crash, legal_call_survives)               \
+  X(crash, reused_arguments_survive)          \
   X(crash, device_stays_usable)               \
   X(hang, legal_call_returns)                 \
   X(refusal, legal_call_succeeds)             \
@@ -85,17 +87,20 @@
 
 namespace clmemtest {
 
-// The worst first.
+// In order of severity, the worst first.
 enum class FindingClass : u8 { data, crash, hang, refusal, leak, query, validation, broken };
 
 #define ENUMERATOR(kind, name) name,
 enum class Rule : u8 { RULES(ENUMERATOR) none };
 #undef ENUMERATOR
 
-// A value that is no rule counts as test_can_run.
+// These functions take any value that names no rule as Rule::test_can_run, since a rule may come from memory
+// that a crashing driver has written over.
 FindingClass class_of(Rule rule);
-// "sub-buffer-is-buffer".
+// The rule as the output spells it, such as "sub-buffer-is-buffer".
 Word rule_id(Rule rule);
+// Whether the rule is clmemtest's own policy. Breaking such a rule is no breach of the specification.
+bool is_policy(Rule rule);
 const char* class_name(FindingClass kind);
 
 }  // namespace clmemtest
