@@ -1,2 +1,3 @@
-/* Added to GNU ld's own script, which in version 2.40 leaves the table of addresses outside RELRO on RISC-V. */
+/* Added to GNU ld's own script, which in version 2.40 leaves the global offset table outside RELRO on RISC-V,
+   so that it stays writable even with -z relro -z now. */
 SECTIONS { .got : { *(.got.plt) *(.igot.plt) *(.got) *(.igot) } } INSERT BEFORE .dynamic;
