@@ -12,14 +12,14 @@ namespace clmemtest {
 // Asks the driver for the address of an extension's function. Null if the driver lacks it.
 void* find_extension_call(CallId id);
 
-// Records a call, and makes it through `function`, which is null if the driver lacks it. The result is then
-// missing_call_error, or a null pointer with that error in the call's errcode_ret.
+// Records a call, and makes it through `function`, which is null if the driver lacks it. A call that is not
+// made gives missing_call_error or excluded_call_error, or a null pointer with that error in its errcode_ret.
 template <class Result, class... Args>
 Result make_recorded_call(CallId id, const u64* arguments, Result (*function)(Args...), Args... args) {
   CallRecord record(id, arguments);
-  if (function == nullptr) {
-    record.end_as_missing();
-    if constexpr (std::is_same_v<Result, cl_int>) return missing_call_error;
+  if (function == nullptr || record.excluded()) {
+    [[maybe_unused]] const cl_int error = record.end_as_not_made();
+    if constexpr (std::is_same_v<Result, cl_int>) return error;
     return Result();
   }
   if constexpr (std::is_void_v<Result>) {

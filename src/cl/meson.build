@@ -12,5 +12,9 @@ cl_sources = files(
   'opencl.cpp',
   'platform.cpp',
   'record.cpp',
+  'traits/call_traits.cpp',
+  'traits/case_traits.cpp',
+  'traits/functions.cpp',
+  'traits/traits.cpp',
   'vendor.cpp',
 )

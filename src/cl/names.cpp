@@ -10,6 +10,7 @@ namespace {
 struct Place {
   Name name;
   u64 offset = 0;
+  Traits traits = {};
 };
 
 // The named handles and address ranges. Few are alive at a time, and the newest are looked up most often, so
@@ -21,9 +22,9 @@ class NameTable {
     return ++last_lasting_number_;
   }
 
-  void add(const void* start, u64 size, const Name& name) {
+  void add(const void* start, u64 size, const Name& name, const Traits& traits) {
     const Lock lock(mutex_);
-    entries_.add({reinterpret_cast<uintptr_t>(start), size, name, 1});
+    entries_.add({reinterpret_cast<uintptr_t>(start), size, name, 1, {ObjectState::other, traits}});
   }
 
   void count_reference(const void* handle, int change) {
@@ -47,18 +48,21 @@ class NameTable {
     return entry != nullptr ? entry->name : Name{};
   }
 
-  // Ranges can overlap, since a mapping may lie within another one or within a host block. A range that
-  // starts exactly at the pointer is preferred; otherwise the newest range that contains it is taken.
+  void visit_state(const void* handle, Callback<void(ObjectState&)> visit) {
+    const Lock lock(mutex_);
+    if (Entry* entry = find_handle(handle)) visit(entry->state);
+  }
+
   Place place_of(const void* pointer) {
     const Lock lock(mutex_);
-    Place newest;
-    for (size_t i = entries_.size(); i-- > 0;) {
-      const u64 offset = reinterpret_cast<uintptr_t>(pointer) - entries_[i].start;
-      if (offset >= entries_[i].size) continue;
-      if (offset == 0) return {entries_[i].name, 0};
-      if (!newest.name.known()) newest = {entries_[i].name, offset};
-    }
-    return newest;
+    const Entry* entry = find_range(pointer);
+    if (entry == nullptr) return {};
+    return {entry->name, reinterpret_cast<uintptr_t>(pointer) - entry->start, entry->state.traits};
+  }
+
+  void set_traits_of_range(const void* pointer, const Traits& traits) {
+    const Lock lock(mutex_);
+    if (Entry* entry = find_range(pointer)) entry->state.traits = traits;
   }
 
  private:
@@ -67,6 +71,7 @@ class NameTable {
     u64 size;  // 0 for a handle
     Name name;
     int references;
+    ObjectState state;
   };
 
   struct Lock : NonCopyable {
@@ -81,6 +86,19 @@ class NameTable {
         return &entries_[i];
     }
     return nullptr;
+  }
+
+  // Ranges can overlap, since a mapping may lie within another one or within a host block. A range that
+  // starts exactly at the pointer is preferred; otherwise the newest range that contains it is taken.
+  Entry* find_range(const void* pointer) {
+    Entry* newest = nullptr;
+    for (size_t i = entries_.size(); i-- > 0;) {
+      const u64 offset = reinterpret_cast<uintptr_t>(pointer) - entries_[i].start;
+      if (offset >= entries_[i].size) continue;
+      if (offset == 0) return &entries_[i];
+      if (newest == nullptr) newest = &entries_[i];
+    }
+    return newest;
   }
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
@@ -107,11 +125,13 @@ void restart_numbers(u32 first) { last_number_of_thread = first; }
 
 Name lasting_name(const char* kind) { return {kind, table.next_lasting_number()}; }
 
-void name_handle(const void* handle, const Name& name) { table.add(handle, 0, name); }
+void name_handle(const void* handle, const Name& name) { table.add(handle, 0, name, {}); }
 
 void count_reference(const void* handle, int change) { table.count_reference(handle, change); }
 
-void name_memory(const void* start, u64 size, const Name& name) { table.add(start, size, name); }
+void name_memory(const void* start, u64 size, const Name& name, const Traits& traits) {
+  table.add(start, size, name, traits);
+}
 
 void forget_memory(const Name& name) { table.remove_range(name); }
 
@@ -124,6 +144,26 @@ Word place_of(const void* pointer) {
   Word text = place.name.text();
   if (place.offset != 0) text.add("+%llu", place.offset);
   return text;
+}
+
+ObjectState state_of_handle(const void* handle) {
+  ObjectState copy;
+  table.visit_state(handle, [&](const ObjectState& state) { copy = state; });
+  return copy;
+}
+
+void change_state(const void* handle, Callback<void(ObjectState&)> change) {
+  table.visit_state(handle, change);
+}
+
+Traits traits_of_memory(const void* pointer, u64& offset) {
+  const Place place = table.place_of(pointer);
+  offset = place.offset;
+  return place.traits;
+}
+
+void set_traits_of_memory(const void* pointer, const Traits& traits) {
+  table.set_traits_of_range(pointer, traits);
 }
 
 }  // namespace clmemtest

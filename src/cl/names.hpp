@@ -1,8 +1,10 @@
 // Names for handles and pointers, such as buffer3 and host2+16, for messages and the trace. Unlike addresses,
-// they are the same in every run. Any thread may call the functions here.
+// they are the same in every run. Each name comes with the state from which later calls get their traits. Any
+// thread may call the functions here.
 #pragma once
 
 #include "base/text.hpp"
+#include "cl/traits/object_state.hpp"
 
 namespace clmemtest {
 
@@ -26,8 +28,9 @@ Name lasting_name(const char* kind);
 // count to zero, since the driver may then reuse the address.
 void name_handle(const void* handle, const Name& name);
 void count_reference(const void* handle, int change);
-// Names a range of addresses, until forget_memory() is called. `size` must not be 0.
-void name_memory(const void* start, u64 size, const Name& name);
+// Names a range of addresses, until forget_memory() is called. `size` must not be 0. Calls that get a pointer
+// into it have `traits`.
+void name_memory(const void* start, u64 size, const Name& name, const Traits& traits = {});
 void forget_memory(const Name& name);
 
 // The result is not known() if the handle has no name.
@@ -35,5 +38,13 @@ Name name_of_handle(const void* handle);
 bool is_named_memory(const void* pointer);
 // The named range that the pointer lies in, and the offset into it: "host2+16", or "unknown".
 Word place_of(const void* pointer);
+
+// The state is empty if the handle has no name.
+ObjectState state_of_handle(const void* handle);
+// Does nothing if the handle has no name. `change` must not call the functions here.
+void change_state(const void* handle, Callback<void(ObjectState&)> change);
+// The traits of the named range that the pointer lies in, and the offset into it.
+Traits traits_of_memory(const void* pointer, u64& offset);
+void set_traits_of_memory(const void* pointer, const Traits& traits);
 
 }  // namespace clmemtest

@@ -13,6 +13,8 @@ namespace clmemtest {
 
 // The error code that a call through `api` gives if the driver lacks the function. No driver uses this value.
 constexpr cl_int missing_call_error = -0x7fffffff;
+// What a call returns that was not made because it is excluded; see exclude_calls().
+constexpr cl_int excluded_call_error = missing_call_error + 1;
 
 // An error code as text, such as "CL_INVALID_VALUE (-30)".
 Text<64> error_text(cl_int error);

@@ -1,7 +1,10 @@
 #include "cl/record.hpp"
 
+#include <pthread.h>
+
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "base/system.hpp"
 #include "cl/call_text.hpp"
@@ -25,8 +28,13 @@ class Recorder {
   const CallLog::Entry& first_own_entry() const { return own_log_.entries[0]; }
   bool tracing() const { return tracing_; }
   void write_trace_line(const char* text);
+  void add_to_case(const Traits& call);
+
+  Exclusions exclusions;
+  std::atomic<const Traits*> latest_exclusion{nullptr};
 
  private:
+  pthread_mutex_t traits_mutex_ = PTHREAD_MUTEX_INITIALIZER;
   CallLog own_log_ = {};  // used until record_calls_in() is called
   CallLog* shared_log_ = nullptr;
   bool tracing_ = false;
@@ -36,6 +44,7 @@ class Recorder {
 struct ThreadState {
   const CallLog::Entry* last_call = nullptr;
   Name next_result;          // from name_next_result()
+  Traits next_traits;        // from describe_next_call()
   u32 number = 0;            // from enter_thread()
   u32 timing_dependent = 0;  // how many TimingDependent objects exist
 };
@@ -50,6 +59,12 @@ void Recorder::write_trace_line(const char* text) {
   if (this_thread.number != 0) line.add("@%u ", this_thread.number);
   line.append(text).append("\n");
   if (!write_all(trace_fd_, line.c_str(), line.size())) log().trace_error = errno;
+}
+
+void Recorder::add_to_case(const Traits& call) {
+  pthread_mutex_lock(&traits_mutex_);
+  log().traits.add(call);
+  pthread_mutex_unlock(&traits_mutex_);
 }
 
 Name name_within_case(const char* kind) {
@@ -110,6 +125,14 @@ const CallLog::Entry& last_call() {
 
 void name_next_result(const Name& name) { this_thread.next_result = name; }
 
+void describe_next_call(const Traits& traits) { this_thread.next_traits |= traits; }
+
+void exclude_calls(const Exclusions& exclusions) { recorder.exclusions = exclusions; }
+
+bool is_excluded(const Traits& call) { return find_exclusion(recorder.exclusions, call) != nullptr; }
+
+const Traits* take_exclusion() { return recorder.latest_exclusion.exchange(nullptr); }
+
 void enter_thread(u32 number) {
   this_thread.number = number;
   restart_numbers(number * names_per_thread);
@@ -140,7 +163,19 @@ T* CallRecord::argument(char letter) const {
 }
 
 CallRecord::CallRecord(CallId id, const u64* arguments)
-    : signature_(signature_of(id)), arguments_(arguments), result_(name_for_result(id, arguments)) {
+    : signature_(signature_of(id)),
+      arguments_(arguments),
+      traits_(id, arguments),
+      result_(name_for_result(id, arguments)) {
+  Traits traits = traits_.traits() | std::exchange(this_thread.next_traits, {});
+  traits.add_if(this_thread.number != 0, Trait::thread);
+  if (can_be_left_out(id)) exclusion_ = find_exclusion(recorder.exclusions, traits);
+  if (excluded()) {
+    recorder.latest_exclusion = exclusion_;
+    return;
+  }
+  recorder.add_to_case(traits);
+
   if (argument<cl_event>('e') != nullptr) output_ = name_within_case("event");
   if (argument<cl_device_id>('d') != nullptr) output_ = lasting_name("subdevice");
   CallText text;
@@ -171,9 +206,12 @@ void CallRecord::end(u64 result) {
   conclude(error, result);
 }
 
-void CallRecord::end_as_missing() {
-  if (auto* errcode_ret = argument<cl_int>('!')) *errcode_ret = missing_call_error;
-  conclude(missing_call_error, 0);
+cl_int CallRecord::end_as_not_made() {
+  const cl_int error = excluded() ? excluded_call_error : missing_call_error;
+  if (auto* errcode_ret = argument<cl_int>('!')) *errcode_ret = error;
+  // An excluded call is neither in the log nor in the trace.
+  if (!excluded()) conclude(error, 0);
+  return error;
 }
 
 void CallRecord::conclude(cl_int error, u64 result) {
@@ -181,6 +219,7 @@ void CallRecord::conclude(cl_int error, u64 result) {
   entry_->returned.store(true, std::memory_order_release);
   if (error != CL_SUCCESS) return trace("returned %s", error_text(error).c_str());
   name_created_objects(result);
+  traits_.succeeded(result);
   if (const void* retained = argument<void>('+')) count_reference(retained, 1);
   if (const cl_uint* point = argument<cl_uint>('y')) trace("made point%u", *point);
 }

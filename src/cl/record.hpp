@@ -6,6 +6,8 @@
 #include "cl/calls.hpp"
 #include "cl/names.hpp"
 #include "cl/opencl.hpp"
+#include "cl/traits/call_traits.hpp"
+#include "cl/traits/case_traits.hpp"
 
 namespace clmemtest {
 
@@ -24,6 +26,7 @@ struct CallLog {
   u32 case_start;          // what `count` was when the current case began
   int trace_error;         // the errno of a failed write to the trace, or 0
   Entry entries[64];
+  CaseTraits traits;
 
   const Entry& newest() const { return entries[(count - 1) % count_of(entries)]; }
   // Passes the last `most` calls of the current case to `visit`, oldest first, each as a line that also says
@@ -37,8 +40,18 @@ void record_calls_in(CallLog& log);
 const CallLog::Entry& last_call();
 // Chooses the name of the object that this thread's next call creates.
 void name_next_result(const Name& name);
+// Adds traits that the arguments cannot show to this thread's next call.
+void describe_next_call(const Traits& traits);
 // A thread other than the test's own calls this before its first driver call. `number` is 1 or more.
 void enter_thread(u32 number);
+
+// From now on a call that has one of these combinations of traits is not made, if can_be_left_out() allows
+// that. It returns excluded_call_error.
+void exclude_calls(const Exclusions& exclusions);
+bool is_excluded(const Traits& call);
+// The combination that last kept a call from being made, or null if none has since the previous time that
+// this was asked.
+const Traits* take_exclusion();
 
 // From now on each call is also written to this file, before it is made; -1 turns that off. The manual
 // describes the format.
@@ -61,9 +74,12 @@ struct TimingDependent : NonCopyable {
 class CallRecord {
  public:
   CallRecord(CallId id, const u64* arguments);
+  // Whether the call must not be made; see exclude_calls().
+  bool excluded() const { return exclusion_ != nullptr; }
   void end(u64 result);
-  // Ends the record of a call that was not made because the driver lacks the function.
-  void end_as_missing();
+  // Ends the record of a call that was not made, because it is excluded or the driver lacks the function.
+  // Returns the error that stands for that.
+  cl_int end_as_not_made();
 
  private:
   void conclude(cl_int error, u64 result);
@@ -74,7 +90,9 @@ class CallRecord {
 
   const Signature& signature_;
   const u64* arguments_;
-  CallLog::Entry* entry_;
+  const CallTraits traits_;
+  const Traits* exclusion_ = nullptr;
+  CallLog::Entry* entry_ = nullptr;
   Name result_;  // of the object that the call returns
   Name output_;  // of the event, or the first sub-device, that the call returns through a parameter
 };
