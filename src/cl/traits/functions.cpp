@@ -83,7 +83,7 @@ constexpr FunctionTraits functions[] = {
 constexpr struct {
   const char* names;
   Trait trait;
-} kernels[] = {
+} kernel_traits[] = {
     {"through_local*", T::local_memory},
     {"through_private*", T::private_memory},
     {"*_constant*", T::constant_memory},
@@ -118,7 +118,7 @@ FunctionTraits traits_of_function(CallId id) {
 }
 
 Traits traits_of_kernel(const char* name) {
-  for (const auto& kernel : kernels) {
+  for (const auto& kernel : kernel_traits) {
     if (fnmatch(kernel.names, name, 0) == 0) return kernel.trait;
   }
   return {};
