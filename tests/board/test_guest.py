@@ -20,6 +20,7 @@ from support.boards import (
 )
 from support.program import wait_until
 
+pytestmark = pytest.mark.exhaustive
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
 mount -t devtmpfs dev /dev

@@ -9,8 +9,8 @@ from support.boards import ON_HOST_DRIVER, QUICK, board, failed, passes, prove, 
 from support.program import ROOT, parse, run
 
 sys.path.append(str(ROOT / "tools"))
-from board_tool.results.capture import runs_in  # noqa: E402
 from board_tool.console import LONGEST_LINE, Untangler  # noqa: E402
+from board_tool.results.capture import runs_in  # noqa: E402
 
 GOOD = stream(("map_read", "pass"), ("image_copy", "skip"), ("map_write", "pass", "note: limited to 8 MiB"))
 BAD = stream(

@@ -2,12 +2,9 @@
 
 import os
 import random
-import select
 import subprocess
 import sys
 import threading
-import tty
-from contextlib import contextmanager
 
 import pytest
 from support.boards import (
@@ -19,16 +16,15 @@ from support.boards import (
     SHOW_ARGUMENTS,
     board,
     board_in_background,
-    busybox_only,
     finished,
     read_until,
     shown_arguments,
-    started,
     stream,
     stripped_program,
     untimed,
 )
 from support.program import run, script, wait_until
+from support.serial_line import console
 
 BOOT_LOADER = 'for i in 4 3 2 1; do printf "Hit any key to stop autoboot: $i"; read -t 0.5 -n 1 && exec sleep 600; done'
 LOGIN = """
@@ -36,40 +32,6 @@ while printf 'board login: ' && read -r user && printf 'Password: ' && read -r p
   [ "$user:$password" = root:secret ] && exec sh -i
   echo Login incorrect
 done"""
-
-
-def unchanged(data):
-    return data
-
-
-@contextmanager
-def console(folder, command="exec sh -i", to_board=unchanged, from_board=unchanged):
-    """Yields the name of a port, with `command` running on its far end."""
-    (folder / "tmp").mkdir()
-    environment = {"PATH": str(busybox_only(folder / "bin")), "HOME": folder, "TMPDIR": folder / "tmp", "PS1": "~ # "}
-    (near, port), (far, terminal) = os.openpty(), os.openpty()
-    tty.setraw(port)
-    stop = threading.Event()
-
-    def carry(source, target, change):
-        while not stop.is_set():
-            if select.select([source], [], [], 0.05)[0]:
-                os.write(target, change(os.read(source, 4096)))
-
-    ways = [(near, far, to_board), (far, near, from_board)]
-    wires = [threading.Thread(target=carry, args=way, daemon=True) for way in ways]
-    streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
-    with started(BUSYBOX, "setsid", "-c", "sh", "-c", command, env=environment, cwd=folder, **streams):
-        for wire in wires:
-            wire.start()
-        try:
-            yield os.ttyname(port)
-        finally:
-            stop.set()
-            for wire in wires:
-                wire.join(1)
-            for descriptor in (near, port, far, terminal):
-                os.close(descriptor)
 
 
 def test_a_run_through_a_boot_loader_and_a_login_prompt(tmp_path):
@@ -118,6 +80,7 @@ def test_a_damaged_upload_is_sent_again(tmp_path):
     assert (b"/.run ", b"/.ran ") not in faults
 
 
+@pytest.mark.exhaustive
 def test_a_slow_board_gets_all_of_the_silence_to_answer(tmp_path):
     # More than the first patience, in a command that is killed and run again each time that it is too late.
     slow = f'#!/bin/sh\nsleep 6; exec {BUSYBOX} mkdir "$@"\n'
@@ -161,6 +124,7 @@ def test_a_failure_that_the_line_makes_a_pass_of_is_caught(tmp_path):
     assert done.code == 3 and "Bail out! the results do not match" in done.out
 
 
+@pytest.mark.exhaustive
 def test_a_quiet_test_is_not_a_dead_board_but_endless_noise_is(tmp_path):
     dead = threading.Event()
     start = stream(("map_read", "pass"), ("map_write", "pass")).partition("ok 2")[0].partition("ok 1")

@@ -40,8 +40,8 @@ def started(*command, **options):
             process.kill()
 
 
-def board_in_background(*arguments):
-    return started(*BOARD, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+def board_in_background(*arguments, **options):
+    return started(*BOARD, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 
 def read_until(stream, text):

@@ -10,9 +10,9 @@ import sys
 from typing import NoReturn
 
 from .baseline.command import BASELINE
-from .board_commands import BOARD_COMMANDS
 from .compare import COMPARE
 from .log import LOG
+from .remote.commands import BOARD_COMMANDS
 from .report.command import REPORT
 from .repro.command import REPRO
 from .status import BAD_USAGE, NOT_WHOLE, BadInput, CannotRun, say

@@ -7,8 +7,8 @@ import gzip
 import re
 import zlib
 
+from ..status import NoAnswer, say
 from .shell import Shell
-from .status import NoAnswer, say
 from .upload import MOST_FAILURES_IN_A_ROW, md5
 
 BLOCK = 512
@@ -16,7 +16,7 @@ MOST_BLOCKS = 32
 
 
 def unpacked(text: str) -> bytes | str:
-    """From `gzip | base64`, whose CRC and length vouch for the content."""
+    """Decodes the output of `gzip | base64`. The CRC and the length in it show any damage."""
     try:
         if packed := base64.b64decode(text.replace(" ", ""), validate=True):
             return gzip.decompress(packed)
@@ -25,7 +25,7 @@ def unpacked(text: str) -> bytes | str:
     return text[:200] or "nothing came"
 
 
-def pieces(shell: Shell, path: str, size: int) -> bytes | str:
+def download_pieces(shell: Shell, path: str, size: int) -> bytes | str:
     data, blocks, failures = bytearray(), MOST_BLOCKS, 0
     while len(data) < size:
         # The number comes back too, in case the command was garbled.
@@ -49,7 +49,7 @@ def download(shell: Shell, path: str) -> bytes | str:
             trouble = shell.ask(f"wc -c <{path} && md5sum <{path}")
             if facts := re.fullmatch(r"(\d+) ([0-9a-f]{32}) -", trouble):
                 say(f"fetching {path} ({int(facts[1]) // 1024} KiB)")
-                if isinstance(data := pieces(shell, path, int(facts[1])), str) or md5(data) == facts[2]:
+                if isinstance(data := download_pieces(shell, path, int(facts[1])), str) or md5(data) == facts[2]:
                     return data
                 trouble = "it fails its MD5 sum"
     except NoAnswer as error:

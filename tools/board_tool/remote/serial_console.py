@@ -8,20 +8,20 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from ..results.reader import COMMENT, RESULT
+from ..results.run import VERSION_LINE
+from ..status import NoAnswer
 from .download import download
-from .job import SCRIPT, Job
+from .job import SCRIPT, Job, heartbeat_period
 from .port import Port
-from .results.reader import COMMENT, RESULT
-from .results.run import VERSION_LINE
 from .shell import INTERRUPT, Shell
-from .status import NoAnswer
 from .upload import upload
 
-ATTEMPTS = 4
+START_ATTEMPTS = 4
 
 
 def is_sign_of_life(line: str, job: Job) -> bool:
-    """Not just any line: a dead board may print without end."""
+    """Only the script's and the program's lines count, since the kernel of a dead board may print without end."""
     return job.mark in line or line == VERSION_LINE or bool(COMMENT.fullmatch(line) or RESULT.fullmatch(line))
 
 
@@ -35,7 +35,7 @@ class SerialConsole:
 
     @property
     def heartbeat(self) -> int:
-        return max(1, int(self.silence / 4))
+        return heartbeat_period(self.silence)
 
     def lines(self, job: Job) -> Generator[str, None, None]:
         with closing(Port(self.name, self.baud, self.silence, self.capture)) as port:
@@ -46,9 +46,9 @@ class SerialConsole:
                 self.start(shell, job)
                 yield from self.listen(port, job)
                 for name in job.wanted:
-                    job.fetched[name] = download(shell, job.place_of(name))
+                    job.fetched[name] = download(shell, job.path_of(name))
             except NoAnswer:
-                yield from port.leftovers()
+                yield from port.take_unread()
                 raise
             except (KeyboardInterrupt, GeneratorExit):
                 # Leave the console to its next user.
@@ -57,7 +57,7 @@ class SerialConsole:
                 raise
 
     def start(self, shell: Shell, job: Job) -> None:
-        for _ in range(ATTEMPTS):
+        for _ in range(START_ATTEMPTS):
             shell.type(f"sh {job.stage}/{SCRIPT} || reply failed")
             deadline = time.monotonic() + self.silence / 4 + self.heartbeat
             while (line := shell.port.read_line(deadline)) is not None and shell.answer_in(line) is None:
@@ -71,7 +71,8 @@ class SerialConsole:
         while (line := port.read_line(deadline)) is not None:
             if is_sign_of_life(line, job):
                 deadline = time.monotonic() + self.silence
+            job.take_report(line)
             yield line
-            if job.status_in(line) is not None:
+            if job.status is not None:
                 return
         raise NoAnswer(f"the board was silent for {self.silence:g} s")

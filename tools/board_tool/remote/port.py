@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from .console import Untangler, plain, split_lines
-from .status import BadInput, NoAnswer
+from ..console import Untangler, plain, split_lines
+from ..status import BadInput, NoAnswer
 
-PIECE = 256
+WRITE_SIZE = 256
 
 
 class Port:
-    def __init__(self, name: str, baud: int, patience: float, capture: BinaryIO | None) -> None:
+    def __init__(self, name: str, baud: int, write_timeout: float, capture: BinaryIO | None) -> None:
         try:
             pyserial = importlib.import_module("serial")
         except ImportError:
@@ -27,11 +27,11 @@ class Port:
             ) from None
         self.name, self.baud, self.capture = name, baud, capture
         self.unfinished = b""
-        self.last_heard = self.last_look = time.monotonic()
+        self.last_received = self.last_polled = time.monotonic()
         self.untangler = Untangler()
         self.lines: deque[str] = deque()
         try:
-            self.device = pyserial.serial_for_url(name, baud, timeout=0.05, write_timeout=patience, exclusive=True)
+            self.device = pyserial.serial_for_url(name, baud, timeout=0.05, write_timeout=write_timeout, exclusive=True)
         except ValueError as error:
             raise BadInput(f"cannot open {name}: {error}") from None
         except OSError as error:
@@ -39,19 +39,19 @@ class Port:
             raise NoAnswer(f"cannot open {name}: {cause or error}") from None
 
     @contextmanager
-    def may_vanish(self) -> Iterator[None]:
-        """An adapter that the board powers goes with it."""
+    def errors_as_no_answer(self) -> Iterator[None]:
+        """A USB adapter that the board powers disappears when the board dies."""
         try:
             yield
         except OSError as error:
             raise NoAnswer(f"{self.name} failed ({error})") from None
 
     def receive(self, wait: bool = True) -> bool:
-        """Whether anything came."""
-        with self.may_vanish():
+        """Reads what the port has into `lines`. Returns whether anything came."""
+        with self.errors_as_no_answer():
             data: bytes = self.device.read(self.device.in_waiting or int(wait))
         if data:
-            self.last_heard = time.monotonic()
+            self.last_received = time.monotonic()
         if self.capture:
             self.capture.write(data)
         finished, newline, self.unfinished = (self.unfinished + data).rpartition(b"\n")
@@ -61,15 +61,15 @@ class Port:
 
     def send(self, text: str) -> None:
         data = text.encode()
-        for start in range(0, len(data), PIECE):
-            with self.may_vanish():
-                self.device.write(data[start : start + PIECE])
-            self.receive(wait=False)  # the echo must not pile up
+        for start in range(0, len(data), WRITE_SIZE):
+            with self.errors_as_no_answer():
+                self.device.write(data[start : start + WRITE_SIZE])
+            self.receive(wait=False)  # or the board's echo would fill the port's buffer
 
     def read_line(self, deadline: float) -> str | None:
-        # It looks once more after the deadline: this host may have been the slow one.
-        while not self.lines and self.last_look < deadline:
-            self.last_look = time.monotonic()
+        # The port is polled once more after the deadline, in case this host was the slow one.
+        while not self.lines and self.last_polled < deadline:
+            self.last_polled = time.monotonic()
             self.receive()
         return self.lines.popleft() if self.lines else None
 
@@ -77,7 +77,8 @@ class Port:
         """The text that waits for the end of its line."""
         return (self.untangler.head + plain(self.unfinished)).strip()
 
-    def leftovers(self) -> list[str]:
+    def take_unread(self) -> list[str]:
+        """All that has come and was not read, an unfinished line included."""
         lines = [*self.lines, *self.untangler.feed(plain(self.unfinished).strip("\r")), *self.untangler.flush()]
         self.lines.clear()
         self.unfinished = b""

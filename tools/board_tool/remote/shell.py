@@ -8,13 +8,13 @@ import secrets
 import time
 from itertools import count
 
-from .console import KERNEL_STAMP
+from ..console import KERNEL_STAMP
+from ..status import CannotRun, NoAnswer
 from .port import Port
-from .status import CannotRun, NoAnswer
 
 INTERRUPT, ERASE_LINE = "\x03", "\x15"
-FIRST_PATIENCE = 4
-QUIET = 1.2  # longer than a step of a boot loader's countdown, which any key would stop
+FIRST_TIMEOUT = 4  # seconds
+QUIET = 1.2  # seconds: longer than a step of a boot loader's countdown, which any key would stop
 PROMPT = re.compile(r"([#$]|login:|assword:)$")
 
 
@@ -24,12 +24,15 @@ class Shell:
         self.silence = silence
         self.tag = ""
 
-    def patience(self, failures: int) -> float:
-        """Short at first, as the line may have lost the question. In the end a slow board gets the whole silence."""
-        return min(self.silence, min(self.silence / 4, FIRST_PATIENCE) * (1 << failures))
+    def timeout(self, failures: int) -> float:
+        """Short at first, since the line may have lost the command. It doubles with each failure, up to --silence."""
+        return min(self.silence, min(self.silence / 4, FIRST_TIMEOUT) * (1 << failures))
 
     def type(self, command: str) -> None:
-        """In the command, `reply TEXT` answers. Its echo cannot pass for that, nor can a boot loader do the sum."""
+        """Types a command, which answers by calling `reply TEXT`.
+
+        An answer holds the result of 6*7, so that neither the command's echo nor a boot loader's `echo` looks like one.
+        """
         name = secrets.token_hex(3)
         self.tag = name
         self.port.send(f'{ERASE_LINE}( reply() {{ echo {name}:$((6*7)) "$*" {name}; }}; {command} )\r')
@@ -42,29 +45,29 @@ class Shell:
         return None
 
     def answer_in(self, line: str) -> str | None:
-        """The tag ends it too: the line may be cut short, or run on into an echo."""
+        """An answer starts and ends with the tag, since its line may be truncated or run on into an echo."""
         match = re.search(rf"{self.tag}:42 (.*?) {self.tag}", line)
         return match[1] if match else None
 
     def interrupt(self) -> None:
         self.port.send(INTERRUPT)
-        self.answer(0.2)  # the terminal throws away what follows too closely
+        self.answer(0.2)  # the terminal discards input that comes right after Ctrl-C
 
     def ask(self, command: str, characters: int = 0) -> str:
         """What a command prints, on one line, of up to so many characters. It may be run more than once."""
         asked = time.monotonic()
         for failures in count():
             self.type(f"reply $({{ {command}; }} 2>&1 </dev/null)")
-            if (answer := self.answer(self.patience(failures) + 10 * characters / self.port.baud)) is not None:
+            if (answer := self.answer(self.timeout(failures) + 10 * characters / self.port.baud)) is not None:
                 return answer
             self.interrupt()
-            silent = time.monotonic() - max(asked, self.port.last_heard)
-            if self.silence <= max(silent, self.patience(failures)):
+            silent = time.monotonic() - max(asked, self.port.last_received)
+            if self.silence <= max(silent, self.timeout(failures)):
                 break
         raise NoAnswer(f"the shell on {self.port.name} stopped answering")
 
     def wait_for_quiet(self, deadline: float) -> None:
-        """The kernel's messages do not count: they may never stop, and the boot loader is done by then."""
+        """Waits for a pause in the output. Kernel messages are ignored: they may never stop, and no key stops them."""
         last = time.monotonic()
         while (now := time.monotonic()) < min(deadline, last + (0.2 if PROMPT.search(self.port.prompt()) else QUIET)):
             came = self.port.receive()
@@ -74,13 +77,14 @@ class Shell:
             self.port.lines.clear()
 
     def find(self, user: str | None, seconds: float) -> None:
+        """Waits until a shell answers, and logs in on the way if asked to."""
         deadline = time.monotonic() + seconds
-        nudged = False
+        pressed_enter = False
         logins = failures = 0
         while time.monotonic() < deadline:
             self.wait_for_quiet(deadline)
             prompt = self.port.prompt()
-            self.port.leftovers()
+            self.port.take_unread()
             if prompt.endswith("login:"):
                 if user is None:
                     raise CannotRun(f"{self.port.name} asks for a login: give --login USER")
@@ -89,12 +93,12 @@ class Shell:
                 self.port.send(f"{user}\r")
             elif prompt.endswith("assword:"):
                 self.port.send((os.environ.get("BOARD_PASSWORD", "") if logins else "") + "\r")
-            elif nudged or PROMPT.search(prompt):
+            elif pressed_enter or PROMPT.search(prompt):
                 self.type("reply here")
-                if self.answer(min(2 + failures, self.patience(failures))) is not None:
+                if self.answer(min(2 + failures, self.timeout(failures))) is not None:
                     return
-                nudged, failures = False, failures + 1
+                pressed_enter, failures = False, failures + 1
             else:
                 self.port.send(f"{ERASE_LINE}\r")
-                nudged = True
+                pressed_enter = True
         raise NoAnswer(f"no shell answers on {self.port.name} at {self.port.baud} baud")

@@ -5,61 +5,54 @@ from __future__ import annotations
 import subprocess
 import sys
 import time
-from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Callable
 
-from .job import Job
-from .results.capture import settled
-from .results.reader import Reader
-from .status import NOT_WHOLE, CannotRun, NoAnswer, say
-
-# Yields the board's lines. It ends by itself after the job's status, or else raises.
-Link = Callable[[Job], Generator[str, None, None]]
+from ..results.capture import settled
+from ..results.reader import Reader
+from ..status import NOT_WHOLE, CannotRun, NoAnswer, say
+from .job import Job, Transport
 
 
 @dataclass
 class Reboots:
-    count: int
-    reset: str | None
-    wait: float
+    count: int  # how often the board may die
+    reset: str | None  # a shell command that restarts it
+    wait: float  # seconds that a boot may take
 
 
 @dataclass
 class Watcher:
-    link: Link
+    transport: Transport
     job: Job
     reader: Reader
-    began: bool = False
-    status: int | None = None
-    other_output: list[str] = field(default_factory=list)
+    began: bool = False  # the current attempt has started the script on the board
+    other_output: list[str] = field(default_factory=list)  # of a program that prints no TAP
 
     def attempt(self) -> None:
         self.began = False
         try:
-            with closing(self.link(self.job)) as lines:
+            with closing(self.transport(self.job)) as lines:
                 for line in lines:
-                    self.hear(line)
+                    self.take_line(line)
         except (NoAnswer, CannotRun) as error:
             self.reader.finish(str(error))
             raise
-        self.reader.finish(f"the program ended with status {self.status}")
+        self.reader.finish(f"the program ended with status {self.job.status}")
 
-    def hear(self, line: str) -> None:
-        text, marked, event = line.partition(self.job.mark)
+    def take_line(self, line: str) -> None:
+        text, marked, report = line.partition(self.job.mark)
         if text or not marked:
             # The mark that begins a job may have been garbled.
             self.reader.feed(text)
             if self.began and not self.reader.runs:
                 self.other_output.append(text)
         self.began = self.began or bool(marked) or self.reader.open
-        if event.startswith("stderr "):
-            print(event.removeprefix("stderr "), file=sys.stderr)
-        if (status := self.job.status_in(line)) is not None:
-            self.status = status
+        if report.startswith("stderr "):
+            print(report.removeprefix("stderr "), file=sys.stderr)
 
-    def attempt_once_back(self, seconds: float) -> None:
+    def attempt_after_boot(self, seconds: float) -> None:
+        """Keeps trying to reach the board, for up to so many seconds."""
         deadline = time.monotonic() + seconds
         while True:
             try:
@@ -72,7 +65,7 @@ class Watcher:
     def follow(self, reboots: Reboots) -> None:
         for left in range(reboots.count, -1, -1):
             try:
-                return self.attempt_once_back(0 if left == reboots.count else reboots.wait)
+                return self.attempt_after_boot(0 if left == reboots.count else reboots.wait)
             except NoAnswer as error:
                 if left == 0 or not self.began or self.reader.run.end:
                     raise
@@ -81,10 +74,11 @@ class Watcher:
                 raise CannotRun(f"the --reset command ended with status {status}")
 
 
-def watch(link: Link, job: Job, reboots: Reboots) -> int:
+def watch(transport: Transport, job: Job, reboots: Reboots) -> int:
+    """Prints the run's TAP, and returns the exit status."""
     # A resumed run starts its stream again, so then stdout has to wait for the last one.
     live = sys.stderr if reboots.count else sys.stdout
-    watcher = Watcher(link, job, Reader(lambda line: print(line, file=live, flush=True)))
+    watcher = Watcher(transport, job, Reader(lambda line: print(line, file=live, flush=True)))
     trouble = ""
     try:
         watcher.follow(reboots)
@@ -103,19 +97,20 @@ def watch(link: Link, job: Job, reboots: Reboots) -> int:
     print(*run.tap() if reboots.count else [run.last_line()], sep="\n")
     if run.problem:
         say(run.problem)
-    return run.exit_status() if watcher.status in (None, 0, 1) and run.exit_status() else watcher.status or 0
+    # A damaged or failed run outweighs the program's status 0 or 1.
+    return run.exit_status() if job.status in (None, 0, 1) and run.exit_status() else job.status or 0
 
 
 def end_without_tap(watcher: Watcher, trouble: str) -> int:
-    """As after --list or bad usage, or when Meson tries out its wrapper with a program of its own."""
+    """The exit status when no TAP came, as after --list, bad usage, or Meson's trial of its exe_wrapper."""
     for line in watcher.other_output:
         print(line, file=sys.stderr if trouble else sys.stdout)
     program = watcher.job.program
-    if watcher.status == 0 and not watcher.other_output and program.startswith("clmemtest"):
+    if watcher.job.status == 0 and not watcher.other_output and program.startswith("clmemtest"):
         trouble = f"{program} printed nothing"
     if trouble:
         print(f"Bail out! {trouble}")
         raise CannotRun(trouble)
-    if watcher.status in (126, 127):
+    if watcher.job.status in (126, 127):
         say(f"{program} did not start: is it built for this board, and may programs run from its folder (--dir)?")
-    return NOT_WHOLE if watcher.status is None else watcher.status
+    return NOT_WHOLE if watcher.job.status is None else watcher.job.status

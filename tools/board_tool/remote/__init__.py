@@ -1,0 +1,1 @@
+"""Running programs on a board, over SSH, adb or a serial console."""
