@@ -28,9 +28,9 @@ REPETITIVE = {
     "intel-fpga": ["transfer_model", "model_devices_*/serial_*"],
 }
 # Listed as Flake, so they can show nothing here, and each failure costs a new build of the kernels.
-SPOILED = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for driver in ("intel", "intel-fpga")}
+RACING = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for driver in ("intel", "intel-fpga")}
 # Likewise, and a race that goes unseen may leave the heap damaged for a later test.
-SPOILED["oclgrind"] = ["*_threads*"]
+RACING["oclgrind"] = ["*_threads*"]
 
 
 def run_on(driver, *arguments, **more):
@@ -42,7 +42,7 @@ def run_on(driver, *arguments, **more):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_driver_fails_only_as_expected(driver):
-    left_out = [f"--exclude={cases}" for cases in REPETITIVE.get(driver, []) + SPOILED.get(driver, [])]
+    left_out = [f"--exclude={cases}" for cases in REPETITIVE.get(driver, []) + RACING.get(driver, [])]
     done = run_on(driver, *left_out, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
     families = {name.split("_")[0] for name in done.named("pass")}
     assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}

@@ -10,7 +10,7 @@ from support.program import ROOT, listed_tests
 from support.repro import reproduce
 
 FILLING = ["ram_*", "alloc_*_buffer_*"]
-# XRT uses freed objects there, which may spoil the heap and yet fail nothing until a later test.
+# XRT uses freed objects there, which may corrupt the heap and yet fail nothing until a later test.
 RACING = ["life_release_in_use_*", "flight_reuse_*", "model_releases", "model_everything"]
 
 
@@ -28,7 +28,7 @@ def test_whole_run_fails_only_as_expected(tmp_path, image, memory):
     passed = set(done.named("pass"))
     assert set(listed_tests(*FILLING)) <= passed
     assert {name.split("_")[0] for name in passed} >= {"flags", "transfer", "fill", "rect", "map", "sub", "order"}
-    # XRT's clFlush would wait behind the gate, and these would skip.
+    # XRT's clFlush would wait for the user event, and these would skip.
     assert "order_one_queue_buffers/copy_rect" in failed_cases(done) and "order_blocking_buffers" in passed
     if image == ONE_BANK:
         assert done.results["image_2d_copy"].reason == "the driver does not implement clEnqueueCopyImage"
@@ -48,7 +48,7 @@ def run_logged(folder, *arguments):
 def test_each_byte_that_the_memory_tests_check_went_to_the_device_and_came_back(tmp_path):
     done, trace, dma = run_logged(tmp_path, "--max-memory", "3M", *FILLING)
     assert set(done.statuses) == {"pass"}, done.failures()
-    # XRT's own log names no direction and no size, but it has as many as the played memory.
+    # XRT's own log names no direction and no size, but it has as many as the simulated memory.
     assert (tmp_path / "xrt.log").read_text().count("xclSyncBO()") == dma.total()
 
     bank_of, asked, fresh, compared = {}, Counter(), {}, Counter()

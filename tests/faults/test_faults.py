@@ -9,15 +9,24 @@ from support.program import listed_tests, run_faulty
 from faults.planted import FAULTS
 
 
+def family(test):
+    return test.split("_")[0]
+
+
+# The first fault of each family is in the basic tier.
+BASIC = list({family(fault.tests): fault for fault in reversed(FAULTS)}.values())
+
+
 def as_parameter(fault):
-    # These hold up to 9 GiB each, so one process runs them all.
-    marks = [pytest.mark.xdist_group("full")] if "--full" in fault.options else []
-    return pytest.param(fault, marks=marks, id=f"{fault.switches}-{fault.tests.split()[0]}")
+    marks = [] if fault in BASIC else [pytest.mark.exhaustive]
+    if "--full" in fault.options:
+        marks.append(pytest.mark.xdist_group("full"))  # these hold up to 9 GiB each, so one process runs them all
+    return pytest.param(fault, marks=marks, id=fault.name)
 
 
 @pytest.mark.parametrize("fault", list(map(as_parameter, FAULTS)))
 def test_fault_fails_its_tests(fault):
-    done = run_faulty(fault.switches, *fault.options.split(), *fault.tests.split())
+    done = fault.run(*fault.options.split(), *fault.tests.split())
     assert done.code == 1
     for name, result in done.results.items():
         assert result.status == "fail", f"{name} missed the fault: {result.status} {result.reason}"
@@ -30,6 +39,7 @@ def test_every_test_has_a_fault():
     patterns = [pattern.split("/")[0] for fault in FAULTS for pattern in fault.tests.split()]
     caught = {name for pattern in patterns for name in fnmatch.filter(names, pattern)}
     assert [name for name in names if name not in caught] == []
+    assert {family(fault.tests) for fault in BASIC} == set(map(family, names))
 
 
 def test_mismatch_says_where_the_bytes_belong():
@@ -47,9 +57,7 @@ def test_second_read_tells_a_bad_route_from_bad_contents():
 
 def test_rerun_command_repeats_the_failure():
     first = run_faulty("copy:lost_rarely", "--seed", "random", "--max-memory", "8M", "transfer_burst")
-    comments = first.results["transfer_burst"].comments
-    command = next(line for line in comments if line.startswith("rerun: ")).split()[2:]
-    again = run_faulty("copy:lost_rarely", *command).results["transfer_burst"].comments
-    assert [line for line in again if line.startswith("fail: ")] == [
-        line for line in comments if line.startswith("fail: ")
-    ]
+    result = first.results["transfer_burst"]
+    command = result.lines("rerun")[0].split()[1:]
+    again = run_faulty("copy:lost_rarely", *command).results["transfer_burst"]
+    assert again.lines("fail") == result.lines("fail") != []

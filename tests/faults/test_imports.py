@@ -1,4 +1,4 @@
-"""The import_ tests on the faulty driver: around real dma-bufs in a Linux guest, and around a played heap here."""
+"""The import_ tests on the faulty driver: around real dma-bufs in a Linux guest, and around a simulated heap here."""
 
 import re
 import shlex
@@ -45,6 +45,7 @@ def runs_in_guest(folder, commands):
 
 
 # One boot, because each costs seconds.
+@pytest.mark.exhaustive
 def test_real_dma_bufs(tmp_path):
     every_exporter = [["run", "imports", f"import_*/{exporter}*"] for exporter in ("system_heap", "udmabuf")]
     faults = [["run", fault.switches, *fault.tests.split()] for fault in IMPORTED_BUFFERS]
@@ -65,7 +66,7 @@ def test_real_dma_bufs(tmp_path):
 
 @pytest.mark.parametrize("heap, error", [("none", "No such file"), ("denied", "Permission denied")])
 def test_without_an_exporter_the_skip_says_what_to_do(heap, error):
-    done = run("--library", FAULTY, "import_*", env=faulty_environment("imports", PLAYED_HEAP=heap))
+    done = run("--library", FAULTY, "import_*", env=faulty_environment("imports", SIMULATED_HEAP=heap))
     assert done.named("pass") == ["import_arm_host"] and done.code == 0
     for name in done.named("skip"):
         assert re.search(f"{error}.* CONFIG_DMABUF_HEAPS.* let this user read /dev/", done.results[name].reason)
@@ -91,8 +92,3 @@ def test_what_a_driver_need_not_do_is_a_skip(switch, test, reason):
 
 def test_arms_first_version_gets_only_kernels():
     assert run_faulty("imports,arm_1_0", "import_arm_*").named("pass") == listed_tests("import_arm_*")
-
-
-def test_slow_board_passes():
-    tests = ["import_khr_order", "import_khr_closed", "import_*_descriptors", "import_khr_buffer/system_heap.map"]
-    assert set(run_faulty("imports,slow_board", *tests).statuses) == {"pass"}

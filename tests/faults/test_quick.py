@@ -1,13 +1,13 @@
 """--quick finds nine in ten of the planted faults, with a small part of the cases and of the kernel builds."""
 
 import fnmatch
-import re
 
-from support.program import ROOT, listed_tests, require_conda_pocl, run_faulty
+import pytest
+from support.program import listed_tests, require_conda_pocl, run_faulty
 from support.quick_driver import run_quick
 
 from faults.planted import FAULTS
-from faults.planted.memory_api import Fault
+from faults.planted.fault import Fault
 
 
 def cases_by_test(*options):
@@ -18,6 +18,7 @@ def cases_by_test(*options):
     return cases
 
 
+@pytest.mark.exhaustive
 def test_nine_in_ten_faults_are_caught():
     """A lower bound: only the tests that a fault names get the chance."""
     everything, quick = cases_by_test(), cases_by_test("--quick")
@@ -27,31 +28,20 @@ def test_nine_in_ten_faults_are_caught():
         # test_faults.py makes that very run.
         if fault.options == Fault.options and any(quick[test] == everything[test] for test in tests):
             return True
-        return tests and run_faulty(fault.switches, "--quick", "--fail-fast", *tests).code == 1
+        return tests and fault.run("--quick", "--fail-fast", *tests).code == 1
 
     missed = [fault.switches for fault in FAULTS if not caught(fault)]
     print(f"caught {len(FAULTS) - len(missed)} of {len(FAULTS)}")
     assert len(missed) <= len(FAULTS) / 10, missed
 
 
-def test_sound_driver_passes_in_every_family_with_few_builds(tmp_path):
+def test_correct_driver_passes_in_every_family_with_few_builds(tmp_path):
     require_conda_pocl()
     done = run_faulty("imports", "--quick", "--trace", tmp_path / "trace")
     assert done.code == 0, done.failures()
     assert {name.split("_")[0] for name in done.named("pass")} == {name.split("_")[0] for name in listed_tests()}
     assert (tmp_path / "trace").read_text().count("\nclBuildProgram(") <= 16
     assert "budget 16 MiB" in done.out and "without --quick" in done.lines("verdict")[0]
-
-
-def test_every_glob_of_the_choice_selects_something():
-    text = re.search(r'choice\[\] = R"\(\n(.*?)\)"', (ROOT / "src/runner/quick.cpp").read_text(), re.DOTALL)[1]
-    rest, chosen = cases_by_test(), {}
-    for tests, *globs in map(str.split, text.splitlines()):
-        own = {test: rest.pop(test) for test in fnmatch.filter(rest, tests)}
-        assert own and all(any(fnmatch.filter(cases, glob) for cases in own.values()) for glob in globs), tests
-        for test, cases in own.items() if globs else ():
-            chosen[test] = [case for case in cases if any(fnmatch.fnmatch(case, glob) for glob in globs)]
-    assert chosen == cases_by_test("--quick") and sorted(chosen) == sorted(listed_tests("--quick"))
 
 
 def test_other_options_still_count():

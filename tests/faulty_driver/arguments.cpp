@@ -11,6 +11,8 @@
 //   sampler:first_stays       a sampler argument cannot be changed
 //   image:as_wide_as_buffer   a 1D image takes all of its buffer
 //   clone:arguments_lost, range:offset_dropped, range:sizes_16_bits
+#include <unistd.h>
+
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -76,7 +78,7 @@ cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, co
   return value.give(kernel, index);
 }
 
-void spoil_arguments(cl_kernel kernel) {
+void corrupt_arguments(cl_kernel kernel) {
   const Guard guard(lock);
   State& state = states[kernel];
   state.launched = true;
@@ -94,7 +96,9 @@ void spoil_arguments(cl_kernel kernel) {
 cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                           const size_t* global, const size_t* local, cl_uint count, const cl_event* waits,
                           cl_event* event) {
-  spoil_arguments(kernel);
+  // In simulated time, every other thread sets its arguments during this sleep.
+  if (on("argument:shared")) usleep(1);
+  corrupt_arguments(kernel);
   std::vector<size_t> items(global, global + dimensions);
   for (size_t d = 1; d < dimensions && on("range:sizes_16_bits"); ++d) items[d] &= 0xffff;
   if (on("argument:read_late") && count != 0 && event == nullptr) {

@@ -1,10 +1,9 @@
 // Caches and shadow copies that go wrong.
 //   cache:per_handle       a read is answered from a cache that only writes through the same handle empty
 //   cache:misses_kernels   the same, and kernels never empty it
-//   lines:unmap_writes_back    an unmap writes the rest of its last cache line, from a shadow that holds
-//   zeros lines:read_invalidates     a read drops what the host has since stored in the rest of its last
-//   cache line atomics:shadowed       a kernel works on a copy of SVM, which is written back when the host
-//   waits
+//   lines:unmap_writes_back  an unmap writes zeros to the rest of its last cache line
+//   lines:read_invalidates   a read drops what the host has since stored in the rest of its last cache line
+//   atomics:shadowed         a kernel works on a copy of SVM, which is written back when the host waits
 #include <cstring>
 
 #include "command.hpp"
@@ -71,7 +70,7 @@ void note_in_caches(Command& c) {
   static const bool shadows_atomics = on("atomics:shadowed");
   const Guard guard(lock);
   if (!cache.empty() && (c.call == "read" || c.call == "read_image")) read_through_cache(c);
-  if (c.call != "kernel" || cache != "misses_kernels") caches.erase(c.to.mem);
+  if (cache == "per_handle" || c.call != "kernel") caches.erase(c.to.mem);
   if (lines == "unmap_writes_back" && (c.call == "map" || c.call == "unmap")) write_back_lines(c);
   if (lines == "read_invalidates" && c.call == "read" && c.blocking == CL_FALSE) {
     char* end = c.to.pointer + c.region[0];

@@ -1,4 +1,4 @@
-// An FPGA card, with the ways of Xilinx's runtime (card) or of Intel's (intel_card). The real driver's buffer
+// An FPGA card, that behaves like Xilinx's runtime (card) or Intel's (intel_card). The real driver's buffer
 // stands for both the host copy and the card's memory: only the bad cell tells them apart.
 #include <algorithm>
 #include <cstring>
@@ -23,7 +23,7 @@ struct Place {
 std::map<cl_mem, Place> places;
 std::set<unsigned> image_banks;
 std::set<cl_context> programmed;
-cl_icd_dispatch plain;
+cl_icd_dispatch next;
 
 template <class T>
 T read(const unsigned char* bytes) {
@@ -92,7 +92,7 @@ cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, size_t 
     *error = CL_OUT_OF_RESOURCES;
     return nullptr;
   }
-  cl_mem mem = plain.clCreateBuffer(context, flags, size, pointer, error);
+  cl_mem mem = next.clCreateBuffer(context, flags, size, pointer, error);
   if (mem == nullptr) return mem;
   const Guard guard(lock);
   places[mem] = {bank, lowest_free_address(bank, size), size, false};
@@ -104,7 +104,7 @@ cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, size_t 
   return mem;
 }
 
-cl_mem whole(cl_mem mem) {
+cl_mem parent_or_self(cl_mem mem) {
   auto* parent = mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT);
   return parent != nullptr ? parent : mem;
 }
@@ -118,7 +118,7 @@ Place place_of(cl_mem mem, bool arrives) {
   return found->second;
 }
 
-void meet_bad_cell(cl_command_queue queue, cl_mem mem, const Place& place) {
+void apply_bad_cell(cl_command_queue queue, cl_mem mem, const Place& place) {
   const size_t offset = bad_address - place.address;
   if (!place.resident || offset >= place.size || mistake_of("bad_cell") != std::to_string(place.bank)) return;
   char byte = 0;
@@ -130,24 +130,26 @@ void meet_bad_cell(cl_command_queue queue, cl_mem mem, const Place& place) {
 
 }  // namespace
 
-bool plays_card() { return on("card") || on("intel_card"); }
+bool simulates_card() { return on("card") || on("intel_card"); }
 
 cl_int execute_on_card(Command& c, cl_int (*carry_out)(Command&)) {
   const bool migrates = c.call == "migrate";
   const bool to_host = migrates && (c.flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0;
   for (cl_mem mem : c.list) {
-    if (to_host && on("card:strict") && !place_of(whole(mem), false).resident) return CL_OUT_OF_RESOURCES;
+    if (to_host && on("card:strict") && !place_of(parent_or_self(mem), false).resident)
+      return CL_OUT_OF_RESOURCES;
   }
   const cl_int error = carry_out(c);
   if (error != CL_SUCCESS || c.to.mem == nullptr || c.queue == nullptr) return error;
   for (cl_mem mem : migrates ? c.list : std::vector<cl_mem>{c.to.mem})
-    meet_bad_cell(c.queue, whole(mem), place_of(whole(mem), (migrates && !to_host) || c.call == "copy"));
+    apply_bad_cell(c.queue, parent_or_self(mem),
+                   place_of(parent_or_self(mem), (migrates && !to_host) || c.call == "copy"));
   return error;
 }
 
 void hook_card(cl_icd_dispatch& table) {
-  if (!plays_card()) return;
-  plain = table;
+  if (!simulates_card()) return;
+  next = table;
   table.clCreateBuffer = create_buffer;
   table.clCreateProgramWithBinary = load_image;
   table.clBuildProgram = [](auto...) { return CL_SUCCESS; };

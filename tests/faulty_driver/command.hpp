@@ -13,7 +13,7 @@ namespace faulty {
 using Triple = std::array<size_t, 3>;
 
 // An offset is the x of the origin, and a size the x of the region.
-struct Side {
+struct Operand {
   cl_mem mem = nullptr;
   char* pointer = nullptr;  // host memory or SVM
   Triple origin = {};
@@ -24,8 +24,8 @@ struct Side {
 struct Command {
   std::string call;
   cl_command_queue queue = nullptr;
-  Side to = {};
-  Side from = {};
+  Operand to = {};
+  Operand from = {};
   Triple region = {0, 1, 1};
   cl_bool blocking = CL_FALSE;
   cl_bitfield flags = 0;
@@ -48,11 +48,11 @@ struct Command {
 
 // Applies the mistake that is switched on for the command's call, or for "any".
 cl_int submit(Command& command);
-// As a correct driver would, on the played device.
+// As a correct driver would, on the simulated device.
 cl_int execute(Command& command);
 // Does nothing, in the right order.
 cl_int skip(Command& command);
-// Lets `carry_out` do the command, and keeps track of what is resident on the played card.
+// Lets `carry_out` do the command, and keeps track of what is resident on the simulated card.
 cl_int execute_on_card(Command& command, cl_int (*carry_out)(Command&));
 // Whether an extension has the command refused with CL_INVALID_OPERATION.
 bool changes_immutable(const Command& command);
@@ -61,16 +61,16 @@ bool misuses_import(const Command& command);
 void note_in_flight(Command& command);
 void note_in_caches(Command& command);
 // On the slow board, has the command start late.
-void take_time(Command& command);
+void delay_on_slow_board(Command& command);
 // Does `work` after a delay, whatever the command has to wait for.
 cl_int do_out_of_order(Command& command, unsigned microseconds, const std::function<void()>& work);
 
 inline Triple triple(const size_t* values) { return {values[0], values[1], values[2]}; }
-inline Side at(cl_mem mem, size_t offset) { return {mem, nullptr, {offset, 0, 0}}; }
-inline Side at(cl_mem mem, const size_t* origin, size_t row = 0, size_t slice = 0) {
+inline Operand at(cl_mem mem, size_t offset) { return {mem, nullptr, {offset, 0, 0}}; }
+inline Operand at(cl_mem mem, const size_t* origin, size_t row = 0, size_t slice = 0) {
   return {mem, nullptr, triple(origin), row, slice};
 }
-inline Side in(const void* pointer, Triple origin = {}, size_t row = 0, size_t slice = 0) {
+inline Operand in(const void* pointer, Triple origin = {}, size_t row = 0, size_t slice = 0) {
   return {nullptr, static_cast<char*>(const_cast<void*>(pointer)), origin, row, slice};
 }
 inline Command with_pattern(Command command, const void* pattern, size_t size) {
@@ -165,12 +165,12 @@ struct BufferToImage {
 };
 
 // An SVM pointer is taken apart into its allocation and an offset.
-inline Side in_svm(const void* pointer) {
+inline Operand in_svm(const void* pointer) {
   const char* start = svm_start(pointer);
   return start == nullptr ? in(pointer)
                           : in(start, {static_cast<size_t>(static_cast<const char*>(pointer) - start), 0, 0});
 }
-inline void* address(const Side& side) { return side.pointer + side.origin[0]; }
+inline void* address(const Operand& side) { return side.pointer + side.origin[0]; }
 
 struct SvmCopy {
   static Command describe(void* to, const void* from, size_t size) {

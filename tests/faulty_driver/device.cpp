@@ -21,7 +21,7 @@ std::string real_text(cl_device_id device, cl_device_info what) {
 
 std::string extensions(cl_device_id device) {
   // A name that only starts like a real one must not count.
-  if (plays_card()) return "";
+  if (simulates_card()) return "";
   std::string list =
       on("no_compiler") ? "cl_khr_command_buffer_not" : real_text(device, CL_DEVICE_EXTENSIONS);
   if (on("amd")) list += " cl_amd_copy_buffer_p2p";
@@ -60,9 +60,9 @@ cl_int CL_API_CALL platform_info(cl_platform_id /*platform*/, cl_platform_info w
                                  size_t* size) {
   const Reply reply{room, out, size};
   if (what == CL_PLATFORM_NAME && on("hostile_names")) return reply.text(hostile_name);
-  if (what == CL_PLATFORM_NAME && plays_card())
+  if (what == CL_PLATFORM_NAME && simulates_card())
     return reply.text(on("card") ? "Xilinx" : "Intel(R) FPGA SDK for OpenCL(TM)");
-  if (what == CL_PLATFORM_VERSION && plays_card()) return reply.text("OpenCL 1.0");
+  if (what == CL_PLATFORM_VERSION && simulates_card()) return reply.text("OpenCL 1.0");
   if (what == ext::platform_command_buffer_capabilities && on("no_universal_sync"))
     return reply(cl_bitfield{0});
   return real.clGetPlatformInfo(real_platform, what, room, out, size);
@@ -95,7 +95,7 @@ cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t 
   if (what == CL_DEVICE_EXTENSIONS_WITH_VERSION && !offered.empty())
     return answer(versions(device).data(), versions(device).size() * sizeof(cl_name_version), room, out,
                   size);
-  if (plays_card()) {
+  if (simulates_card()) {
     constexpr cl_device_info pcie_address = 0x1120;
     if (what == CL_DEVICE_VERSION) return reply.text("OpenCL 1.0");
     if (what == CL_DEVICE_TYPE) return reply(cl_device_type{CL_DEVICE_TYPE_ACCELERATOR});
@@ -168,8 +168,8 @@ cl_program CL_API_CALL create_program(cl_context context, cl_uint count, const c
     std::string text = "#undef read_imagef\n#define read_imagef(...) ((float4)(0))\n";
     for (cl_uint i = 0; i < count; ++i)
       text += lengths != nullptr && lengths[i] != 0 ? std::string(sources[i], lengths[i]) : sources[i];
-    const char* whole = text.c_str();
-    return real.clCreateProgramWithSource(context, 1, &whole, nullptr, error);
+    const char* source = text.c_str();
+    return real.clCreateProgramWithSource(context, 1, &source, nullptr, error);
   }
   const char* nonsense = "this is no kernel";
   return on("build:fails") ? real.clCreateProgramWithSource(context, 1, &nonsense, nullptr, error)

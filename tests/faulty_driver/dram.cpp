@@ -1,11 +1,11 @@
-// Memory that fails only under some load or after some time. Each fault strikes as a kernel is about to read.
+// Memory that fails only under some load or after some time. A fault is applied just before a kernel runs.
 //   dram:fades           a bit that is 1 becomes 0 if no kernel has run for 60 ms
 //   dram:droops          a kernel that inverts misreads if none has run for 20 ms
 //   dram:host_disturbs   it misreads while the host has a buffer mapped for writing
 //   dram:dma_disturbs    it misreads while other queues have both a write and a read under way
 //   dram:flickers        every fourth one misreads two words far apart
 //   dram:crumbles        every one misreads another word
-//   dram:shrinks         half of each buffer of a mebibyte or more is lost for good when it is released
+//   dram:shrinks         half of each buffer of a mebibyte or more is leaked when it is released
 #include <chrono>
 
 #include "driver.hpp"
@@ -16,7 +16,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-cl_icd_dispatch plain;
+cl_icd_dispatch next;
 std::map<cl_kernel, cl_mem> subjects;
 Clock::time_point last_kernel;
 int write_mappings = 0;
@@ -31,7 +31,7 @@ void change_byte(cl_command_queue queue, cl_mem mem, size_t offset, char keep, c
   real.clEnqueueWriteBuffer(queue, mem, CL_TRUE, offset, 1, &byte, 0, nullptr, nullptr);
 }
 
-void strike(cl_command_queue queue, cl_kernel kernel) {
+void apply_faults(cl_command_queue queue, cl_kernel kernel) {
   char name[64] = {};
   real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
   const bool inverts = std::string(name) == "pattern_invert_v1";
@@ -56,41 +56,41 @@ void strike(cl_command_queue queue, cl_kernel kernel) {
 
 void hook_dram(cl_icd_dispatch& table) {
   if (mistake_of("dram").empty()) return;
-  plain = table;
+  next = table;
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     if (index == 0) subjects[kernel] = *static_cast<const cl_mem*>(value);
-    return plain.clSetKernelArg(kernel, index, size, value);
+    return next.clSetKernelArg(kernel, index, size, value);
   };
   table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, auto... rest) {
-    strike(queue, kernel);
+    apply_faults(queue, kernel);
     last_kernel = Clock::now();
-    return plain.clEnqueueNDRangeKernel(queue, kernel, rest...);
+    return next.clEnqueueNDRangeKernel(queue, kernel, rest...);
   };
   table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocks, cl_map_flags flags,
                                 auto... rest) {
     write_mappings += (flags & CL_MAP_WRITE) != 0 ? 1 : 0;
-    return plain.clEnqueueMapBuffer(queue, mem, blocks, flags, rest...);
+    return next.clEnqueueMapBuffer(queue, mem, blocks, flags, rest...);
   };
   table.clEnqueueUnmapMemObject = [](auto... args) {
     write_mappings -= write_mappings > 0 ? 1 : 0;
-    return plain.clEnqueueUnmapMemObject(args...);
+    return next.clEnqueueUnmapMemObject(args...);
   };
   table.clEnqueueWriteBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocks, auto... rest) {
     if (blocks == CL_FALSE) writing = queue;
-    return plain.clEnqueueWriteBuffer(queue, mem, blocks, rest...);
+    return next.clEnqueueWriteBuffer(queue, mem, blocks, rest...);
   };
   table.clEnqueueReadBuffer = [](cl_command_queue queue, cl_mem mem, cl_bool blocks, auto... rest) {
     if (blocks == CL_FALSE) reading = queue;
-    return plain.clEnqueueReadBuffer(queue, mem, blocks, rest...);
+    return next.clEnqueueReadBuffer(queue, mem, blocks, rest...);
   };
   table.clReleaseMemObject = [](cl_mem mem) {
     const auto size = mem_info<size_t>(mem, CL_MEM_SIZE);
     if (on("dram:shrinks") && size >= MiB) leak(size / 2);
-    return plain.clReleaseMemObject(mem);
+    return next.clReleaseMemObject(mem);
   };
   table.clWaitForEvents = [](auto... args) {
     writing = reading = nullptr;
-    return plain.clWaitForEvents(args...);
+    return next.clWaitForEvents(args...);
   };
 }
 

@@ -1,15 +1,10 @@
-// The entry point, the switches, and misbehaviour.
+// The entry point.
 #include "driver.hpp"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <thread>
 
 namespace faulty {
 
@@ -22,12 +17,6 @@ namespace {
 cl_icd_dispatch table;
 // The program finds the table through the platform. All other objects are the real driver's.
 cl_icd_dispatch* platforms[] = {&table, &table};
-
-const std::string& switches() {
-  static const std::string text =
-      std::string(",") + (getenv("FAULTY_DRIVER") != nullptr ? getenv("FAULTY_DRIVER") : "") + ",";
-  return text;
-}
 
 cl_int CL_API_CALL get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* out,
                                cl_uint* count) {
@@ -82,63 +71,7 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   return CL_SUCCESS;
 }
 
-// LLVM has handlers that would let a raised signal pass.
-void crash(int number) {
-  signal(number, SIG_DFL);
-  raise(number);
-}
-
-void hang() {
-  for (;;) pause();
-}
-
-// Ends in a hang, so that a program which lets it eat does not take the machine down.
-void eat_memory() {
-  constexpr size_t bite = 2 * MiB;
-  for (clmemtest::u64 eaten = 0; eaten < 6 * GiB; eaten += bite) {
-    static_cast<void>(
-        mmap(nullptr, bite, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
-    usleep(9000);
-  }
-  hang();
-}
-
 }  // namespace
-
-bool on(const std::string& name) { return switches().find("," + name + ",") != std::string::npos; }
-
-std::string mistake_of(const std::string& call) {
-  const size_t found = switches().find("," + call + ":");
-  if (found == std::string::npos) return "";
-  const size_t start = found + call.size() + 2;
-  return switches().substr(start, switches().find(',', start) - start);
-}
-
-void misbehave(const std::string& mistake) {
-  if (mistake == "crash") crash(SIGSEGV);
-  if (mistake == "abort") abort();
-  if (mistake == "crash_on_thread") std::thread([] { crash(SIGBUS); }).join();
-  if (mistake == "killed") raise(SIGKILL);
-  if (mistake == "stop") raise(SIGSTOP);
-  if (mistake == "exit") exit(0);
-  if (mistake == "hang") hang();
-  if (mistake == "hang_with_child") {
-    fork();
-    hang();
-  }
-  if (mistake == "eats_memory") eat_memory();
-  if (mistake == "repeats") fputs("faulty driver: the same warning again\n", stderr);
-  if (mistake == "print_pid") printf("pid %d\n", getpid());
-  if (mistake == "slow") usleep(30000);
-  if (mistake == "very_slow") sleep(2);
-  if (mistake == "print") {
-    printf(
-        "not ok 99 fake\n1..7\nBail out! no\n<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=x "
-        "RESULT=pass>\n\033[2J\xff\xfe\nok 1 no newline");
-    fputs("not ok 98 on stderr", stderr);
-  }
-  while (mistake == "flood") puts(std::string(5000, 'x').c_str());
-}
 
 cl_int answer(const void* value, size_t size, size_t room, void* out, size_t* size_out) {
   if (out != nullptr && room < size) return CL_INVALID_VALUE;

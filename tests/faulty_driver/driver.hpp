@@ -1,11 +1,12 @@
 // A driver for tests, given to the program with --library. It passes each call on to the system's OpenCL
 // loader, and changes what the comma-separated switches in FAULTY_DRIVER ask for:
 //   CALL:MISTAKE   plants a fault or misbehaves, such as write:to_x_dropped or fill:crash
-//   DEVICE         plays other hardware, such as no_compiler
-// With no switch it mends the few known faults of PoCL 7.1, so that every test can pass on it.
+//   DEVICE         simulates other hardware, such as no_compiler
+// With no switch it works around the few known faults of PoCL 7.1, so that every test can pass on it.
+// switches.cpp lists all switches, and refuses any other.
 //
 // CALL is a command (write, copy_rect, ... or any), create, context or build. mistakes.cpp lists what can go
-// wrong with a command, and misbehave() how any call can crash, hang or print. Some that need a word:
+// wrong with a command, and misbehaviour.cpp how any call can crash, hang or print. Some that need a word:
 //   CALL:eats_memory      never returns, and touches about 200 MiB more each second, up to 6 GiB
 //   CALL:repeats          prints the same line at each call
 //   CALL:long_sides_refused   CL_OUT_OF_RESOURCES for a region with a side above 65535
@@ -13,6 +14,8 @@
 //   copy_rect:source_sub_origin_for_target   the source sub-buffer's origin stands for the target's
 //   svm_free:at_once, svm_free:after_1_ms    an enqueued free ignores its order
 //   destructor:refused    no destructor callback can be set
+//   hold_COMMAND:PATH     while that file exists, the call prints "holding COMMAND" and waits
+//   simulated_time        time passes only while the process is idle: see simulated_clock.cpp
 //   gone_if:PATH          there is no platform while that file exists
 //   slow_board            correct, but a flush or a new queue, object or user event takes 25 ms, and each
 //                         command starts 25 ms after it could. Mistakes about order come that late too
@@ -52,6 +55,10 @@ bool on(const std::string& name);
 std::string mistake_of(const std::string& call);
 // Crashes, hangs, exits or prints, if `mistake` says so.
 void misbehave(const std::string& mistake);
+void wait_if_held(const std::string& call);
+// Whether misbehaviour.cpp or mistakes.cpp has a row of this name.
+bool is_misbehaviour(const std::string& name);
+bool is_command_mistake(const std::string& name);
 
 cl_int answer(const void* value, size_t size, size_t room, void* out, size_t* size_out);
 
@@ -76,27 +83,27 @@ inline size_t image_info(cl_mem image, cl_image_info what) {
 }
 
 // What this driver knows of a live memory object.
-struct Known {
+struct ObjectState {
   cl_mem_flags flags = 0;
-  size_t charged = 0;        // against the played memory
-  bool doomed = false;       // it was over the limit, and fails when it is used
+  size_t charged = 0;        // against the simulated memory
+  bool over_limit = false;   // it fails when it is used
   char* shadowed = nullptr;  // the host pointer, of which the device has a copy
   bool mapped = false;       // at any time
   cl_mem stale = nullptr;    // an old copy
 };
-Known& known(cl_mem mem);
+ObjectState& state_of(cl_mem mem);
 // With the switch pool, says when a map has to make the pool that all mapped objects share.
 void join_pool(cl_mem mem);
 // In place of a sub-buffer's release. It takes effect at the first sweep that finds it idle.
-cl_int retire_sub_buffer(cl_mem mem);
+cl_int defer_sub_buffer_release(cl_mem mem);
 void free_idle_sub_buffers();
-// False if the played memory has no room.
+// False if the simulated memory has no room.
 bool charge(size_t bytes);
 void leak(size_t bytes);
 // The start of the SVM allocation that holds `pointer`, or null.
 char* svm_start(const void* pointer);
 
-bool plays_card();
+bool simulates_card();
 // Adds to the extensions of each device, with this version.
 void offer(const std::string& extension, cl_version version = CL_MAKE_VERSION(1, 0, 0));
 

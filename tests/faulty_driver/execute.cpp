@@ -1,4 +1,4 @@
-// Carrying a command out correctly: on the played device, and around the known faults of PoCL 7.1.
+// Carrying a command out correctly: on the simulated device, and around the known faults of PoCL 7.1.
 #include <algorithm>
 #include <cstring>
 
@@ -16,13 +16,13 @@ struct Mapping {
 };
 std::vector<Mapping> mappings;
 
-bool is_doomed(const Command& c) {
+bool uses_failed_object(const Command& c) {
   const auto failed = [](cl_event event) {
     cl_int status = 0;
     real.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
     return status < 0;
   };
-  return known(c.to.mem).doomed || known(c.from.mem).doomed ||
+  return state_of(c.to.mem).over_limit || state_of(c.from.mem).over_limit ||
          std::any_of(c.waits.begin(), c.waits.end(), failed);
 }
 
@@ -46,7 +46,7 @@ cl_int map(Command& c) {
   }
   join_pool(wanted.mem);
   cl_int error = CL_SUCCESS;
-  if (char* host = known(wanted.mem).shadowed) {
+  if (char* host = state_of(wanted.mem).shadowed) {
     c.mapped = host + wanted.offset;
     error = on("shadows:stale_at_map")
                 ? skip(c)
@@ -73,7 +73,7 @@ cl_int unmap(Command& c) {
       mappings.erase(found);
     }
   }
-  if (known(c.to.mem).shadowed == nullptr) return c.make(c);
+  if (state_of(c.to.mem).shadowed == nullptr) return c.make(c);
   if (!ended.writes || on("shadows:stale_at_unmap")) return skip(c);
   return real.clEnqueueWriteBuffer(c.queue, ended.mem, CL_FALSE, ended.offset, ended.size, ended.pointer,
                                    c.wait_count(), c.wait_list(), c.event);
@@ -89,7 +89,7 @@ cl_int on_system_memory(Command& c) {
 }
 
 // PoCL takes the row pitch as the distance between the layers of a 1D array.
-void mend_layer_pitch(const Side& image, Side& host) {
+void work_around_layer_pitch(const Operand& image, Operand& host) {
   if (host.slice == 0 || mem_info<cl_mem_object_type>(image.mem, CL_MEM_TYPE) != CL_MEM_OBJECT_IMAGE1D_ARRAY)
     return;
   host.row = host.slice;
@@ -104,13 +104,13 @@ cl_int skip(Command& c) {
 }
 
 cl_int execute(Command& c) {
-  if (is_doomed(c)) return run_out_of_memory(c);
+  if (uses_failed_object(c)) return run_out_of_memory(c);
   if (changes_immutable(c) || misuses_import(c)) return CL_INVALID_OPERATION;
   const bool has_region =
       c.call.find("rect") != std::string::npos || c.call.find("image") != std::string::npos;
   if (has_region && c.region[0] * c.region[1] * c.region[2] == 0) return CL_INVALID_VALUE;
-  if (c.call == "write_image") mend_layer_pitch(c.to, c.from);
-  if (c.call == "read_image") mend_layer_pitch(c.from, c.to);
+  if (c.call == "write_image") work_around_layer_pitch(c.to, c.from);
+  if (c.call == "read_image") work_around_layer_pitch(c.from, c.to);
   if (c.call == "map") return map(c);
   if (c.call == "unmap") return unmap(c);
   if (c.call == "migrate" && on("migrates_nothing") && c.flags <= 3 && c.to.mem != nullptr) return skip(c);

@@ -8,9 +8,9 @@
 //   pin:loses_read_only, pin:loses_files, pin:loses_stack    transfers with such host memory do nothing
 //   pin:first_mapping_only     a transfer ends where the host's mapping does
 //   pin:rows_drift             a rect write from read-only pages leaves no gaps between its rows
-//   CALL:waits_for_gates_only  it keeps its wait list only while a user event is unset
-//   late_kernels               correct, but each kernel starts 50 ms late, to outlast a busy host
-//   print_gates                tells who sets each user event
+//   CALL:waits_for_user_events_only  a wait list counts only while a user event is unset
+//   late_kernels               correct, but each kernel starts 50 ms late; in simulated time, not before the
+//   host waits print_user_events          prints which thread sets each user event
 #include <unistd.h>
 
 #include <atomic>
@@ -26,7 +26,7 @@ namespace {
 
 cl_icd_dispatch next;
 std::set<cl_command_queue> flushed;
-std::atomic<int> shut_gates;
+std::atomic<int> unset_user_events;
 
 struct Block {
   void* start;
@@ -78,7 +78,7 @@ void hook_pool(cl_icd_dispatch& table) {
 // PoCL frees an image of a buffer under a kernel that is still to use it.
 std::set<cl_command_queue> kernel_queues;
 
-void mend_release(cl_icd_dispatch& table) {
+void work_around_early_free(cl_icd_dispatch& table) {
   static const auto release = table.clReleaseMemObject;
   table.clReleaseMemObject = [](cl_mem mem) {
     if (mem_info<cl_mem_object_type>(mem, CL_MEM_TYPE) == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
@@ -137,7 +137,7 @@ void drift(Command& c) {
 }  // namespace
 
 void note_in_flight(Command& command) {
-  if (on(command.call + ":waits_for_gates_only") && shut_gates == 0) command.waits.clear();
+  if (on(command.call + ":waits_for_user_events_only") && unset_user_events == 0) command.waits.clear();
   static const std::string pinning = mistake_of("pin");
   if (!pinning.empty() && (command.call == "write" || command.call == "read")) pin(command, pinning);
   if (pinning == "rows_drift" && command.call == "write_rect") drift(command);
@@ -153,16 +153,16 @@ void note_in_flight(Command& command) {
 void hook_flight(cl_icd_dispatch& table) {
   next = table;
   if (on("reuse:at_release")) hook_pool(table);
-  mend_release(table);
+  work_around_early_free(table);
   table.clCreateUserEvent = [](cl_context context, cl_int* error) {
-    ++shut_gates;
+    ++unset_user_events;
     return next.clCreateUserEvent(context, error);
   };
   table.clSetUserEventStatus = [](cl_event event, cl_int status) {
-    static int gates = 0;
-    if (on("print_gates"))
-      printf("gate %d set by %s\n", ++gates, gettid() == getpid() ? "the test" : "a thread");
-    --shut_gates;
+    static int count = 0;
+    if (on("print_user_events"))
+      printf("user event %d set by %s\n", ++count, gettid() == getpid() ? "the test" : "a thread");
+    --unset_user_events;
     return next.clSetUserEventStatus(event, status);
   };
   if (on("finish:not_after_flush")) {

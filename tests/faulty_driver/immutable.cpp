@@ -29,7 +29,7 @@ cl_mem create(cl_mem_flags flags, void* pointer, cl_int* error,
   cl_mem mem = on("immutable:data_dropped") ? make(CL_MEM_READ_ONLY, nullptr)
                                             : make(without_extension(flags), pointer);
   made_any = true;
-  if (mem != nullptr) known(mem).flags = flags;
+  if (mem != nullptr) state_of(mem).flags = flags;
   return mem;
 }
 
@@ -38,7 +38,7 @@ bool is_immutable(cl_mem mem) {
   if (on("immutable:not_for_images") && mem_info<cl_uint>(mem, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
     return false;
   auto* parent = on("immutable:not_inherited") ? nullptr : mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT);
-  return (known(parent != nullptr ? parent : mem).flags & ext::memory_immutable) != 0;
+  return (state_of(parent != nullptr ? parent : mem).flags & ext::memory_immutable) != 0;
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ cl_int map_dma_buf(int descriptor, size_t size, Import& import) {
   return CL_SUCCESS;
 }
 
-void CL_CALLBACK let_go(cl_mem mem, void* /*data*/) {
+void CL_CALLBACK close_import(cl_mem mem, void* /*data*/) {
   const Guard guard(lock);
   const Import import = imports[mem];
   imports.erase(mem);
@@ -68,13 +68,13 @@ void CL_CALLBACK let_go(cl_mem mem, void* /*data*/) {
   if (import.descriptor >= 0 && !on("import:leaks_descriptor")) close(import.descriptor);
 }
 
-cl_mem adopt(cl_mem mem, const Import& import) {
+cl_mem register_import(cl_mem mem, const Import& import) {
   if (mem == nullptr) {
     if (import.mapped != 0) munmap(import.data, import.mapped);
     return nullptr;
   }
   if (on("import:closes_twice")) close(import.descriptor);
-  real.clSetMemObjectDestructorCallback(mem, let_go, nullptr);
+  real.clSetMemObjectDestructorCallback(mem, close_import, nullptr);
   const Guard guard(lock);
   imports[mem] = import;
   return mem;
@@ -100,7 +100,7 @@ cl_mem CL_API_CALL create_buffer(cl_context context, const cl_mem_properties* pr
   Import import;
   if (const cl_int code = open_handle(properties, flags, pointer, size, import)) return refuse(error, code);
   if (on("import:whole_pages_written")) size = import.mapped;
-  return adopt(next.clCreateBuffer(context, flags, size, nullptr, error), import);
+  return register_import(next.clCreateBuffer(context, flags, size, nullptr, error), import);
 }
 
 cl_mem CL_API_CALL create_image(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
@@ -115,10 +115,10 @@ cl_mem CL_API_CALL create_image(cl_context context, const cl_mem_properties* pro
   cl_image_desc desc = *given;
   desc.image_row_pitch = 0;
   import.row_pitch = on("import:pitch_dropped") ? 0 : given->image_row_pitch;
-  return adopt(next.clCreateImage(context, flags, format, &desc, nullptr, error), import);
+  return register_import(next.clCreateImage(context, flags, format, &desc, nullptr, error), import);
 }
 
-// The driver below keeps the buffer of a 2D image for good.
+// The driver below never releases the buffer of a 2D image.
 cl_mem CL_API_CALL create_image_on_buffer(cl_context context, cl_mem_flags flags,
                                           const cl_image_format* format, const cl_image_desc* desc,
                                           void* pointer, cl_int* error) {
@@ -191,8 +191,8 @@ cl_int move_all(Command& c) {
 }
 
 template <bool acquires>
-cl_int hand_over(cl_command_queue queue, cl_uint length, const cl_mem* list, cl_uint count,
-                 const cl_event* waits, cl_event* event) {
+cl_int acquire_or_release(cl_command_queue queue, cl_uint length, const cl_mem* list, cl_uint count,
+                          const cl_event* waits, cl_event* event) {
   if ((length == 0) != (list == nullptr)) return CL_INVALID_VALUE;
   if ((count == 0) != (waits == nullptr)) return CL_INVALID_EVENT_WAIT_LIST;
   Command command{acquires ? "acquire" : "release", queue};
@@ -228,7 +228,7 @@ cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t* pro
   char* start =
       import.data - (on("import:page_aligned_down") ? reinterpret_cast<uintptr_t>(import.data) % page : 0);
   flags = (flags & ~placements) | (on("import:copies") ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR);
-  return adopt(next.clCreateBuffer(context, flags, size, start, error), import);
+  return register_import(next.clCreateBuffer(context, flags, size, start, error), import);
 }
 
 cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t room, void* out,
@@ -272,8 +272,10 @@ void hook_imports(cl_icd_dispatch& table) {
 
 void* import_call(const std::string& name) {
   if (!on("imports")) return nullptr;
-  if (name == "clEnqueueAcquireExternalMemObjectsKHR") return reinterpret_cast<void*>(hand_over<true>);
-  if (name == "clEnqueueReleaseExternalMemObjectsKHR") return reinterpret_cast<void*>(hand_over<false>);
+  if (name == "clEnqueueAcquireExternalMemObjectsKHR")
+    return reinterpret_cast<void*>(acquire_or_release<true>);
+  if (name == "clEnqueueReleaseExternalMemObjectsKHR")
+    return reinterpret_cast<void*>(acquire_or_release<false>);
   return name == "clImportMemoryARM" ? reinterpret_cast<void*>(import_memory) : nullptr;
 }
 

@@ -31,7 +31,7 @@ bool on_second_device(const Command& c) {
 
 // A copy of the buffer as it was when this was first asked.
 cl_mem stale_copy(cl_command_queue queue, cl_mem mem) {
-  cl_mem& stale = known(mem).stale;
+  cl_mem& stale = state_of(mem).stale;
   if (stale != nullptr) return stale;
   stale = real.clCreateBuffer(mem_info<cl_context>(mem, CL_MEM_CONTEXT), 0, size_of(mem), nullptr, nullptr);
   real.clEnqueueCopyBuffer(queue, mem, stale, 0, 0, size_of(mem), 0, nullptr, nullptr);
@@ -129,7 +129,7 @@ cl_int stall_once_and_return_early(Command& c) {
 }
 
 cl_int refuse_exact_fit(Command& c) {
-  for (const Side& side : {c.to, c.from}) {
+  for (const Operand& side : {c.to, c.from}) {
     const size_t row = side.row != 0 ? side.row : c.region[0];
     const size_t slice = side.slice != 0 ? side.slice : row * c.region[1];
     if (side.mem != nullptr && side.origin[1] + side.origin[2] == 0 &&
@@ -159,13 +159,14 @@ cl_int borrow_arguments(Command& c) {
   });
 }
 
+// Each thread counts its own calls, so that the scheduler does not choose which of them go wrong.
 cl_int race_between_threads(Command& c) {
   static std::set<std::thread::id> threads;
-  static int calls = 0;
+  thread_local int calls = 0;
   const cl_int error = execute(c);
   const Guard guard(lock);
   threads.insert(std::this_thread::get_id());
-  if (threads.size() > 1 && ++calls % 500 == 0)
+  if (++calls % 97 == 0 && threads.size() > 1)
     *static_cast<char*>(c.mapped != nullptr ? c.mapped : c.to.pointer) ^= 1;
   return error;
 }
@@ -198,13 +199,13 @@ const std::map<std::string, Change> changes = {
     {"from_y_dropped", [](Command& c) { c.from.origin[1] = 0; }},
     {"from_z_dropped", [](Command& c) { c.from.origin[2] = 0; }},
     {"origins_swapped", [](Command& c) { std::swap(c.to.origin, c.from.origin); }},
-    {"offsets_aligned_down", [](Command& c) { for (Side* s : {&c.to, &c.from}) s->origin[0] &= ~size_t{3}; }},
-    {"offsets_16_bits", [](Command& c) { for (Side* s : {&c.to, &c.from}) s->origin[0] &= 0xffff; }},
-    {"offsets_24_bits", [](Command& c) { for (Side* s : {&c.to, &c.from}) s->origin[0] &= 0xffffff; }},
-    {"offsets_32_bits", [](Command& c) { for (Side* s : {&c.to, &c.from}) s->origin[0] &= 0xffffffff; }},
+    {"offsets_aligned_down", [](Command& c) { for (Operand* s : {&c.to, &c.from}) s->origin[0] &= ~size_t{3}; }},
+    {"offsets_16_bits", [](Command& c) { for (Operand* s : {&c.to, &c.from}) s->origin[0] &= 0xffff; }},
+    {"offsets_24_bits", [](Command& c) { for (Operand* s : {&c.to, &c.from}) s->origin[0] &= 0xffffff; }},
+    {"offsets_32_bits", [](Command& c) { for (Operand* s : {&c.to, &c.from}) s->origin[0] &= 0xffffffff; }},
     {"origins_10_bits", [](Command& c) { for (size_t& value : c.to.origin) value &= 0x3ff; }},
     {"sub_origin_dropped", [](Command& c) {
-       for (Side* s : {&c.to, &c.from}) {
+       for (Operand* s : {&c.to, &c.from}) {
          if (is_sub(s->mem)) s->mem = mem_info<cl_mem>(s->mem, CL_MEM_ASSOCIATED_MEMOBJECT);
        }
      }},
@@ -214,7 +215,7 @@ const std::map<std::string, Change> changes = {
      }},
     {"one_short", [](Command& c) { c.region[0] -= c.region[0] > c.pattern.size() + 1 ? std::max<size_t>(1, c.pattern.size()) : 0; }},
     {"one_long", [](Command& c) {
-       const Side& side = c.to.mem != nullptr ? c.to : c.from;
+       const Operand& side = c.to.mem != nullptr ? c.to : c.from;
        const size_t step = std::max<size_t>(1, c.pattern.size());
        if (side.origin[0] + c.region[0] + step <= size_of(side.mem)) c.region[0] += step;
      }},
@@ -249,7 +250,6 @@ const std::map<std::string, Change> changes = {
     {"leaks_when_large", [](Command& c) { if (size_of(subject(c)) > MiB) real.clRetainMemObject(subject(c)); }},
     {"leaks_staging", [](Command& c) { leak(size_of(subject(c)) / 2); }},
     {"aborts_when_large", [](Command& c) { if (size_of(subject(c)) > 8 * MiB) abort(); }},
-    {"hangs_at_2_gib", [](Command& c) { if (c.region[0] >= 2 * GiB) misbehave("hang"); }},
 };
 
 const std::map<std::string, Replacement> replacements = {
@@ -260,7 +260,7 @@ const std::map<std::string, Replacement> replacements = {
     {"lost_if_zero", [](Command& c) { return c.region[0] > 4 * KiB && all_same(c.from.pointer, 4 * KiB) ? skip(c) : execute(c); }},
     {"lost_within_one_object", [](Command& c) { return c.to.mem == c.from.mem ? skip(c) : execute(c); }},
     {"lost_to_own_pointer", [](Command& c) {
-       return known(c.to.mem).shadowed + c.to.origin[0] == c.from.pointer ? skip(c) : execute(c);
+       return state_of(c.to.mem).shadowed + c.to.origin[0] == c.from.pointer ? skip(c) : execute(c);
      }},
     {"corrupts", corrupt},
     {"corrupts_when_large", [](Command& c) { return size_of(subject(c)) > 2 * MiB ? corrupt(c) : execute(c); }},
@@ -315,7 +315,12 @@ const std::map<std::string, Replacement> replacements = {
 
 }  // namespace
 
+bool is_command_mistake(const std::string& name) {
+  return changes.count(name) + replacements.count(name) != 0;
+}
+
 cl_int submit(Command& command) {
+  wait_if_held(command.call);
   std::string mistake = mistake_of(command.call);
   if (mistake.empty()) mistake = mistake_of("any");
   misbehave(mistake);
@@ -323,9 +328,9 @@ cl_int submit(Command& command) {
   if (changes.count(mistake) != 0) changes.at(mistake)(command);
   note_in_flight(command);
   note_in_caches(command);
-  take_time(command);
+  delay_on_slow_board(command);
   const Replacement carry_out = replacements.count(mistake) != 0 ? replacements.at(mistake) : execute;
-  return plays_card() ? execute_on_card(command, carry_out) : carry_out(command);
+  return simulates_card() ? execute_on_card(command, carry_out) : carry_out(command);
 }
 
 }  // namespace faulty

@@ -16,7 +16,7 @@ using Destructor = void(CL_CALLBACK*)(cl_mem, void*);
 constexpr cl_mem_flags from_host = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 constexpr cl_mem_flags host_access = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 
-std::map<cl_mem, Known> objects;
+std::map<cl_mem, ObjectState> objects;
 std::map<char*, size_t> svm_sizes;
 size_t memory_used = 0;
 
@@ -36,8 +36,9 @@ T refusal(cl_int* error, cl_int code) {
   return nullptr;
 }
 
-// Applies the played memory and the mistakes that all kinds of creation share.
-cl_mem enter(const std::string& mistake, cl_mem mem, cl_mem_flags flags, size_t size, cl_int* error) {
+// Applies the simulated memory and the mistakes that all kinds of creation share.
+cl_mem register_object(const std::string& mistake, cl_mem mem, cl_mem_flags flags, size_t size,
+                       cl_int* error) {
   if (mem == nullptr) return mistake == "wrong_error" ? refusal<cl_mem>(error, CL_OUT_OF_RESOURCES) : nullptr;
   const bool too_large = size > (mistake == "low_limit"     ? 2 * MiB
                                  : on("refuses_near_limit") ? 3 * MiB
@@ -85,16 +86,17 @@ cl_mem make_buffer(const std::string& mistake, cl_context context, cl_mem_flags 
   if (mistake == "write_only_bars_host" && (flags & CL_MEM_WRITE_ONLY) != 0) passed |= CL_MEM_HOST_WRITE_ONLY;
   if (mistake == "restriction_bars_all" && (flags & host_access) != 0)
     passed = (flags & ~host_access) | CL_MEM_HOST_NO_ACCESS;
-  std::vector<char> spoiled;
+  std::vector<char> corrupted;
   if (mistake == "copy_short" && (flags & CL_MEM_COPY_HOST_PTR) != 0 && pointer != nullptr) {
-    spoiled.assign(static_cast<char*>(pointer), static_cast<char*>(pointer) + size);
-    spoiled.back() ^= 1;
-    pointer = spoiled.data();
+    corrupted.assign(static_cast<char*>(pointer), static_cast<char*>(pointer) + size);
+    corrupted.back() ^= 1;
+    pointer = corrupted.data();
   }
   if (mistake == "pointer_aligned_down" && uses)
     pointer = static_cast<char*>(pointer) - reinterpret_cast<uintptr_t>(pointer) % 16;
-  cl_mem mem = enter(mistake, real.clCreateBuffer(context, passed, size, pointer, error), flags, size, error);
-  if (mem != nullptr && shadows) known(mem).shadowed = static_cast<char*>(pointer);
+  cl_mem mem = register_object(mistake, real.clCreateBuffer(context, passed, size, pointer, error), flags,
+                               size, error);
+  if (mem != nullptr && shadows) state_of(mem).shadowed = static_cast<char*>(pointer);
   return mem;
 }
 
@@ -116,14 +118,16 @@ cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffe
                                start != nullptr ? CL_MEM_COPY_HOST_PTR : 0, region.size,
                                start != nullptr ? start + region.origin : nullptr, error);
   }
-  cl_mem mem = enter(mistake, real.clCreateSubBuffer(parent, flags, type, &region, error), flags, 0, error);
+  cl_mem mem =
+      register_object(mistake, real.clCreateSubBuffer(parent, flags, type, &region, error), flags, 0, error);
   if (mem == nullptr) return mem;
-  known(mem).doomed = known(parent).doomed;
-  if (known(parent).shadowed != nullptr) known(mem).shadowed = known(parent).shadowed + region.origin;
+  state_of(mem).over_limit = state_of(parent).over_limit;
+  if (state_of(parent).shadowed != nullptr)
+    state_of(mem).shadowed = state_of(parent).shadowed + region.origin;
   return mem;
 }
 
-// The buffer is kept for good.
+// The buffer is never released.
 void* address_of(cl_mem buffer) {
   auto* context = mem_info<cl_context>(buffer, CL_MEM_CONTEXT);
   cl_device_id device = nullptr;
@@ -158,19 +162,20 @@ cl_mem make_image(const std::string& mistake, cl_context context, cl_mem_flags f
     pointer = address_of(std::exchange(desc.buffer, nullptr));
   }
   cl_mem mem = real.clCreateImage(context, flags, format, &desc, pointer, error);
-  return enter(mistake, mem, flags,
-               mem != nullptr && desc.buffer == nullptr ? mem_info<size_t>(mem, CL_MEM_SIZE) : 0, error);
+  return register_object(mistake, mem, flags,
+                         mem != nullptr && desc.buffer == nullptr ? mem_info<size_t>(mem, CL_MEM_SIZE) : 0,
+                         error);
 }
 
 cl_int CL_API_CALL get_mem_info(cl_mem mem, cl_mem_info what, size_t room, void* out, size_t* size) {
   const cl_int error = real.clGetMemObjectInfo(mem, what, room, out, size);
   auto* parent = mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT);
-  if (what == CL_MEM_HOST_PTR && known(mem).shadowed != nullptr)
-    *static_cast<void**>(out) = known(mem).shadowed;
-  if (what == CL_MEM_FLAGS && known(parent != nullptr ? parent : mem).shadowed != nullptr)
+  if (what == CL_MEM_HOST_PTR && state_of(mem).shadowed != nullptr)
+    *static_cast<void**>(out) = state_of(mem).shadowed;
+  if (what == CL_MEM_FLAGS && state_of(parent != nullptr ? parent : mem).shadowed != nullptr)
     *static_cast<cl_mem_flags*>(out) ^= from_host;
   if (what == CL_MEM_FLAGS && on("query:flags_not_inherited"))
-    *static_cast<cl_mem_flags*>(out) = known(mem).flags;
+    *static_cast<cl_mem_flags*>(out) = state_of(mem).flags;
   if (what == CL_MEM_SIZE && on("query:size_rounded"))
     *static_cast<size_t*>(out) = clmemtest::round_up(*static_cast<size_t*>(out), 64);
   if (what == CL_MEM_TYPE && on("query:always_buffer"))
@@ -210,7 +215,7 @@ cl_int CL_API_CALL release_object(cl_mem mem) {
   }
   const bool is_sub_buffer =
       is_view(mem) && mem_info<cl_mem_object_type>(mem, CL_MEM_TYPE) == CL_MEM_OBJECT_BUFFER;
-  const cl_int error = is_sub_buffer ? retire_sub_buffer(mem) : real.clReleaseMemObject(mem);
+  const cl_int error = is_sub_buffer ? defer_sub_buffer_release(mem) : real.clReleaseMemObject(mem);
   free_idle_sub_buffers();
   return error;
 }
@@ -236,8 +241,8 @@ void CL_API_CALL svm_free(cl_context context, void* pointer) {
 
 }  // namespace
 
-Known& known(cl_mem mem) {
-  static Known nothing;
+ObjectState& state_of(cl_mem mem) {
+  static ObjectState nothing;
   const Guard guard(lock);
   return objects.count(mem) != 0 ? objects[mem] : nothing;
 }
@@ -246,7 +251,7 @@ void join_pool(cl_mem mem) {
   const Guard guard(lock);
   const auto in_pool = [](const auto& entry) { return entry.second.mapped; };
   if (on("pool") && std::none_of(objects.begin(), objects.end(), in_pool)) puts("pool made");
-  known(mem).mapped = true;
+  state_of(mem).mapped = true;
 }
 
 bool charge(size_t bytes) {

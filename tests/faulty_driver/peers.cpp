@@ -7,7 +7,7 @@ namespace {
 cl_context context_of(cl_mem mem) { return mem_info<cl_context>(mem, CL_MEM_CONTEXT); }
 
 // One queue is the caller's, in one of the two contexts. The other context gets one for the occasion.
-cl_int move(const Side& side, bool writes, std::vector<char>& bytes) {
+cl_int move(const Operand& side, bool writes, std::vector<char>& bytes) {
   cl_device_id device = nullptr;
   real.clGetContextInfo(context_of(side.mem), CL_CONTEXT_DEVICES, sizeof(void*), &device, nullptr);
   cl_command_queue queue = real.clCreateCommandQueue(context_of(side.mem), device, 0, nullptr);
@@ -22,7 +22,7 @@ cl_int move(const Side& side, bool writes, std::vector<char>& bytes) {
 cl_int copy_between_contexts(Command& c) {
   const size_t size = c.region[0];
   const auto* own = queue_info<cl_context>(c.queue, CL_QUEUE_CONTEXT);
-  for (const Side& side : {c.to, c.from}) {
+  for (const Operand& side : {c.to, c.from}) {
     if (mem_info<cl_mem_object_type>(side.mem, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
       return CL_INVALID_MEM_OBJECT;
     if (size == 0 || side.origin[0] + size > mem_info<size_t>(side.mem, CL_MEM_SIZE)) return CL_INVALID_VALUE;

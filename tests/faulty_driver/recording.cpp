@@ -26,7 +26,7 @@ cl_int record_as(const char* name, ext::CommandBuffer buffer, cl_command_queue q
 
 // Turns an image of a buffer into those bytes of the buffer. Returns the size of its pixels, or 0 for another
 // side.
-size_t to_bytes(Side& side) {
+size_t to_bytes(Operand& side) {
   if (mem_info<cl_mem_object_type>(side.mem, CL_MEM_TYPE) != CL_MEM_OBJECT_IMAGE1D_BUFFER) return 0;
   const size_t pixel = image_info(side.mem, CL_IMAGE_ELEMENT_SIZE);
   cl_mem buffer = nullptr;

@@ -8,21 +8,21 @@
 namespace faulty {
 namespace {
 
-std::set<cl_mem> retired;
+std::set<cl_mem> deferred;
 
 }  // namespace
 
-cl_int retire_sub_buffer(cl_mem mem) {
+cl_int defer_sub_buffer_release(cl_mem mem) {
   const Guard guard(lock);
-  return retired.insert(mem).second ? CL_SUCCESS : real.clReleaseMemObject(mem);
+  return deferred.insert(mem).second ? CL_SUCCESS : real.clReleaseMemObject(mem);
 }
 
 void free_idle_sub_buffers() {
   const Guard guard(lock);
-  for (auto entry = retired.begin(); entry != retired.end();) {
+  for (auto entry = deferred.begin(); entry != deferred.end();) {
     const bool idle = mem_info<cl_uint>(*entry, CL_MEM_REFERENCE_COUNT) == 1;
     if (idle) real.clReleaseMemObject(*entry);
-    entry = idle ? retired.erase(entry) : std::next(entry);
+    entry = idle ? deferred.erase(entry) : std::next(entry);
   }
 }
 

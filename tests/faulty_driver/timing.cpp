@@ -40,7 +40,7 @@ bool waits_for_nothing(const Command& c) {
 
 }  // namespace
 
-void take_time(Command& c) {
+void delay_on_slow_board(Command& c) {
   if (!on("slow_board") || c.queue == nullptr) return;
   // A marker tells when the command could start. With no list it would wait for the whole queue.
   cl_event ready = nullptr;

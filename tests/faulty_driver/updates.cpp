@@ -15,17 +15,17 @@ Function next_call(const char* name) {
 }
 
 // PoCL updates only ranges. A command whose arguments may change is kept here as a clone, for one work-item.
-struct Played {
+struct Emulated {
   cl_command_queue queue = nullptr;
   std::vector<std::shared_ptr<_cl_kernel>> commands;
 };
 // Never destroyed, since the real driver may be gone by then.
-auto& played = *new std::map<ext::CommandBuffer, Played>;
+auto& emulated = *new std::map<ext::CommandBuffer, Emulated>;
 
 ext::CommandBuffer CL_API_CALL create(cl_uint count, const cl_command_queue* queues,
                                       const cl_ulong* properties, cl_int* error) {
   auto* buffer = next_call<decltype(&create)>("clCreateCommandBufferKHR")(count, queues, properties, error);
-  played[buffer] = {queues[0], {}};
+  emulated[buffer] = {queues[0], {}};
   return buffer;
 }
 
@@ -38,14 +38,14 @@ cl_int CL_API_CALL record(ext::CommandBuffer buffer, cl_command_queue queue, con
         buffer, queue, properties, kernel, dimensions, offset, global, local, count, points, point, handle);
   }
   cl_kernel clone = real.clCloneKernel(kernel, nullptr);
-  played[buffer].commands.emplace_back(clone, real.clReleaseKernel);
+  emulated[buffer].commands.emplace_back(clone, real.clReleaseKernel);
   *static_cast<void**>(handle) = clone;
   return CL_SUCCESS;
 }
 
 cl_int CL_API_CALL replay(cl_uint queue_count, cl_command_queue* queues, ext::CommandBuffer buffer,
                           cl_uint count, const cl_event* waits, cl_event* event) {
-  const Played& own = played[buffer];
+  const Emulated& own = emulated[buffer];
   if (own.commands.empty())
     return next_call<decltype(&replay)>("clEnqueueCommandBufferKHR")(queue_count, queues, buffer, count,
                                                                      waits, event);
@@ -63,7 +63,7 @@ cl_int CL_API_CALL update(ext::CommandBuffer buffer, cl_uint count, const cl_uin
     ext::DispatchUpdate change = *list[i];
     const ext::DispatchUpdate* const only = &change;
     if (on("update:offset_dropped")) change.offset = nullptr;
-    if (played[buffer].commands.empty())
+    if (emulated[buffer].commands.empty())
       error = next_call<ext::UpdateCommands>("clUpdateMutableCommandsKHR")(buffer, 1, types + i, &only);
     for (const auto& [index, size, value] : clmemtest::Span(change.arguments, change.argument_count))
       real.clSetKernelArg(static_cast<cl_kernel>(change.command), index, size, value);

@@ -27,7 +27,7 @@ std::map<char*, size_t> sizes;
 std::set<void*> misaligned;
 
 // The pointer as an allocation and an offset.
-Side in_usm(const void* pointer) {
+Operand in_usm(const void* pointer) {
   const Guard guard(lock);
   for (const auto& [start, size] : sizes) {
     if (pointer >= start && pointer < start + size)

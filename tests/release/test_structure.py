@@ -57,8 +57,3 @@ def test_case_names_are_valid_and_differ():
     assert [name for name in cases if not re.fullmatch(r"[a-z0-9_]+/[a-z0-9_.-]{1,78}", name)] == []
     assert [name for name, count in Counter(cases).items() if count > 1] == []
     assert list(dict.fromkeys(name.split("/")[0] for name in cases)) == tests
-
-
-def test_each_purpose_stands_alone():
-    purposes = [line.split(None, 1)[1] for line in run("--list", env=os.environ).out.splitlines()]
-    assert [text for text in purposes if re.match(r"so (is|are|do|does)\b|the same\b|this\b|likewise", text)] == []

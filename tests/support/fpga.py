@@ -1,4 +1,4 @@
-"""Running on XRT, and making images for the played cards."""
+"""Running on XRT, and making images for the simulated cards."""
 
 import os
 import re

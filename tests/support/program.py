@@ -19,6 +19,7 @@ BUILD = Path(os.environ.get("CLMEMTEST_BUILD", ROOT / "build-test"))
 CACHE = Path(os.environ.get("CLMEMTEST_CACHE", Path.home() / ".cache/clmemtest"))
 PROGRAM = BUILD / "clmemtest"
 FAULTY = BUILD / "tests/faulty_driver/libfaulty_driver.so"
+PRELOADS = {"imports": "libsimulated_heap.so", "simulated_time": "libsimulated_clock.so"}
 VENDORS = Path("/etc/OpenCL/vendors")
 # Newer Debian releases, each unpacked with a C library of its own.
 RELEASES = (CACHE / "rusticl25", CACHE / "pocl7-debian")
@@ -95,7 +96,7 @@ class Result:
 
 
 def parse(tap):
-    """The results by name. Asserts that the stream is whole, and strictly of our dialect."""
+    """The results by name. Asserts that the stream is complete, and strictly of our dialect."""
     lines = tap.split("\n")
     assert lines[0] == "TAP version 13" and lines[-1] == "", tap
     results, comments, checksum = {}, [], 0
@@ -122,6 +123,10 @@ class Run:
     out: str
     err: str
 
+    def __post_init__(self):
+        # Else a test that expects a failure could take this for its own.
+        assert not re.findall("faulty driver: refused switch.*", self.out + self.err)
+
     @property
     def results(self):
         return parse(self.out)
@@ -143,6 +148,8 @@ class Run:
         return dict(line.split()[:2] for line in self.lines("finding"))
 
     def failures(self):
+        if self.code not in (0, 1):
+            return self.out + self.err
         return "\n".join(f"{self.results[name].text}\nnot ok {name}" for name in self.named("fail"))
 
 
@@ -166,12 +173,17 @@ def listed_tests(*arguments):
     return [line.split()[0] for line in run("--list", *arguments, env=os.environ).out.splitlines()]
 
 
+def faulty_settings(switches, preloaded=""):
+    """The variables that select these switches, and preload the libraries that they need."""
+    libraries = [str(FAULTY.with_name(PRELOADS[name])) for name in switches.split(",") if name in PRELOADS]
+    preload = ":".join(filter(None, [preloaded, *libraries]))
+    return {"FAULTY_DRIVER": switches, **({"LD_PRELOAD": preload} if preload else {})}
+
+
 def faulty_environment(switches, **more):
     if "affinity" in switches:
         require_conda_pocl()
-    if "imports" in switches.split(","):
-        more = {"LD_PRELOAD": str(FAULTY.with_name("libplayed_heap.so")), **more}
-    return environment("pocl7", FAULTY_DRIVER=switches, **more)
+    return environment("pocl7", **{**more, **faulty_settings(switches, more.get("LD_PRELOAD", ""))})
 
 
 def run_faulty(switches, *arguments, **options):
@@ -191,7 +203,8 @@ def processes_in_session(session):
     return found
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=300):
+    """The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
@@ -207,7 +220,7 @@ def running_faulty(switches, *arguments, **options):
     with subprocess.Popen(command, env=env, **options) as child:
         try:
             yield child
-            wait_until(lambda: processes_in_session(child.pid) == [], 30)
+            wait_until(lambda: processes_in_session(child.pid) == [])
         finally:
             for pid in processes_in_session(child.pid):
                 os.kill(pid, signal.SIGKILL)

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 
-from support.program import BUILD, FAULTY, PROGRAM, Run, processes_in_session, run, wait_until
+from support.program import BUILD, FAULTY, PROGRAM, Run, faulty_settings, processes_in_session, run, wait_until
 
 LIBRARY = ["--library", FAULTY.name]
 
@@ -16,7 +16,7 @@ def quick_environment(switches):
     with contextlib.suppress(FileExistsError):
         (folder / "libOpenCL.so.1").symlink_to("../libhost_driver.so")
     inherited = {name: value for name, value in os.environ.items() if name != "CL_DEVICE_TYPE"}
-    return {**inherited, "LD_LIBRARY_PATH": f"{folder}:{FAULTY.parent}", "FAULTY_DRIVER": switches}
+    return {**inherited, "LD_LIBRARY_PATH": f"{folder}:{FAULTY.parent}", **faulty_settings(switches)}
 
 
 def run_quick(switches, *arguments, **options):
@@ -61,5 +61,5 @@ class Running:
             self.child.send_signal(number)
         self.out += self.child.stdout.read()
         self.child.wait()
-        wait_until(lambda: self.processes() == [], 30)
+        wait_until(lambda: self.processes() == [])
         return Run(self.child.returncode, self.out, "")

@@ -1,4 +1,4 @@
-"""All planted faults."""
+"""All planted faults. Together they name all tests."""
 
 from faults.planted import burn, fixes, flight, kernels, memory_api, order, usm
 

@@ -1,6 +1,6 @@
 """Faults of the memory that show only under some load or after some time."""
 
-from faults.planted.memory_api import WRONG, Fault
+from faults.planted.fault import WRONG, Fault
 
 AT_THE_CELL = r"wrong data in .* first at offset 4657: .*bad bits 0x00001000"
 SMALL = "--max-memory 2M"

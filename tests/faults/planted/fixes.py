@@ -1,6 +1,6 @@
-"""Planted faults of the kinds that drivers have had to mend, and that no other fault stands for."""
+"""Planted faults of the kinds that drivers have had to fix, and that no other fault stands for."""
 
-from faults.planted.memory_api import Fault
+from faults.planted.fault import Fault
 
 FAULTS = [
     Fault("sampler:normalized", "arg_samplers"),

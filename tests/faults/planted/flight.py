@@ -1,6 +1,6 @@
 """The planted faults of the families flight and model."""
 
-from faults.planted.memory_api import WRONG, Fault
+from faults.planted.fault import WRONG, Fault
 
 
 def in_case(switches, test, case):
@@ -8,8 +8,8 @@ def in_case(switches, test, case):
     return Fault(switches, test, rf"{WRONG}(?s:.*)finding: {test}/{case}")
 
 
-def misses_wait(fault, way):
-    return Fault(f"late_kernels,{fault}", f"flight_waits/{way}.read*")
+def misses_wait(fault, wait):
+    return Fault(f"late_kernels,{fault}", f"flight_waits/{wait}.read*")
 
 
 def ends_early(call, mistake, name):
@@ -21,9 +21,9 @@ def shrunk(switches, test, call):
 
 
 FAULTS = [
-    in_case("any:waits_dropped", "flight_chains", r"\w+\.two_queues"),
+    in_case("late_kernels,any:waits_dropped", "flight_chains", r"\w+\.two_queues"),
     in_case("copy:lost_rarely", "flight_chains", r"\w+\.long"),
-    Fault("reuse:at_release", "flight_reuse_buffers flight_reuse_images"),
+    Fault("late_kernels,reuse:at_release", "flight_reuse_buffers flight_reuse_images"),
     misses_wait("finish:not_after_flush", "flush_finish"),
     misses_wait("wait:first_event_only", "event_list"),
     misses_wait("status:always_complete", "polling"),
@@ -31,7 +31,7 @@ FAULTS = [
     misses_wait("marker:completes_early", "marker"),
     in_case("read:returns_early", "flight_waits", "later_read"),
     ends_early("svm_migrate", "completes_early", "clEnqueueSVMMigrateMem"),
-    ends_early("fill_image", "waits_for_gates_only", "clEnqueueFillImage"),
+    ends_early("fill_image", "waits_for_user_events_only", "clEnqueueFillImage"),
     in_case("cache:per_handle", "flight_stale_buffers", r"read_sub\.transfer\.write_other_sub"),
     in_case("cache:per_handle", "flight_stale_buffer_images", r"read_1d_image\.transfer\.write_buffer"),
     in_case("cache:per_handle", "flight_stale_svm", r"read_svm_buffer\.transfer\.write_svm\."),

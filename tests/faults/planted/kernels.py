@@ -1,6 +1,6 @@
 """The planted faults of the arg_ and kernel_ families."""
 
-from faults.planted.memory_api import Fault
+from faults.planted.fault import Fault
 
 FAULTS = [
     Fault("argument:read_late", "arg_launches/value.held"),

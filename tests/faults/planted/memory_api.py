@@ -1,31 +1,6 @@
-"""The planted faults: the faulty driver's switches, the tests that each must fail, and what the failure must say.
+"""The planted faults of buffers, images, SVM and the commands on them."""
 
-Every test that a fault names has to fail. Together they name all tests.
-"""
-
-from dataclasses import dataclass
-
-WRONG = r"wrong data in .* first at offset \d+.*: expected 0x\w\w, got 0x\w\w; \d+ of \d+ bytes differ; bad bits"
-EARLY = "was over before what it had to wait for"
-ACCEPTED = r"returned CL_SUCCESS \(0\), not CL_"
-REFUSED_WITH_ROOM = r"CL_OUT_OF_RESOURCES(?s:.*)finding: \S+ refusal"
-LEAKS = "leaks: it was released"
-# A mistake may just as well produce arguments that the real driver refuses, or overrun the host's memory.
-HARM = f"{WRONG}|returned CL_INVALID_VALUE|wrote outside"
-
-
-@dataclass
-class Fault:
-    switches: str
-    tests: str
-    message: str = WRONG
-    options: str = "--max-memory 16M"
-    telling_case: str = "*"  # enough to show the fault, where all cases would take long
-
-
-def each(call, mistakes, tests, message=HARM):
-    return [Fault(f"{call}:{mistake}", tests, message) for mistake in mistakes.split()]
-
+from faults.planted.fault import ACCEPTED, REFUSED_WITH_ROOM, WRONG, WRONG_OR_REFUSED, Fault, each
 
 ORIGINS = "to_x_dropped to_y_dropped to_z_dropped from_x_dropped from_y_dropped from_z_dropped origins_swapped"
 REGIONS = "last_pixel_dropped last_row_dropped one_slice_only"
@@ -72,16 +47,14 @@ TRANSFER = [
     Fault("write:2_to_8_mib_refused", "transfer_large_write_*", REFUSED_WITH_ROOM, BIG),
     Fault("read:size_4_mib", "transfer_large_read_*"),
     Fault("copy:size_4_mib", "transfer_large_copy"),
-    *(Fault(f"{call}:offsets_24_bits", "transfer_far_offsets", HARM, BIG) for call in ("write", "read", "copy")),
+    *(
+        Fault(f"{call}:offsets_24_bits", "transfer_far_offsets", WRONG_OR_REFUSED, BIG)
+        for call in ("write", "read", "copy")
+    ),
     Fault("copy:offsets_32_bits", "transfer_far_offsets", WRONG, FULL),
     Fault("write:breaks_after_2_gib", "transfer_2gib_write", f"{WRONG}|checking kernel", FULL),
     Fault("read:size_31_bits", "transfer_2gib_read", WRONG, FULL),
-    Fault(
-        "copy:hangs_at_2_gib",
-        "transfer_2gib_copy",
-        "no progress for 3 s, in or after clEnqueueCopyBuffer",
-        "--full --timeout 3",
-    ),
+    Fault("copy:size_31_bits", "transfer_2gib_copy", WRONG, FULL),
     *(Fault(f"{call}:size_32_bits", f"transfer_4gib_{call}", WRONG, FULL) for call in ("write", "read", "copy")),
     Fault("any:error_swallowed", "transfer_*_errors fill_*_errors rect_*_errors", ACCEPTED),
     Fault("write:writes_before_refusing", "transfer_write_errors"),
@@ -112,7 +85,7 @@ RECT = [
             *each(f"{call}_rect", "zero_pitch_from_other_side", f"rect_{call}_2d"),
             Fault(f"{call}_rect:exact_fit_refused", f"rect_exact_{call}", "returned CL_INVALID_VALUE"),
             Fault(f"{call}_rect:rows_12_bits", f"rect_large_{call}"),
-            Fault(f"{call}_rect:offsets_24_bits", "rect_far_offsets", HARM, BIG),
+            Fault(f"{call}_rect:offsets_24_bits", "rect_far_offsets", WRONG_OR_REFUSED, BIG),
         )
     ),
     Fault("write_rect:returns_early", "rect_write_2d"),
@@ -147,7 +120,7 @@ SUB = [
         f"{WRONG}|OVERLAP",
     ),
     *(
-        Fault(f"{call}:sub_origin_dropped", f"sub_{call}", HARM)
+        Fault(f"{call}:sub_origin_dropped", f"sub_{call}", WRONG_OR_REFUSED)
         for call in (
             "write",
             "read",
@@ -161,7 +134,7 @@ SUB = [
         )
     ),
     Fault("create_sub:origin_dropped", "sub_map sub_unmap sub_migrate"),
-    Fault("copy_rect:source_sub_origin_for_target", "sub_copy_rect", HARM),
+    Fault("copy_rect:source_sub_origin_for_target", "sub_copy_rect", WRONG_OR_REFUSED),
     Fault("argument:parent_for_sub", "sub_kernel"),
     Fault("read:old_sub_on_second_device", "sub_*_two_devices"),
     Fault("create_sub:origin_aligned_down", "sub_alignment sub_alignment_errors", f"{WRONG}|{ACCEPTED}"),
@@ -267,7 +240,7 @@ CMDBUF = [
 P2P = [
     Fault("amd,peer_copy:corrupts_silently", "p2p_amd_*mib_*", WRONG, "--max-memory 256M"),
     *(
-        Fault(f"amd,peer_copy:{mistake}", "p2p_amd_offsets_*", HARM)
+        Fault(f"amd,peer_copy:{mistake}", "p2p_amd_offsets_*", WRONG_OR_REFUSED)
         for mistake in ("to_x_dropped", "from_x_dropped", "tail_dropped")
     ),
     Fault("amd,peer_copy:lost_on_second_device", "p2p_amd_all_pairs_*"),

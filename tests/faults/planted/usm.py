@@ -1,6 +1,6 @@
 """The planted faults of USM, buffer addresses, immutable objects and imports."""
 
-from faults.planted.memory_api import ACCEPTED, EARLY, WRONG, Fault, each
+from faults.planted.fault import ACCEPTED, EARLY, WRONG, Fault, each
 
 REFERENCES = "references once its import is released"
 

@@ -1,4 +1,4 @@
-"""Correct devices of other kinds must pass. The faulty driver plays them."""
+"""Correct devices of other kinds must pass. The faulty driver simulates them."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def test_with_every_feature_only_tests_beyond_the_budget_skip():
     assert all("more than the budget" in reason for reason in reasons(done))
 
 
-def test_sound_driver_survives_the_release_of_busy_sub_buffers():
+def test_correct_driver_survives_the_release_of_busy_sub_buffers():
     """PoCL 7.1 alone does not, and its race would fail other tests now and then. These rounds mostly meet it."""
     passing("", *SMALL, "--repeat", "100", "model_*everything/graph_*")
 
@@ -37,7 +37,7 @@ def test_without_a_compiler_three_quarters_still_run():
     lost = set(with_one.named("pass")) - set(without.named("pass"))
     assert len(lost) <= len(with_one.named("pass")) / 4
     for name in lost - {"fill_pattern_128"}:
-        # The played device has no extensions either.
+        # The simulated device has no extensions either.
         assert re.search("--kernel-binary|^no cl_", without.results[name].reason), name
     assert set(listed_tests("alloc_*buffer*", "alloc_*read*", "migrate_[!a]*", "ram_*")) <= set(without.named("pass"))
 
@@ -156,3 +156,8 @@ def test_host_that_has_no_thread_to_give_fails_nothing(tmp_path):
     assert done.code == 0, done.failures()
     assert set(done.named("pass")) == set(listed_tests("alloc_single_b*"))
     assert "thread" in done.results["transfer_threads"].reason
+
+
+def test_usm_migration_to_the_device_waits_for_the_version_that_allows_it():
+    assert run_faulty("usm_1_2", "usm_migrate/to_device.*").statuses == ["pass"]
+    assert run_faulty("", "usm_migrate/to_device.*").statuses == ["skip"]

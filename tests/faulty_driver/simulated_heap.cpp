@@ -1,7 +1,7 @@
-// For LD_PRELOAD on a machine with no dma-bufs: plays /dev/dma_heap/system and /dev/dma_heap/linux,cma with
-// memfds, and hides the other exporters. It is stricter than a kernel, since the exporter's mapping can be
-// touched only between two DMA_BUF_IOCTL_SYNC. With PLAYED_HEAP=none there is no exporter, and with `denied`
-// no access.
+// For LD_PRELOAD on a machine with no dma-bufs: simulates /dev/dma_heap/system and /dev/dma_heap/linux,cma
+// with memfds, and hides the other exporters. It is stricter than a kernel, since the exporter's mapping can
+// be touched only between two DMA_BUF_IOCTL_SYNC. With SIMULATED_HEAP=none there is no exporter, and with
+// `denied` no access.
 #include <dlfcn.h>
 #include <linux/dma-buf.h>
 #include <linux/dma-heap.h>
@@ -65,7 +65,8 @@ int open_facts(const Exported& entry) {
 }
 
 int open_exporter(const char* path) {
-  const char* mode = getenv("PLAYED_HEAP") != nullptr ? getenv("PLAYED_HEAP") : "";
+  const char* mode = getenv("SIMULATED_HEAP") != nullptr ? getenv("SIMULATED_HEAP") : "";
+  if (*mode != '\0' && strcmp(mode, "none") != 0 && strcmp(mode, "denied") != 0) abort();
   const bool exists =
       strcmp(path, "/dev/dma_heap/system") == 0 || strcmp(path, "/dev/dma_heap/linux,cma") == 0;
   if (!exists || strcmp(mode, "none") == 0) return fail(ENOENT);
@@ -105,9 +106,9 @@ int ioctl(int descriptor, unsigned long request, void* argument) {
   return mprotect(entry->data, entry->size, ends ? PROT_NONE : PROT_READ | PROT_WRITE);
 }
 
-void* played_mmap(void* address, size_t size, int access, int flags, int descriptor,
-                  off_t offset) __asm__("mmap64");
-void* played_mmap(void* address, size_t size, int access, int flags, int descriptor, off_t offset) {
+void* simulated_mmap(void* address, size_t size, int access, int flags, int descriptor,
+                     off_t offset) __asm__("mmap64");
+void* simulated_mmap(void* address, size_t size, int access, int flags, int descriptor, off_t offset) {
   Exported* entry = find(descriptor);
   const bool first = entry != nullptr && entry->data == nullptr;
   void* data =

@@ -1,4 +1,4 @@
-"""FPGA runtimes: Xilinx's real one on its empty device, and played cards."""
+"""FPGA runtimes: Xilinx's real one on its empty device, and simulated cards."""
 
 import random
 import re
@@ -76,7 +76,7 @@ def test_registered_xrt_is_listed_once_and_works_through_the_loader(tmp_path):
     assert header(done, "library") == ["libOpenCL.so.1"] and done.named("pass") == ["ram_address"]
 
 
-def test_xrt_without_its_settings_does_not_spoil_the_list(tmp_path):
+def test_xrt_without_its_settings_does_not_disturb_the_list(tmp_path):
     xrt_environment(tmp_path)
     done = run("--list-devices", env=environment(LD_LIBRARY_PATH=str(XRT / "lib")))
     assert (done.code, done.err) == (0, "")
@@ -173,7 +173,7 @@ def test_bad_cell_is_reached_whichever_calls_the_card_has(switches):
     assert failed_cases(done) == ["ram_address/bank_1"] and "could not be made resident" not in done.out
 
 
-def test_buffer_that_cannot_be_made_resident_is_told_of():
+def test_buffer_that_cannot_be_made_resident_is_reported():
     done = run_faulty("card,migrate:unimplemented,copy:unimplemented", "--bitstream", ONE_BANK, *MEMORY_TEST)
     assert re.search("note: .*may not have reached the device: CL_XILINX_UNIMPLEMENTED", done.out)
 
