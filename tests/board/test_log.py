@@ -1,16 +1,17 @@
 """tools/board log: from a console's capture to clean TAP."""
 
 import random
-import sys
+import shlex
+import subprocess
 import textwrap
 
 import pytest
-from support.boards import ON_HOST_DRIVER, QUICK, board, failed, passes, prove, stream, without_console
+from board_tool.console import LONGEST_LINE, Untangler
+from board_tool.results.capture import runs_in
+from support.boards import BOARD, ON_HOST_DRIVER, QUICK, passes, prove, without_console
 from support.program import ROOT, parse, run
 
-sys.path.append(str(ROOT / "tools"))
-from board_tool.console import LONGEST_LINE, Untangler  # noqa: E402
-from board_tool.results.capture import runs_in  # noqa: E402
+from .streams import FORMATS, board, failed, fault, quiet, stream
 
 GOOD = stream(("map_read", "pass"), ("image_copy", "skip"), ("map_write", "pass", "note: limited to 8 MiB"))
 BAD = stream(
@@ -30,7 +31,7 @@ def cleaned(text):
 
 
 def log(text, *options):
-    return board("log", *options, "-", input=text.encode())
+    return board("log", *options, "-", stdin=text)
 
 
 def each_line(form, text):
@@ -91,14 +92,14 @@ def test_a_message_that_cannot_be_joined_is_not_cut_without_a_word():
 
 
 @pytest.mark.parametrize("tap", [GOOD, BAD])
-def test_what_follows_a_whole_run_does_not_spoil_it(tap):
+def test_what_follows_a_complete_run_does_not_spoil_it(tap):
     tails = ["".join(tap.splitlines(keepends=True)[-count:]) for count in (1, 2, 6)]
     for after in [*tails, "Bail out! no network\n", "TAP version 13\n1..2\nBail out! no network\n"]:
         assert cleaned(f"{tap}/ # next\n{after}") == tap
     assert cleaned(tap.replace("# run: map_write", "Bail out! no network\n# run: map_write")) == tap
 
 
-def test_the_closing_line_of_another_run_is_no_quotation():
+def test_the_closing_line_of_another_run_is_no_repeat():
     assert log(GOOD + BAD.splitlines()[-1]).code == 3
 
 
@@ -114,6 +115,54 @@ def test_findings_and_the_verdict_come_out_unchanged():
     tap = stream(failed("fill_bytes", "a", "b"), ("map_read", "pass", "time: map_read 0.5"), verdict="data not safe")
     assert cleaned(BOOT + tap) == tap
     assert passes(cleaned(tap.replace("not ok", "ok").replace("# fail:", "").replace("# rerun:", ""))) == ["map_read"]
+
+
+def test_all_lines_of_format_3_come_out_unchanged():
+    test = (*failed("fill_bytes", "a"), "call: clFinish", "traits: 12", "unselected: 2 cases", "passed: b c")
+    tap = stream(test, closing=[*fault(1, "fill", "fill_bytes/a"), "feature: fills avoid; faults: 1"])
+    tap = tap.replace("# run:", "# bank 0: DDR[0], 16 GiB\n# run:")
+    assert cleaned(BOOT + tap) == tap
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_a_quiet_stream_is_read_like_any_other(form):
+    tap = quiet(BAD)
+    done = log(each_line(form, BOOT + tap.replace("not ok", f"not {KERNEL}ok")))
+    assert (done.code, done.out, done.err) == (1, tap, "")
+
+
+def test_a_quiet_failure_is_not_split_into_a_pass():
+    tap = quiet(BAD)
+    for message in ("not mali: job timed out\nok", "[    1.000000] resetting... not ok"):
+        assert cleaned(tap.replace("not ok", message)) == tap
+    for at in range(len(tap)):
+        assert cleaned(tap[:at] + KERNEL + tap[at:]) == tap, at
+
+
+def test_a_truncated_quiet_stream_keeps_its_results_and_may_be_resumed():
+    first = quiet(BAD).partition("ok 3")[0]
+    done = log(first)
+    assert (done.code, done.out) == (3, f"{first}Bail out! the output stops after 2 results\n")
+    second = quiet(BAD.replace("# run: image_copy", "# resumed: after 2 results"))
+    assert cleaned(first + BOOT + second) == second
+
+
+def test_a_later_version_may_resume_a_run_with_more_tests():
+    first = BAD.replace("1..5", "1..4").partition("# run: image_copy")[0]
+    second = BAD.replace("# run: image_copy", "# resumed: after 2 results\n# run: image_copy")
+    assert cleaned(first + second) == second
+    assert (
+        log(first + GOOD.replace("map_write", "map_other").replace("# run: image", "# resumed: 1\n# run: image")).code
+        == 3
+    )
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("**/*.tap")), ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_the_files_of_earlier_releases_lose_no_line(path):
+    tap, done = path.read_text(), board("log", path)
+    assert done.out.startswith(tap) and (done.code == 3) == ("# end:" not in tap)
+    for form in ("html", "junit"):
+        assert board("report", "--format", form, path).code == 0
 
 
 def test_a_log_copied_from_a_web_page():
@@ -163,7 +212,7 @@ def test_a_failure_is_status_1_and_fails_prove(tmp_path):
     assert "Failed test:  2" in prove(done.out, tmp_path).stdout
 
 
-def test_a_dead_board_fails_the_running_test_and_keeps_its_last_words(tmp_path):
+def test_a_dead_board_fails_the_running_test_and_keeps_the_consoles_last_lines(tmp_path):
     done = log(GOOD[: GOOD.index("ok 3")] + "[   13.000000] Kernel panic - not syncing\n" + BOOT)
     assert done.code == 3
     assert done.out.endswith("not ok 3 map_write\nBail out! the output stops during map_write\n")
@@ -184,7 +233,7 @@ def test_a_dead_board_fails_the_running_test_and_keeps_its_last_words(tmp_path):
         ("1..3", "1..4", "result 4 was lost"),
         ("# end:", "", "the output stops after 3 results"),
         ("TAP version 13\n", "", "the start of the run is missing"),
-        ("format: 1", "format: 3", "from a later clmemtest"),
+        ("format: 3", "format: 4", "from a later clmemtest"),
     ],
 )
 def test_damage_is_named(old, new, problem):
@@ -197,43 +246,44 @@ def test_a_failure_that_only_the_totals_know_of_withdraws_the_passes():
     assert passes(cleaned(damaged)) == []
 
 
-def damage(text, dice):
+def damage(text, rng):
     # Half of it is aimed at the weak spot.
-    at = max(0, text.find("not ok")) + dice.randrange(-2, 6) if dice.random() < 0.5 else dice.randrange(len(text) + 1)
+    at = max(0, text.find("not ok")) + rng.randrange(-2, 6) if rng.random() < 0.5 else rng.randrange(len(text) + 1)
     lines = text.splitlines(keepends=True) or [""]
-    line = dice.randrange(len(lines))
-    return dice.choice(
+    line = rng.randrange(len(lines))
+    return rng.choice(
         [
-            text[:at] + text[at + dice.choice([1, 2, 4, 16, 64, 256]) :],
-            text[: max(0, at - dice.randrange(100))] + text[at + dice.randrange(5) :],
-            text[:at] + chr(dice.randrange(256)) + text[at + 1 :],
-            text[:at] + dice.choice([KERNEL, KERNEL.strip(), "oops\n", "\n", "\r", "\x1b[", "# "]) + text[at:],
+            text[:at] + text[at + rng.choice([1, 2, 4, 16, 64, 256]) :],
+            text[: max(0, at - rng.randrange(100))] + text[at + rng.randrange(5) :],
+            text[:at] + chr(rng.randrange(256)) + text[at + 1 :],
+            text[:at] + rng.choice([KERNEL, KERNEL.strip(), "oops\n", "\n", "\r", "\x1b[", "# "]) + text[at:],
             text[:at],
             "".join(lines[:line] + lines[line + 1 :]),
-            "".join(lines[:line] + [dice.choice(lines)] + lines[line:]),
+            "".join(lines[:line] + [rng.choice(lines)] + lines[line:]),
         ]
     )
 
 
-def test_no_damage_turns_a_failure_into_a_pass():
-    dice = random.Random(1)
-    whole = 0
-    for _ in range(4000):
-        capture = BAD
-        for _ in range(dice.randint(1, 4)):
-            capture = damage(capture, dice)
+@pytest.mark.parametrize(("original", "tries"), [(BAD, 4000), (quiet(BAD), 1000)], ids=["full", "quiet"])
+def test_no_damage_turns_a_failure_into_a_pass(original, tries):
+    rng = random.Random(1)
+    complete = 0
+    for _ in range(tries):
+        capture = original
+        for _ in range(rng.randint(1, 4)):
+            capture = damage(capture, rng)
         runs = runs_in(capture.encode())
         for found in runs:
             assert found.exit_status() != 0, capture
             tap = "\n".join([*found.tap(), ""])
             assert all(again.exit_status() != 0 for again in runs_in(tap.encode())), capture
             if not found.problem:
-                whole += 1
+                complete += 1
                 assert [result.status for result in parse(tap).values()] == ["pass", "fail", "skip", "known", "pass"]
-            # With the totals and every trace of the failure gone, nothing can tell; the run is then not whole.
+            # With the totals and every trace of the failure gone, nothing can tell; the run is then incomplete.
             if found.end == BAD.splitlines()[-1]:
                 assert "map_write" not in passes(tap), capture
-    assert 400 < whole < 3600
+    assert 0.05 < complete / tries < 0.9
 
 
 def test_a_resumed_run_replaces_its_first_part(tmp_path):
@@ -276,7 +326,6 @@ def test_the_programs_own_bail_out_is_kept(tmp_path):
         (["report", "good", "boot"], "'boot' has no line"),
         (["report", "good", "-o", "./good"], "would overwrite"),
         (["report", "good", "-o", "link"], "--output would overwrite 'good'"),
-        (["report", "-", "-o", "good"], "--output would overwrite '-'"),
         (["baseline", "good", "--update", "link"], "--update would overwrite 'good'"),
         (["baseline", "good", "--update", "boot"], "'boot' is no expectation file"),
         (["compare", "--slower", "-5", "good", "good"], "is not a percentage"),
@@ -286,7 +335,7 @@ def test_the_programs_own_bail_out_is_kept(tmp_path):
         (["serial", "--fetch", "/data/good", "port", "good"], "--fetch would overwrite 'good'"),
         (["serial", "--fetch", "a/new", "--fetch", "b/new", "port", "good"], "--fetch would overwrite 'new'"),
         (["serial", "--fetch", "/data/", "port", "good"], "--fetch needs the name of a file"),
-        (["ssh", "-F", "boot", "--fetch", "boot", "board.invalid", "good"], "--fetch would overwrite 'boot'"),
+        (["ssh", "-F", "boot", "--fetch", "boot", "host", "good"], "--fetch would overwrite 'boot'"),
         (["report", "good", "-o", "no/page.html"], "'no/page.html': No such file"),
         (["serial", "port"], "required: PROGRAM"),
         (["serial", "port", "missing"], "'missing': No such file"),
@@ -298,11 +347,39 @@ def test_the_programs_own_bail_out_is_kept(tmp_path):
         ([], "required: COMMAND"),
     ],
 )
-def test_bad_input_gets_one_line(arguments, cause, tmp_path):
+def test_bad_input_gets_one_line(arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))  # with no ssh to start, a check that fails reaches no host
     for name, text in {"empty": "", "boot": BOOT, "good": GOOD}.items():
         (tmp_path / name).write_text(text)
     (tmp_path / "link").hardlink_to(tmp_path / "good")
-    with (tmp_path / "good").open() as stdin:
-        done = board(*arguments, cwd=tmp_path, stdin=stdin)
+    done = board(*arguments, cwd=tmp_path)
     assert (done.code, done.out, done.err.count("\n")) == (2, "", 1) and cause in done.err
     assert [(tmp_path / name).read_text() for name in ("boot", "good")] == [BOOT, GOOD]
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("log good >&-", 2, "'stdout': Bad file descriptor"),
+        ("baseline good >/dev/full", 2, "'stdout': No space left on device"),
+        ("--help >/dev/full", 2, "'stdout': No space left on device"),
+        ("log - <&-", 2, "'-' is empty"),
+        ("report - -o good <good", 2, "--output would overwrite '-'"),
+        ("report good -o page.html <&- >&- 2>&- && grep -q map_read page.html", 0, ""),
+        ("log missing 2>&-", 2, ""),
+        ("log missing 2>/dev/full", 2, ""),
+    ],
+)
+def test_closed_and_full_standard_streams(command, status, message, tmp_path):
+    (tmp_path / "good").write_text(GOOD)
+    done = subprocess.run(f"{shlex.join(BOARD)} {command}", shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (status, "", message and f"board: {message}\n")
+
+
+def test_a_reader_that_has_gone_gets_no_message():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*BOARD, "log", "-"], **pipes) as child:
+        child.stdout.close()  # before the tool has its input
+        child.stdin.write(GOOD.encode())
+        child.stdin.close()
+        assert (child.wait(), child.stderr.read()) == (3, b"")

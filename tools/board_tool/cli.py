@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
 import signal
 import sys
@@ -16,6 +15,7 @@ from .remote.commands import BOARD_COMMANDS
 from .report.command import REPORT
 from .repro.command import REPRO
 from .status import BAD_USAGE, NOT_WHOLE, BadInput, CannotRun, say
+from .streams import open_standard_streams
 
 COMMANDS = (
     *BOARD_COMMANDS,
@@ -36,7 +36,7 @@ def make_parser() -> Parser:
     parser = Parser(
         prog="board",
         description="Run clmemtest on a board, and read what it printed.",
-        epilog="Exit status: 0 whole and nothing failed, 1 a test failed, 2 bad usage, 3 not whole or could not run.",
+        epilog="Exit status: 0 nothing failed, 1 a test failed, 2 bad usage, 3 incomplete or could not run.",
     )
     choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for command in COMMANDS:
@@ -62,13 +62,12 @@ def split_after_program(words: list[str]) -> tuple[list[str], list[str]]:
     return words, []
 
 
-def main(words: list[str]) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the program on the board is stopped too
-    sys.stdout = open(1, "w", encoding="utf-8", errors="replace", buffering=1, closefd=False)  # noqa: SIM115
+def run(words: list[str]) -> int:
     try:
         ours, arguments = split_after_program(words)
         options = make_parser().parse_args(ours, argparse.Namespace(arguments=arguments))
         status: int = options.run_command(options)
+        sys.stdout.flush()
         return status
     except BadInput as error:
         say(str(error))
@@ -77,10 +76,16 @@ def main(words: list[str]) -> int:
         say(str(error))
         return NOT_WHOLE
     except BrokenPipeError:
-        os._exit(NOT_WHOLE)  # a normal exit would flush stdout again
+        return NOT_WHOLE  # the reader has gone, as `head` does, and needs no message
     except OSError as error:
         say(f"'{error.filename}': {error.strerror}" if error.filename else str(error))
         return BAD_USAGE
     except KeyboardInterrupt:
         say("interrupted")
         return 128 + signal.SIGINT
+
+
+def main(words: list[str]) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the program on the board is stopped too
+    open_standard_streams()
+    return run(words)

@@ -21,7 +21,7 @@ def identity(name: str) -> object:
 
 
 def protect(inputs: Iterable[str], outputs: Iterable[tuple[str, str | None]]) -> None:
-    """Each output comes with the option that names it."""
+    """Refuses an output that is also an input or another output. Each output comes with the option that names it."""
     taken = {identity(name): name for name in inputs}
     for option, name in outputs:
         if name is None or name == os.devnull:
@@ -32,7 +32,7 @@ def protect(inputs: Iterable[str], outputs: Iterable[tuple[str, str | None]]) ->
 
 
 def save(name: str, content: bytes) -> None:
-    """A full disk leaves an old file as it was."""
+    """Replaces an existing file in one step, so that a full disk leaves it as it was."""
     path = Path(os.path.realpath(name))
     if not Path(name).is_file() or not os.access(path.parent, os.W_OK) or not os.access(path, os.W_OK):
         Path(name).write_bytes(content)

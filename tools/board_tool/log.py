@@ -23,8 +23,8 @@ def clean_log(options: Namespace) -> int:
             raise BadInput(f"--run {options.run}: the last run in '{options.file}' is number {len(runs)}")
         runs = [runs[options.run - 1]]
     print(*runs[-1].tap(), sep="\n")
-    if strays := runs[-1].strays:
-        say(f"{len(strays)} messages may be cut: text that followed them was left out, such as {strays[0][:80]!r}")
+    if dropped := runs[-1].dropped_lines:
+        say(f"{len(dropped)} messages may be cut: text that followed them was left out, such as {dropped[0][:80]!r}")
     if len(runs) > 1:
         for number, run in enumerate(runs, 1):
             say(f"run {number}: {run.problem or run.totals()}")

@@ -10,20 +10,20 @@ from ..files import protect, save
 from ..status import NOTHING_FAILED
 from .junit import junit
 from .page import page
-from .run_names import read_boards
+from .runs import read_named_runs
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help="TAP or a capture; its name is the board's")
+    parser.add_argument("files", metavar="FILE", nargs="+", help="TAP or a capture; its name becomes the run's")
     parser.add_argument("-o", "--output", metavar="FILE", help="(default: stdout)")
     parser.add_argument("--format", choices=("html", "junit"), help="(default: junit if --output ends in .xml)")
 
 
 def write_report(options: Namespace) -> int:
     protect(options.files, [("--output", options.output or None)])
-    boards = read_boards(options.files)
+    runs = read_named_runs(options.files)
     as_junit = options.format == "junit" if options.format else (options.output or "").lower().endswith(".xml")
-    text = junit(boards) if as_junit else page(boards)
+    text = junit(runs) if as_junit else page(runs)
     if options.output:
         save(options.output, text.encode())
     else:

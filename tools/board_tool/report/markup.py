@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 
 def tag(name: str, *children: Element | str, **attributes: str | float) -> Element:
-    """The name is `tag.class.class`."""
+    """An element. `name` may carry classes, as in `span.class.data`; `_` in an attribute's name stands for `-`."""
     name, *classes = name.split(".")
     element = Element(name, {"class": " ".join(classes)} if classes else {})
     for key, value in attributes.items():

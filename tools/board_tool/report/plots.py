@@ -1,4 +1,4 @@
-"""A test's measurements: curves over size or time with a line for each board, and bars for the rest."""
+"""A test's measurements: curves over size or time with a line for each run, and bars for the rest."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from ..results.measures import Point, measures, point_of
 from ..results.run import Run
 from .markup import tag
 
-COLOURS = 10  # .board0 to .board9 in page.css
+COLOURS = 10  # .run0 to .run9 in page.css
 DASHES = ("none", "6 3", "2 3")
 LEFT, RIGHT, TOP, BOTTOM = 46, 336, 22, 170
 MOST_DOTS = 40
 
-# By key, then by the board's place in the report.
+# By key, then by the run's index in the report.
 Table = dict[str, dict[int, float]]
 
 
-def colour(board: int) -> str:
-    return f"board{board % COLOURS}"
+def colour(index: int) -> str:
+    return f"run{index % COLOURS}"
 
 
 def number(value: float) -> str:
@@ -32,7 +32,7 @@ def highest_in(table: Table) -> float:
 
 
 def ticks(lowest: float, highest: float) -> list[float]:
-    """Round steps that take in zero and both values."""
+    """Evenly spaced round numbers that span zero and both values."""
     lowest, highest = min(lowest, 0), max(highest, 0) or float(lowest >= 0)
     rough = (highest - lowest) / 4
     power = 10.0 ** math.floor(math.log10(rough))
@@ -41,24 +41,24 @@ def ticks(lowest: float, highest: float) -> list[float]:
 
 
 def size_axis(points: dict[str, Point]) -> tuple[dict[str, float], list[tuple[str, float]]]:
-    """Each key's place, from 0 to 1, and the labels with theirs."""
-    logs = {key: math.log2(point.at) for key, point in points.items()}
+    """The position of each key on the axis, from 0 to 1, and the labels with their positions."""
+    logs = {key: math.log2(point.position) for key, point in points.items()}
     low, span = min(logs.values()), max(logs.values()) - min(logs.values())
     places = {key: (logs[key] - low) / (span or 1) for key in sorted(logs, key=logs.__getitem__)}
     return places, [(key.removeprefix(f"{points[key].series}."), place) for key, place in places.items()]
 
 
 def time_axis(points: dict[str, Point]) -> tuple[dict[str, float], list[tuple[str, float]]]:
-    end = max(point.at for point in points.values()) or 1
+    end = max(point.position for point in points.values()) or 1
     unit, seconds = ("h", 3600) if end > 3 * 3600 else ("min", 60) if end > 180 else ("s", 1)
-    places = {key: points[key].at / end for key in sorted(points, key=lambda key: points[key].at)}
+    places = {key: points[key].position / end for key in sorted(points, key=lambda key: points[key].position)}
     marks = [mark for mark in ticks(0, end / seconds) if mark * seconds <= end]
     return places, [(f"{number(mark)} {unit}", mark * seconds / end) for mark in marks]
 
 
 def curves(table: Table, points: dict[str, Point], unit: str, names: list[str]) -> Element:
     first = next(iter(points.values()))
-    places, labels = time_axis(points) if first.in_time else size_axis(points)
+    places, labels = time_axis(points) if first.over_time else size_axis(points)
     values = [value for key in points for value in table[key].values()]
     levels = ticks(min(values), max(values))
 
@@ -79,15 +79,15 @@ def curves(table: Table, points: dict[str, Point], unit: str, names: list[str]) 
             plot.append(tag("text", label, x=x(place), y=BOTTOM + 16, text_anchor="middle"))
             free_from = x(place) + 44
     legend = tag("p.legend")
-    for board in sorted({board for key in points for board in table[key]}):
-        own = [(key, table[key][board]) for key in places if board in table[key]]
-        path = " ".join(f"{x(places[key]):.1f},{y(value):.1f}" for key, value in own)
-        line = tag(f"g.{colour(board)}", tag("polyline", points=path, stroke_dasharray=DASHES[board // COLOURS % 3]))
-        for key, value in own if len(own) <= MOST_DOTS else []:
-            tip = tag("title", f"{names[board]}, {key}: {number(value)} {unit}")
+    for index in sorted({index for key in points for index in table[key]}):
+        measured = [(key, table[key][index]) for key in places if index in table[key]]
+        path = " ".join(f"{x(places[key]):.1f},{y(value):.1f}" for key, value in measured)
+        line = tag(f"g.{colour(index)}", tag("polyline", points=path, stroke_dasharray=DASHES[index // COLOURS % 3]))
+        for key, value in measured if len(measured) <= MOST_DOTS else []:
+            tip = tag("title", f"{names[index]}, {key}: {number(value)} {unit}")
             line.append(tag("circle", tip, cx=x(places[key]), cy=y(value), r=3))
         plot.append(line)
-        legend.append(tag("span", tag(f"i.{colour(board)}"), names[board]))
+        legend.append(tag("span", tag(f"i.{colour(index)}"), names[index]))
     return tag("div", plot, legend)
 
 
@@ -95,32 +95,32 @@ def series_in(table: Table) -> list[dict[str, Point]]:
     found: dict[tuple[str, bool], dict[str, Point]] = defaultdict(dict)
     for key in table:
         if point := point_of(key):
-            found[point.series, point.in_time][key] = point
-    return [points for (_, in_time), points in found.items() if in_time or len(points) > 1]
+            found[point.series, point.over_time][key] = point
+    return [points for (_, over_time), points in found.items() if over_time or len(points) > 1]
 
 
 def bars(key: str, row: dict[int, float], unit: str, highest: float, names: list[str]) -> Element:
     chart = tag("div.bars", tag("h4", f"{key} ({unit})"))
-    for board, value in row.items():
-        bar = tag(f"b.{colour(board)}", style=f"width:{100 * max(value, 0) / (highest if highest > 0 else 1):.1f}%")
-        chart.extend([tag("span", names[board]), tag("span", bar), tag("span", number(value))])
+    for index, value in row.items():
+        bar = tag(f"b.{colour(index)}", style=f"width:{100 * max(value, 0) / (highest if highest > 0 else 1):.1f}%")
+        chart.extend([tag("span", names[index]), tag("span", bar), tag("span", number(value))])
     return chart
 
 
-def figures(boards: dict[str, Run]) -> list[Element]:
-    """One for each test that measured something, those with curves first."""
+def figures(runs: dict[str, Run]) -> list[Element]:
+    """A figure for each test that measured something, those with curves first."""
     tests: dict[str, dict[str, Table]] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
-    for board, run in enumerate(boards.values()):
+    for index, run in enumerate(runs.values()):
         for result in run.results:
             for measure in measures(result):
-                tests[result.name][measure.unit][measure.key][board] = measure.value
-    names, made = list(boards), []
+                tests[result.name][measure.unit][measure.key][index] = measure.value
+    names, charts = list(runs), []
     for test, tables in tests.items():
-        lines, blocks = [], []
+        curve_charts, bar_charts = [], []
         for unit, table in tables.items():
             for points in series_in(table):
-                lines.append(curves(table, points, unit, names))
+                curve_charts.append(curves(table, points, unit, names))
                 table = {key: row for key, row in table.items() if key not in points}
-            blocks += [bars(key, row, unit, highest_in(table), names) for key, row in table.items()]
-        made.append(tag("figure", tag("figcaption", test), *lines, *blocks))
-    return sorted(made, key=lambda figure: figure.find(".//svg") is None)
+            bar_charts += [bars(key, row, unit, highest_in(table), names) for key, row in table.items()]
+        charts.append(tag("figure", tag("figcaption", test), *curve_charts, *bar_charts))
+    return sorted(charts, key=lambda figure: figure.find(".//svg") is None)
