@@ -14,7 +14,7 @@ from .log import LOG
 from .remote.commands import BOARD_COMMANDS
 from .report.command import REPORT
 from .repro.command import REPRO
-from .status import BAD_USAGE, NOT_WHOLE, BadInput, CannotRun, say
+from .status import BAD_USAGE, INCOMPLETE, BadInput, CannotRun, say
 from .streams import open_standard_streams
 
 COMMANDS = (
@@ -74,9 +74,9 @@ def run(words: list[str]) -> int:
         return BAD_USAGE
     except CannotRun as error:
         say(str(error))
-        return NOT_WHOLE
+        return INCOMPLETE
     except BrokenPipeError:
-        return NOT_WHOLE  # the reader has gone, as `head` does, and needs no message
+        return INCOMPLETE  # the reader has gone, as `head` does, and needs no message
     except OSError as error:
         say(f"'{error.filename}': {error.strerror}" if error.filename else str(error))
         return BAD_USAGE

@@ -2,7 +2,7 @@
 
 import sys
 
-NOTHING_FAILED, TEST_FAILED, BAD_USAGE, NOT_WHOLE = range(4)
+NOTHING_FAILED, TEST_FAILED, BAD_USAGE, INCOMPLETE = range(4)
 
 
 class BadInput(Exception):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from ..results.capture import settled
 from ..results.reader import Reader
-from ..status import NOT_WHOLE, CannotRun, NoAnswer, say
+from ..status import INCOMPLETE, CannotRun, NoAnswer, say
 from .job import Job, Transport
 
 
@@ -113,4 +113,4 @@ def end_without_tap(watcher: Watcher, trouble: str) -> int:
         raise CannotRun(trouble)
     if watcher.job.status in (126, 127):
         say(f"{program} did not start: is it built for this board, and may programs run from its folder (--dir)?")
-    return NOT_WHOLE if watcher.job.status is None else watcher.job.status
+    return INCOMPLETE if watcher.job.status is None else watcher.job.status

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..status import NOT_WHOLE, NOTHING_FAILED, TEST_FAILED
+from ..status import INCOMPLETE, NOTHING_FAILED, TEST_FAILED
 
 VERSION_LINE = "TAP version 13"
 STATUSES = ("pass", "fail", "skip", "known")
@@ -119,7 +119,7 @@ class Run:
         return f"Bail out! {self.problem}" if self.problem else self.end
 
     def exit_status(self) -> int:
-        return NOT_WHOLE if self.problem else TEST_FAILED if self.count("fail") else NOTHING_FAILED
+        return INCOMPLETE if self.problem else TEST_FAILED if self.count("fail") else NOTHING_FAILED
 
     def tap(self) -> Iterator[str]:
         yield VERSION_LINE
