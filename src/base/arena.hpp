@@ -1,4 +1,5 @@
-// The one block of memory that the program reserves. It is handed out and taken back like a stack.
+// The arena: one block of host memory that is reserved at start-up, and takes the place of a heap. It is
+// handed out and taken back like a stack.
 #pragma once
 
 #include "base/types.hpp"
@@ -9,11 +10,11 @@ class Arena {
  public:
   static constexpr u8 poison = 0xa5;
 
-  // Reserves address space only: a page costs memory once it is used.
+  // Reserves address space for the arena. A page costs memory only once it is used.
   bool reserve(u64 size);
-  // Null when the arena is full.
+  // Returns null if the arena has no room.
   u8* take(u64 size, u64 alignment);
-  // Takes back and poisons all that was handed out since used() was `mark`.
+  // Takes back everything that was handed out since used() returned `mark`, and fills it with `poison`.
   void rewind(u64 mark);
 
   u64 size() const { return size_; }

@@ -6,63 +6,61 @@
 
 namespace clmemtest {
 
-// No default values: the pool below starts as zeros.
 struct Content::Range {
-  u64 begin;
-  u64 end;
-  Range* next;
-  alignas(Source) u8 stored[sizeof(Source)];
+  u64 begin = 0;
+  u64 end = 0;
+  Source source = {
+      {Pattern::random, 0, 0, {0, 0, 0}}};  // all zeros, so that the pool is not part of the file
+  Range* next = nullptr;
 
-  Source source_at(u64 position) const {
-    Source source;
-    memcpy(&source, stored, sizeof source);
-    return source.advanced(position - begin);
-  }
-  void assign(u64 from, u64 to, const Source& source) {
-    begin = from;
-    end = to;
-    memcpy(stored, &source, sizeof source);
+  Source source_at(u64 position) const { return source.advanced(position - begin); }
+
+  // Whether data from `other` that starts at `position` merely extends this range.
+  bool is_continued_by(u64 position, const Source& other) const {
+    const Source own = source_at(position);
+    return end == position && own.pattern == other.pattern && own.offset == other.offset &&
+           own.period == other.period;
   }
 };
 
+// The storage for the ranges of all objects. Only the thread that runs the test uses it.
+class Content::RangePool {
+ public:
+  // Inserts a new range before the one that `link` points to. Returns false if the pool is exhausted.
+  bool insert(Range*& link, u64 begin, u64 end, const Source& source) {
+    Range* range = free_list_;
+    if (range != nullptr) {
+      free_list_ = range->next;
+    } else if (used_ < most_ranges) {
+      range = &ranges_[used_++];
+    } else {
+      return false;
+    }
+    *range = {begin, end, source, link};
+    link = range;
+    return true;
+  }
+
+  // Removes the range that `link` points to.
+  void remove(Range*& link) {
+    Range* range = link;
+    link = range->next;
+    range->next = free_list_;
+    free_list_ = range;
+  }
+
+ private:
+  Range ranges_[most_ranges];
+  size_t used_ = 0;
+  Range* free_list_ = nullptr;
+};
+
+Content::RangePool Content::pool;
+
 namespace {
 
-using Range = Content::Range;
-
-Range pool[Content::most_ranges];
-size_t pool_used = 0;
-Range* spare = nullptr;
-
-// Puts a new range in front of `link`.
-bool insert(Range*& link, u64 begin, u64 end, const Source& source) {
-  Range* range = spare;
-  if (range != nullptr) {
-    spare = range->next;
-  } else if (pool_used < Content::most_ranges) {
-    range = &pool[pool_used++];
-  } else {
-    return false;
-  }
-  range->assign(begin, end, source);
-  range->next = link;
-  link = range;
-  return true;
-}
-
-void remove(Range*& link) {
-  Range* range = link;
-  link = range->next;
-  range->next = spare;
-  spare = range;
-}
-
-bool continues(const Range& range, u64 position, const Source& source) {
-  const Source own = range.source_at(position);
-  return range.end == position && own.pattern == source.pattern && own.offset == source.offset &&
-         own.period == source.period;
-}
-
-// Each of a word's four bytes has a pass of its own, which keeps the loop tight when gigabytes are wrong.
+// Describes the differences between two blocks. Each of the four bytes of a word has its own mask, and so its
+// own pass; that keeps the inner loop fast when gigabytes are wrong.
 Mismatch differences(const Source& source, u64 position, Span<const u8> expected, const u8* got) {
   Mismatch result;
   for (size_t lane = 0; lane < 4; ++lane) {
@@ -85,7 +83,7 @@ Mismatch differences(const Source& source, u64 position, Span<const u8> expected
   return result;
 }
 
-void generate_share(const Source& source, Span<u8> out) {
+void generate_serially(const Source& source, Span<u8> out) {
   if (source.period == 0) return source.pattern.generate(source.offset, out);
   const auto head = static_cast<size_t>(min(out.size(), source.period - source.offset));
   const auto first = static_cast<size_t>(min(out.size(), source.period));
@@ -96,13 +94,13 @@ void generate_share(const Source& source, Span<u8> out) {
   }
 }
 
-Mismatch compare_share(const Source& source, u64 position, Span<const u8> got) {
+Mismatch compare_serially(const Source& source, u64 position, Span<const u8> got) {
   Mismatch result{got.size()};
   u8 expected[8 * KiB];
   for (size_t done = 0; done < got.size(); done += sizeof expected) {
     const auto size = static_cast<size_t>(min(sizeof expected, got.size() - done));
     const Source here = source.advanced(done);
-    generate_share(here, {expected, size});
+    generate_serially(here, {expected, size});
     if (memcmp(expected, &got[done], size) != 0)
       result.add(differences(here, position + done, {expected, size}, &got[done]));
   }
@@ -113,7 +111,7 @@ Mismatch compare_share(const Source& source, u64 position, Span<const u8> got) {
 
 void Source::generate(Span<u8> out) const {
   in_shares(out.size(), [&](size_t, size_t start, size_t size) {
-    generate_share(advanced(start), {out.begin() + start, size});
+    generate_serially(advanced(start), {out.begin() + start, size});
   });
 }
 
@@ -131,16 +129,16 @@ void Mismatch::add(const Mismatch& other) {
 Mismatch compare(const Source& source, u64 position, Span<const u8> got) {
   Mismatch found[most_shares];
   in_shares(got.size(), [&](size_t number, size_t start, size_t size) {
-    found[number] = compare_share(source.advanced(start), position + start, {got.begin() + start, size});
+    found[number] = compare_serially(source.advanced(start), position + start, {got.begin() + start, size});
   });
   Mismatch result;
-  for (const Mismatch& share : found) result.add(share);
+  for (const Mismatch& part : found) result.add(part);
   return result;
 }
 
-Range*& Content::link_after(Range* range) { return range != nullptr ? range->next : head_; }
+Content::Range*& Content::link_after(Range* range) { return range != nullptr ? range->next : head_; }
 
-Range* Content::last_before(u64 position) const {
+Content::Range* Content::last_before(u64 position) const {
   if (cursor_ != nullptr && cursor_->begin >= position) cursor_ = nullptr;
   for (Range* next = cursor_ != nullptr ? cursor_->next : head_; next != nullptr && next->begin < position;
        next = next->next) {
@@ -149,7 +147,7 @@ Range* Content::last_before(u64 position) const {
   return cursor_;
 }
 
-Range* Content::first_ending_after(u64 position) const {
+Content::Range* Content::first_ending_after(u64 position) const {
   Range* before = last_before(position);
   if (before == nullptr) return head_;
   return before->end > position ? before : before->next;
@@ -161,11 +159,14 @@ bool Content::forget(u64 position, u64 size) {
   Range* before = last_before(position);
   Range*& link = link_after(before);
   if (before != nullptr && before->end > position) {
-    if (before->end > end && !insert(link, end, before->end, before->source_at(end))) return false;
+    if (before->end > end && !pool.insert(link, end, before->end, before->source_at(end))) return false;
     before->end = position;
   }
-  while (link != nullptr && link->end <= end) remove(link);
-  if (link != nullptr && link->begin < end) link->assign(end, link->end, link->source_at(end));
+  while (link != nullptr && link->end <= end) pool.remove(link);
+  if (link != nullptr && link->begin < end) {
+    link->source = link->source_at(end);
+    link->begin = end;
+  }
   return true;
 }
 
@@ -173,8 +174,8 @@ bool Content::set(u64 position, u64 size, const Source& source) {
   if (size == 0) return true;
   if (!forget(position, size)) return false;
   Range* before = last_before(position);
-  if (before == nullptr || !continues(*before, position, source)) {
-    return insert(link_after(before), position, position + size, source);
+  if (before == nullptr || !before->is_continued_by(position, source)) {
+    return pool.insert(link_after(before), position, position + size, source);
   }
   before->end += size;
   return true;
@@ -182,7 +183,7 @@ bool Content::set(u64 position, u64 size, const Source& source) {
 
 bool Content::copy(u64 position, const Content& from, u64 from_position, u64 size) {
   if (!forget(position, size)) return false;
-  // A fresh search for each range: `from` may be this content, which set() changes.
+  // Each range is searched for anew, because `from` may be this object, which set() changes.
   for (u64 at = from_position, end = from_position + size; at < end;) {
     const Range* range = from.first_ending_after(at);
     if (range == nullptr || range->begin >= end) break;
@@ -194,7 +195,7 @@ bool Content::copy(u64 position, const Content& from, u64 from_position, u64 siz
 }
 
 void Content::clear() {
-  while (head_ != nullptr) remove(head_);
+  while (head_ != nullptr) pool.remove(head_);
   cursor_ = nullptr;
 }
 

@@ -7,17 +7,17 @@
 namespace clmemtest {
 namespace {
 
-constexpr u64 smallest_share = 2 * MiB;  // far more work than starting a thread
+constexpr u64 smallest_part = 2 * MiB;  // far more work than starting a thread
 
-struct Share {
+struct Part {
   const Callback<void(size_t, size_t, size_t)>* work;
   size_t number;
   size_t offset;
   size_t size;
 
   static void* run(void* self) {
-    const Share& share = *static_cast<Share*>(self);
-    (*share.work)(share.number, share.offset, share.size);
+    const Part& part = *static_cast<Part*>(self);
+    (*part.work)(part.number, part.offset, part.size);
     return nullptr;
   }
 };
@@ -25,19 +25,19 @@ struct Share {
 }  // namespace
 
 void in_shares(size_t size, Callback<void(size_t, size_t, size_t)> work) {
-  if (size < 2 * smallest_share) return work(0, 0, size);
-  const u64 count = min(min(size / smallest_share, processor_count()), most_shares);
+  if (size < 2 * smallest_part) return work(0, 0, size);
+  const u64 count = min(min(size / smallest_part, processor_count()), most_shares);
   const auto each = static_cast<size_t>(round_down(size / count, 4 * KiB));
-  Share shares[most_shares];
+  Part parts[most_shares];
   List<pthread_t, most_shares> threads;
   for (size_t i = 0; i < count; ++i) {
     const bool last = i + 1 == count;
-    shares[i] = {&work, i, i * each, last ? size - i * each : each};
+    parts[i] = {&work, i, i * each, last ? size - i * each : each};
     pthread_t thread = {};
-    if (!last && pthread_create(&thread, nullptr, Share::run, &shares[i]) == 0) {
+    if (!last && pthread_create(&thread, nullptr, Part::run, &parts[i]) == 0) {
       threads.add(thread);
     } else {
-      Share::run(&shares[i]);
+      Part::run(&parts[i]);
     }
   }
   for (const pthread_t thread : threads) pthread_join(thread, nullptr);

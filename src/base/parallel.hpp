@@ -1,4 +1,5 @@
-// One core cannot keep up with the memory, let alone with a link to a device.
+// Spreading work on a large block over threads. One core cannot generate or compare data as fast as memory,
+// or the link to a device, delivers it.
 #pragma once
 
 #include "base/types.hpp"
@@ -7,8 +8,8 @@ namespace clmemtest {
 
 constexpr size_t most_shares = 8;
 
-// Cuts `size` bytes into shares, and calls `work` with the number, offset and size of each. Many megabytes
-// get a thread for each share. Returns when all are done.
+// Divides `size` bytes into parts, calls `work` with the number, offset and size of each, and returns when
+// all are done. If there are several megabytes, the parts run on separate threads.
 void in_shares(size_t size, Callback<void(size_t, size_t, size_t)> work);
 
 }  // namespace clmemtest

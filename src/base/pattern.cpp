@@ -7,19 +7,21 @@
 namespace clmemtest {
 namespace {
 
-// The compiler makes this SSE2 or NEON.
+// Four words, which the compiler puts in an SSE2 or NEON register.
 using Words = u32 __attribute__((vector_size(16)));
 
-constexpr size_t block = 32;  // the widest vector
+constexpr size_t block = 32;  // bytes in the widest vector that is used
 constexpr u32 random_step = 0x9e3779b1;
 constexpr u32 mixer = 0xc2b2ae35;
 constexpr u32 lap_salt = 0x85ebca6b;
 
 constexpr u32 step_of(Pattern::Kind kind) { return kind == Pattern::random ? random_step : 1; }
 
-// In place, since a vector wider than the processor's baseline cannot be passed by value.
+// Turns a counter into a word of the pattern. It works in place, because a vector that is wider than the
+// processor's baseline cannot be passed by value. It is always inlined, so that it is compiled for the
+// instruction set of its caller.
 template <Pattern::Kind kind, class T>
-[[gnu::always_inline]] inline void shape(T& x, u32 salt) {
+[[gnu::always_inline]] inline void mix(T& x, u32 salt) {
   if (kind == Pattern::address) x ^= salt;
   if (kind == Pattern::walking) x = (T{} + 1) << (x & 31);
   if (kind != Pattern::random) return;
@@ -37,7 +39,7 @@ template <Pattern::Kind kind, class Vector>
   x = x * step_of(kind) + pattern.start;
   for (size_t done = 0; done < bytes; done += sizeof x, x += lanes * step_of(kind)) {
     Vector words = x;
-    shape<kind>(words, pattern.salt);
+    mix<kind>(words, pattern.salt);
     words = (words & pattern.mask.keep) ^ pattern.mask.flip;
     memcpy(out + done, &words, sizeof words);
   }
@@ -47,7 +49,8 @@ template <Pattern::Kind kind, class Vector>
 // SSE2 cannot multiply four words at once.
 [[gnu::target("avx2")]] void generate_random_by_avx2(const Pattern& pattern, u8* out, size_t bytes) {
   generate_vectors<Pattern::random, u32 __attribute__((vector_size(32)))>(pattern, out, bytes);
-  __builtin_ia32_vzeroupper();  // left out when compiling for size, and SSE code is slow without it
+  // At -Os GCC does not add this itself, and SSE code after AVX is slow without it.
+  __builtin_ia32_vzeroupper();
 }
 #endif
 
@@ -63,7 +66,8 @@ void generate_blocks(const Pattern& pattern, u8* out, size_t bytes) {
   }
 }
 
-// Newton's iteration: each step doubles the number of right bits.
+// The multiplicative inverse modulo 2^32, by Newton's iteration: each step doubles the number of correct
+// bits.
 constexpr u32 reciprocal(u32 odd) {
   u32 result = odd;
   for (int i = 0; i < 4; ++i) result *= 2 - odd * result;
@@ -80,9 +84,9 @@ Pattern Pattern::from_word(u64 index) const {
 u32 Pattern::word(u64 index) const {
   const Pattern here = from_word(index);
   u32 raw = here.start;
-  if (kind == random) shape<random>(raw, here.salt);
-  if (kind == address) shape<address>(raw, here.salt);
-  if (kind == walking) shape<walking>(raw, here.salt);
+  if (kind == random) mix<random>(raw, here.salt);
+  if (kind == address) mix<address>(raw, here.salt);
+  if (kind == walking) mix<walking>(raw, here.salt);
   return (raw & mask.keep) ^ mask.flip;
 }
 

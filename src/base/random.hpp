@@ -1,4 +1,4 @@
-// Seeded choices: the same seed gives the same run on every host.
+// Seeded random choices. The same seed gives the same choices on every host.
 #pragma once
 
 #include "base/types.hpp"
@@ -20,7 +20,7 @@ class Random {
   u64 below(u64 bound) { return next() % bound; }
   u64 between(u64 low, u64 high) { return low + below(high - low + 1); }
   bool one_in(u64 cases) { return below(cases) == 0; }
-  // From 1 to `high`, small values as often as large ones.
+  // A value from 1 to `high`, with each order of magnitude about equally likely.
   u64 size_up_to(u64 high) { return between(1, max(1, high >> below(64 - __builtin_clzll(high)))); }
 
   template <class T, size_t N>

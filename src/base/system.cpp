@@ -19,7 +19,7 @@
 namespace clmemtest {
 namespace {
 
-// The number that follows `key` at the start of a line of the file.
+// The number that follows `key` at the start of a line in the file, or `otherwise` if there is none.
 u64 number_in_file(const Line& path, const char* key, u64 otherwise) {
   char text[8 * KiB] = "\n";
   if (read_file(path.c_str(), {text + 1, sizeof text - 2}) < 0) return otherwise;
@@ -41,6 +41,7 @@ constexpr CgroupFiles cgroup_v1{"/sys/fs/cgroup/memory", "memory.limit_in_bytes"
                                 "total_inactive_file "};
 constexpr CgroupFiles cgroup_v2{"/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file "};
 
+// The least free memory of the cgroup at `path` and of its ancestors. This overwrites `path`.
 u64 free_in_cgroup(const char* root, const CgroupFiles& files, char* path) {
   u64 least = unlimited;
   for (char* end = path + strlen(path); end != nullptr; end = strrchr(path, '/')) {
@@ -72,8 +73,8 @@ void sleep_for(double seconds) {
 
 double Stopwatch::seconds() {
   constexpr double longest_gap = 0.1;
-  const double gap = now() - last_look_;
-  last_look_ += gap;
+  const double gap = now() - last_call_;
+  last_call_ += gap;
   return seconds_ += gap < longest_gap ? gap : longest_gap;
 }
 
@@ -83,9 +84,9 @@ u64 processor_count() {
 }
 
 #ifdef __x86_64__
-// __builtin_cpu_supports would bring a static constructor.
+// This does not use __builtin_cpu_supports, which would add a static constructor to the program.
 bool has_avx2() {
-  static std::atomic<int> known{-1};  // asking is slow in a virtual machine
+  static std::atomic<int> known{-1};  // cached, since CPUID is slow in a virtual machine
   if (known >= 0) return known != 0;
   u32 a = 0;
   u32 b = 0;
@@ -158,16 +159,17 @@ bool map_file(const char* path, Span<const u8>& bytes) {
 
 bool map_file(int fd, Span<const u8>& bytes) {
   struct stat status {};
-  void* data = MAP_FAILED;
   if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
     errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
-  } else if (static_cast<u64>(status.st_size) > PTRDIFF_MAX) {
-    errno = EFBIG;
-  } else {
-    data = status.st_size == 0
-               ? nullptr
-               : mmap(nullptr, static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, fd, 0);
+    return false;
   }
+  if (static_cast<u64>(status.st_size) > PTRDIFF_MAX) {
+    errno = EFBIG;
+    return false;
+  }
+  void* data = nullptr;
+  if (status.st_size != 0)
+    data = mmap(nullptr, static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, fd, 0);
   if (data == MAP_FAILED) return false;
   bytes = {static_cast<const u8*>(data), static_cast<size_t>(status.st_size)};
   return true;

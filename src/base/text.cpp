@@ -11,9 +11,9 @@ namespace clmemtest {
 namespace {
 
 constexpr const char* digits = "0123456789";
-constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
+constexpr const char* shell_safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
 
-// The length of the printable character at `text`, or 0.
+// The length in bytes of the UTF-8 character at `text`, or 0 if it is invalid or not printable.
 size_t printable_length(const u8* text) {
   if (text[0] < 0x80) return text[0] >= ' ' && text[0] != 0x7f ? 1 : 0;
   if (text[0] < 0xc2 || text[0] > 0xf4) return 0;
@@ -23,13 +23,15 @@ size_t printable_length(const u8* text) {
     if ((text[i] & 0xc0) != 0x80) return 0;
     code = code << 6 | (text[i] & 0x3fU);
   }
-  static constexpr u32 lowest[] = {0, 0, 0xa0, 0x800, 0x10000};  // below: overlong, or a C1 control
+  // Lower codes are overlong, or C1 control characters.
+  static constexpr u32 lowest[] = {0, 0, 0xa0, 0x800, 0x10000};
   const bool surrogate = code >= 0xd800 && code <= 0xdfff;
   const bool line_break = code == 0x2028 || code == 0x2029;
   return code >= lowest[length] && code <= 0x10ffff && !surrogate && !line_break ? length : 0;
 }
 
-// Reads a plain decimal number and returns the unit after it, or null.
+// Reads a decimal number without sign or exponent. Returns the text after it, which is its unit, or null if
+// there is no such number.
 const char* parse_decimal(const char* text, double& value) {
   const size_t length = strspn(text, "0123456789.");
   char* end = nullptr;
@@ -68,9 +70,15 @@ Line printable(const char* text, const char* also) {
 }
 
 Line shell_word(const char* text) {
-  if (*text != '\0' && text[strspn(text, plain)] == '\0') return Line("%s", text);
+  if (*text != '\0' && text[strspn(text, shell_safe)] == '\0') return Line("%s", text);
   Line out("'");
-  for (; *text != '\0'; ++text) *text == '\'' ? out.add("'\\''") : out.add("%c", *text);
+  for (; *text != '\0'; ++text) {
+    if (*text == '\'') {
+      out.append("'\\''");
+    } else {
+      out.add("%c", *text);
+    }
+  }
   return out.add("'");
 }
 
@@ -78,7 +86,8 @@ Line printable_shell_word(const char* text) {
   if (strcmp(printable(text).c_str(), text) == 0) return shell_word(text);
   Line out("\"$(printf '");
   for (; *text != '\0'; ++text) {
-    const bool as_it_is = *text != '-' && strchr(plain, *text) != nullptr;  // printf would take an option
+    // Printf would take a leading '-' for an option.
+    const bool as_it_is = *text != '-' && strchr(shell_safe, *text) != nullptr;
     out.add(as_it_is ? "%c" : "\\%03o", static_cast<u8>(*text));
   }
   return out.add("')\"");
@@ -86,8 +95,13 @@ Line printable_shell_word(const char* text) {
 
 Word size_text(u64 bytes) {
   if (bytes < KiB) return Word("%llu byte%s", bytes, bytes == 1 ? "" : "s");
-  const char* prefix = bytes < MiB ? "KiB" : bytes < GiB ? "MiB" : "GiB";
-  const u64 unit = bytes < MiB ? KiB : bytes < GiB ? MiB : GiB;
+  const char* prefix = "KiB";
+  u64 unit = KiB;
+  for (const char* larger : {"MiB", "GiB"}) {
+    if (bytes < 1024 * unit) break;
+    prefix = larger;
+    unit *= 1024;
+  }
   if (bytes % unit == 0) return Word("%llu %s", bytes / unit, prefix);
   return Word("%llu.%02llu %s", bytes / unit, bytes % unit * 100 / unit, prefix);
 }

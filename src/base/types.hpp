@@ -1,4 +1,4 @@
-// The small vocabulary that the whole program shares. Nothing here allocates.
+// Integer types, arithmetic and containers that the whole program uses. Nothing here allocates memory.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@ namespace clmemtest {
 
 using u8 = std::uint8_t;
 using u32 = std::uint32_t;
-using u64 = unsigned long long;  // always "%llu", on 32-bit hosts too
+using u64 = unsigned long long;  // so that "%llu" prints it on 32-bit and 64-bit hosts alike
 
 constexpr u64 KiB = 1024;
 constexpr u64 MiB = 1024 * KiB;
@@ -24,13 +24,15 @@ constexpr u64 clamp(u64 value, u64 low, u64 high) { return min(max(value, low), 
 constexpr u64 divide_up(u64 value, u64 unit) { return (value + unit - 1) / unit; }
 constexpr u64 round_up(u64 value, u64 unit) { return divide_up(value, unit) * unit; }
 constexpr u64 round_down(u64 value, u64 unit) { return value - value % unit; }
+// The largest power of two that is not above `value`.
 constexpr u64 power_of_two_below(u64 value) { return value == 0 ? 0 : 1ULL << (63 - __builtin_clzll(value)); }
 
-// For a mistake of the program's own. It says so on stderr and exits with a status that no driver gets blamed
-// for.
+// Ends the process because of a bug or an exceeded limit in clmemtest itself. The message goes to stderr, and
+// the exit status tells the supervisor not to blame the driver.
 constexpr int broken_exit_status = 125;
 [[noreturn]] void stop_as_broken(const char* mistake);
 
+// Converts a device's size or offset to size_t, with a check for 32-bit hosts.
 inline size_t narrow(u64 value) {
   if (value > SIZE_MAX) stop_as_broken("a size does not fit this host's size_t");
   return static_cast<size_t>(value);
@@ -41,6 +43,7 @@ constexpr size_t count_of(const T (&)[N]) {
   return N;
 }
 
+// A view of an array, like C++20's std::span.
 template <class T>
 class Span {
  public:
@@ -63,12 +66,13 @@ class Span {
 template <class T, size_t Capacity>
 class List {
  public:
-  // For a list that cannot be full. One that is stops the process: no entry is ever dropped.
+  // Adds an item where the list is known to have room. If it is full after all, the process stops; no item is
+  // ever dropped.
   T& add(const T& item) {
     if (full()) stop_as_broken("a fixed list is full");
     return items_[size_++] = item;
   }
-  // False, and no change, when the list is full.
+  // Adds an item if there is room, and returns whether there was.
   [[nodiscard]] bool try_add(const T& item) {
     if (full()) return false;
     add(item);
@@ -95,7 +99,7 @@ class List {
   size_t size_ = 0;
 };
 
-// Borrows a lambda for the length of a call.
+// A reference to a lambda, for use as a parameter. It does not copy the lambda, so it must not outlive it.
 template <class Signature>
 class Callback;
 
@@ -115,7 +119,7 @@ class Callback<Result(Args...)> {
   Result (*call_)(const void*, Args...);
 };
 
-// Base of the types whose destructor undoes something.
+// The base of types that must not be copied, usually because their destructor releases something.
 struct NonCopyable {
   NonCopyable() = default;
   NonCopyable(const NonCopyable&) = delete;

@@ -34,8 +34,10 @@ struct Context {
   Line corrections;  // describes where `facts` differs from what the device reports
   Banks banks;       // the banks that the bitstream uses, or the one of --bank; empty on most devices
   Programs programs;
+  // Whether imports take Arm's property for consistency with the CPU; see objects/import.cpp.
+  enum { not_probed, supported, unsupported } arm_consistency = not_probed;
   // The buffers into which checking kernels write their results; see check/sweep.cpp.
-  cl_mem scratch[2] = {};
+  cl_mem result_buffers[2] = {};
   cl_mem pool_keepers[2][2] = {};  // objects that keep the driver's pools alive; see objects/scope.cpp
 };
 

@@ -23,7 +23,7 @@ Mem image(const Case& c, const Format& format, const Shape& shape, cl_mem_flags 
                       {create_buffer(c, pixels.size, flags, pixels)});
 }
 
-// Once a case is over, `mem` may be a stand-in of any kind.
+// After a failure or a skip, `mem` may be a placeholder whose kind has no such operation.
 Mem similar_object(const Case& c, const Mem& mem) {
   return c.ok() ? filled(c, mem.kind().similar_object(c, mem)) : mem;
 }

@@ -10,37 +10,44 @@ namespace {
 
 bool is_device_memory(const Object& object) { return object.parent == nullptr && !object.in_arena; }
 
-// Allocation may be lazy.
-void use(const Case& c, const Mem& mem) { store(c, first_piece(mem, 16), Path::transfer); }
+// Writes a few bytes, since a driver may allocate the memory only at its first use.
+void touch(const Case& c, const Mem& mem) { store(c, first_piece(mem, 16), Path::transfer); }
 
-// `first` is the first of the objects that the failed attempt still holds.
+// Checks the driver's claim that memory ran out, by allocating more. The failed attempt still holds its
+// objects, which start at index `first`.
 bool memory_is_short(const Case& c, size_t first) {
   const Span<Object> held(c.resources.objects.begin() + first, c.resources.objects.size() - first);
   const Object* largest = nullptr;
   for (const Object& object : held) {
     if (!is_device_memory(object)) continue;
-    // Large images and SVM may come from pools of their own, so a buffer says nothing about them.
+    // A large allocation that failed is believed. Images and SVM may come from pools of their own, so a probe
+    // with a buffer would prove nothing.
     if (!object.live && object.handle == nullptr && object.data == nullptr && object.size >= MiB) return true;
     if (largest == nullptr || object.size > largest->size) largest = &object;
   }
-  // A driver may stage an operand, in either memory. Our own staging takes a chunk.
+  // A driver may need a staging copy of an operand, in device or in host memory. Our own staging takes a
+  // chunk.
   const u64 size = largest != nullptr ? largest->size : c.budget.chunk();
   if (size > free_host_memory() / 2 || size > SIZE_MAX / 16) return true;
   for (const cl_mem_flags placement : {0, CL_MEM_ALLOC_HOST_PTR}) {
     const bool had_room = passes_quietly(c, [&](const Case& quiet) {
       for (Object& object : held) {
-        if (object.live && is_device_memory(object)) use(quiet.on(object.queue), Mem{&object}.whole());
+        if (object.live && is_device_memory(object)) touch(quiet.on(object.queue), Mem{&object}.whole());
       }
       const Case there = quiet.on(largest != nullptr ? largest->queue : c.queue);
       for (const u64 bytes : {size, min(size, c.budget.chunk())})
-        use(there, blank_buffer(there, bytes, placement, largest != nullptr ? largest->bank : nullptr));
+        touch(there, blank_buffer(there, bytes, placement, largest != nullptr ? largest->bank : nullptr));
     });
     if (!had_room) return true;
   }
   return false;
 }
 
-enum class Fit : u8 { fitted, too_large, refused_with_room };
+enum class Fit : u8 {
+  fitted,
+  too_large,
+  refused_with_room,  // the driver reported that memory ran out, but more could still be allocated
+};
 
 Fit attempt(const Case& c, Callback<void()> body) {
   Verdict& verdict = c.verdict;
@@ -56,7 +63,7 @@ Fit attempt(const Case& c, Callback<void()> body) {
   }
   verdict.may_run_out = false;
   if (verdict.state != Verdict::out_of_memory) return Fit::fitted;
-  // A destructor callback comes before the memory is freed.
+  // A destructor callback comes before the memory is freed, so give the driver a moment to free it.
   sleep_for(0.005);
   verdict.state = Verdict::running;
   return had_room ? Fit::refused_with_room : Fit::too_large;
@@ -68,7 +75,7 @@ bool fits_in_memory(const Case& c, Callback<void()> body) {
   if (!c.ok()) return true;
   const Random choices = c.random;
   Fit fit = attempt(c, body);
-  // The room may have come just then, from objects that the driver frees late.
+  // The memory may have become free only after the error, since drivers free objects late. So try once more.
   if (fit == Fit::refused_with_room) {
     trace("out_of_memory");
     c.random = choices;
@@ -112,10 +119,12 @@ bool can_hold(const Case& c, u64 objects, u64 size) {
   if (size <= c.budget.share(objects)) return true;
   const bool device_could =
       size <= c.device.max_alloc && objects * size <= min(c.device.global_memory / 2, SIZE_MAX / 4);
-  const char* bound = !device_could ? "the device or the address space can hold"
-                      : objects * size > c.test.settings.memory_limit()
-                          ? "the budget; see --full and --max-memory"
-                          : "the host has free";
+  const char* bound = "the host has free";
+  if (!device_could) {
+    bound = "the device or the address space can hold";
+  } else if (objects * size > c.test.settings.memory_limit()) {
+    bound = "the budget; see --full and --max-memory";
+  }
   c.skip("%llu x %s is more than %s", objects, size_text(size).c_str(), bound);
   return false;
 }

@@ -1,23 +1,24 @@
-// Large cases on a driver that may run out of memory below its advertised limits.
+// Running large cases on a driver that may run out of memory below the limits that it reports.
 //
-// An out-of-memory error is believed only if memory is short indeed. If as much again as the largest operand
-// can still be had, the driver has refused a legal command, and the case fails.
+// An out-of-memory error is accepted only if memory is really short. If another buffer as large as the
+// largest operand can still be allocated and used, the driver has refused a legal command, and the case
+// fails.
 #pragma once
 
 #include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 
-// Runs `body` in a scope of its own. False, and no failure, if memory ran out; the verdict's reason says
-// where.
+// Runs `body` in a scope of its own. Returns false, without failing the case, if memory ran out. The
+// verdict's `reason` then names the call.
 bool fits_in_memory(const Case& c, Callback<void()> body);
 
 // Runs `body`, and skips the case if memory runs out.
 void if_memory_allows(const Case& c, Callback<void()> body);
 
-// Runs `body` with `target` bytes and, while memory runs out, with a sixteenth less. Returns the size that
-// worked, a multiple of `unit`. By our policy the case fails if that would be an eighth of the target or
-// less.
+// Runs `body` with the size `target`. Each time that memory runs out, it tries again with a sixteenth of
+// `target` less. Returns the size that worked, which is a multiple of `unit`. By our policy the case fails if
+// no size above an eighth of `target` works.
 u64 with_most_memory(const Case& c, u64 target, u64 unit, Callback<void(u64)> body);
 
 // Runs `body` in a scope of its own, for work that the specification allows a driver to refuse for lack of
@@ -26,7 +27,8 @@ u64 with_most_memory(const Case& c, u64 target, u64 unit, Callback<void(u64)> bo
 // verdict's `reason` then names it, and the caller should try something smaller.
 bool runs_within_resources(const Case& c, Callback<void()> body);
 
-// Skips the case, and is false, unless it may hold `objects` objects of `size` bytes.
+// Whether the budget and the device allow `objects` objects of `size` bytes each. If not, the case is
+// skipped.
 bool can_hold(const Case& c, u64 objects, u64 size);
 
 }  // namespace clmemtest

@@ -13,8 +13,8 @@
 namespace clmemtest {
 namespace {
 
-// Above this size the kernels are the quicker way.
-constexpr u64 large = 2 * MiB;
+// Above this size, writing and checking with kernels is faster than transferring the data.
+constexpr u64 large_size = 2 * MiB;
 
 bool kernel_can(const Case& c, const Mem& mem, bool writing) {
   if (mem.has_flag(writing ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) return false;
@@ -22,11 +22,14 @@ bool kernel_can(const Case& c, const Mem& mem, bool writing) {
   return sweepable(mem, {}) && can_run(c, writing ? kernels::image_fill : kernels::image_check);
 }
 
+// Chooses the path for Path::other. Data is read by another path than it was written by, so that two mistakes
+// of the driver cannot cancel each other.
 Path other_path(const Case& c, const Mem& mem, bool writing) {
-  // The other paths of an image have tests of their own, and a fault in one would fail all the rest.
+  // Images are always transferred. Their other paths have tests of their own, and a fault in one of those
+  // should not fail every image test.
   if (mem.is(image_kind)) return Path::transfer;
   const Path write_path = writing ? Path::copy : mem.object->write_path;
-  if (mem.size > large && write_path != Path::kernel && kernel_can(c, mem, writing)) return Path::kernel;
+  if (mem.size > large_size && write_path != Path::kernel && kernel_can(c, mem, writing)) return Path::kernel;
   return write_path == Path::transfer ? Path::copy : Path::transfer;
 }
 
@@ -38,7 +41,8 @@ void for_each_piece(const Case& c, const Mem& mem, u64 limit, Callback<void(cons
   }
 }
 
-// One piece at a time between host memory and an object. Nothing is tracked.
+// Moves data between a block of host memory and an object, one piece at a time. It does not update the
+// expected contents.
 class Staging {
  public:
   Staging(const Case& c, const Mem& mem, Path path)
@@ -50,13 +54,14 @@ class Staging {
   u64 capacity() const { return block_.size; }
 
   void send(const Mem& piece, const Source& source) {
-    const Mem bytes = load(piece.size, source);
+    const Mem bytes = fill_block(piece.size, source);
     if (scratch_.object != nullptr) copy(c_, scratch_, bytes, untracked());
     move(piece, scratch_.object != nullptr ? scratch_.part(0, piece.size) : bytes);
   }
 
+  // The host block and the scratch object are poisoned first, so that a read which does nothing is noticed.
   const u8* receive(const Mem& piece) {
-    const Mem bytes = load(piece.size, {c_.fresh()});
+    const Mem bytes = fill_block(piece.size, {c_.fresh()});
     if (scratch_.object == nullptr) {
       move(bytes, piece);
     } else {
@@ -71,8 +76,8 @@ class Staging {
   }
 
  private:
-  // At the end of the block, so that an overrun meets the guard bytes.
-  Mem load(u64 size, const Source& source) {
+  // Fills `size` bytes at the end of the block, so that a driver that overruns them hits the guard bytes.
+  Mem fill_block(u64 size, const Source& source) {
     const Mem bytes = block_.part(round_down(block_.size - size, 128), size);
     if (c_.ok()) write_bytes(bytes.pointer(), size, source);
     return bytes;
@@ -97,15 +102,17 @@ class Staging {
   Mem scratch_;
 };
 
-// Visits the stretches of `mem` where the host can touch them, by mapping if it must.
-void touch(const Case& c, const Mem& mem, Path path, cl_map_flags flags,
-           Callback<void(u8*, const Mem&)> visit) {
+// Visits the contiguous parts of `mem` at addresses where the host can access them. With Path::map it maps
+// them for that.
+void access_on_host(const Case& c, const Mem& mem, Path path, cl_map_flags flags,
+                    Callback<void(u8*, const Mem&)> visit) {
   if (path == Path::direct) {
     if (!mem.on_host()) finish(c);
     if (c.ok()) for_each_host_range(mem, visit);
     return;
   }
-  // XRT fills through a map of its own, and loses the fill if one at the same address is enqueued meanwhile.
+  // XRT implements a fill with a map of its own. It loses the fill if another map of the same address is
+  // enqueued while the fill is pending.
   if (c.device.keeps_host_copy) finish(c);
   for_each_piece(c, mem, 64 * MiB, [&](const Mem& piece) {
     const Scope scope(c);
@@ -125,21 +132,23 @@ void send(const Case& c, const Mem& mem, Path path, const Source& source) {
                  [&](const Mem& piece) { staging.send(piece, source.advanced(piece.offset - mem.offset)); });
 }
 
-// The whole vectors of a range, if the kernels can take them; else nothing, at its end.
-Mem interior(const Mem& mem, const Source& source) {
+// The part of a range that consists of aligned 16-byte vectors, which the pattern kernels work on. If they
+// cannot handle it, the result is an empty range at the end of `mem`.
+Mem vector_part(const Mem& mem, const Source& source) {
   const u64 head = min(mem.size, round_up(mem.offset, 16) - mem.offset);
   const Mem vectors = mem.part(head, round_down(mem.size - head, 16));
   return sweepable(vectors, source.advanced(head)) ? vectors : mem.from(mem.size);
 }
 
-// What the pattern kernels cannot take goes byte by byte through a kernel, unless there is too much of it.
+// The path for what lies outside vector_part(). It goes through the kernel that copies bytes, unless it is
+// too large for that.
 Path path_for_rest(const Case& c, const Mem& rest, bool writing) {
-  return rest.size <= large && !rest.is(image_kind) ? Path::kernel
-                                                    : possible_path(c, rest, Path::transfer, writing);
+  return rest.size <= large_size && !rest.is(image_kind) ? Path::kernel
+                                                         : possible_path(c, rest, Path::transfer, writing);
 }
 
 void store_by_kernel(const Case& c, const Mem& mem, const Source& source) {
-  const Mem vectors = interior(mem, source);
+  const Mem vectors = vector_part(mem, source);
   const u64 head = vectors.offset - mem.offset;
   if (vectors.size != 0) sweep_fill(c, vectors, source.advanced(head));
   for (const Mem rest : {mem.part(0, head), mem.from(head + vectors.size)}) {
@@ -168,7 +177,7 @@ Mismatch inspect_by_kernel(const Case& c, const Mem& mem) {
   };
   mem.object->content->for_each(mem.position(), mem.size, [&](u64 position, u64 size, const Source& source) {
     const Mem range{mem.object, position - mem.object->base, size};
-    const Mem vectors = interior(range, source);
+    const Mem vectors = vector_part(range, source);
     const bool worth_a_launch =
         vectors.size >= min(mem.size, 4 * KiB) && (!mem.is(image_kind) || vectors.size == mem.size);
     if (!worth_a_launch) return;
@@ -209,22 +218,26 @@ void store(const Case& c, const Mem& mem, Path path, const Source& source) {
   if (!c.ok()) return;
   path = possible_path(c, mem, path, true);
   if (path == Path::direct || path == Path::map) {
-    touch(c, mem, path, CL_MAP_WRITE, [&](u8* data, const Mem& stretch) {
-      const Source own = source.advanced(stretch.position() - mem.position());
-      write_bytes(data, stretch.size, own);
-      track(c, stretch, own);
+    access_on_host(c, mem, path, CL_MAP_WRITE, [&](u8* data, const Mem& part) {
+      const Source own = source.advanced(part.position() - mem.position());
+      write_bytes(data, part.size, own);
+      track(c, part, own);
     });
   } else {
-    path == Path::kernel ? store_by_kernel(c, mem, source) : send(c, mem, path, source);
+    if (path == Path::kernel) {
+      store_by_kernel(c, mem, source);
+    } else {
+      send(c, mem, path, source);
+    }
     track(c, mem, source);
   }
-  // What the host stores in a mapping gets to the object with the unmap.
+  // What the host stores in a mapping reaches the object with the unmap, which is then marked as the writer.
   if (!mem.is(mapping_kind)) mark_written(c, mem, path);
 }
 
 void fetch(const Case& c, const Mem& mem, Path path, Callback<void(const u8*, const Mem&)> look) {
   if (mem.size == 0) return;
-  if (path == Path::direct || path == Path::map) return touch(c, mem, path, CL_MAP_READ, look);
+  if (path == Path::direct || path == Path::map) return access_on_host(c, mem, path, CL_MAP_READ, look);
   const Scope scope(c);
   Staging staging(c, mem, path);
   for_each_piece(c, mem, staging.capacity(), [&](const Mem& piece) {

@@ -1,25 +1,25 @@
-// Putting data into memory, and getting it out again, by a chosen path.
+// Writing test data to memory and reading it back, by a chosen Path.
 //
-// A path that the object's flags or the device rule out gives way to one that works, so a test whose subject
-// is a kernel says so in its needs. All calls return with the queue finished.
+// If the object's flags or the device rule a path out, another one is used in its place. So a test that is
+// about kernels must list them in its needs. All functions return with the queue finished.
 #pragma once
 
 #include "harness/enqueue/options.hpp"
 
 namespace clmemtest {
 
-// Also for the names of cases.
+// The name of a path, as used in messages and in the names of cases.
 const char* path_name(Path path);
 
-// Fresh data.
+// Fills `mem` with a new pattern, or with `source`, and updates its expected contents.
 void store(const Case& c, const Mem& mem, Path path = Path::other);
 void store(const Case& c, const Mem& mem, Path path, const Source& source);
 
-// The path that would be taken.
+// The path that is really taken when `path` is asked for.
 Path possible_path(const Case& c, const Mem& mem, Path path, bool writing);
-// Compares without a verdict.
+// Compares `mem` with its expected contents and returns the result. Wrong data does not fail the case.
 Mismatch inspect(const Case& c, const Mem& mem, Path path);
-// Shows the bytes of `mem` to `look`, piece by piece, each with the range that it is.
+// Reads `mem` piece by piece, and passes the bytes and the range of each piece to `look`.
 void fetch(const Case& c, const Mem& mem, Path path, Callback<void(const u8*, const Mem&)> look);
 
 }  // namespace clmemtest

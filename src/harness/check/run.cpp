@@ -10,8 +10,8 @@
 namespace clmemtest {
 namespace {
 
-// The cases of a test share its first queue, until one of them fails. That may have been the end of the
-// queue.
+// The cases of a test share its first queue. After a failure it is replaced, since the failure may have left
+// it unusable.
 void drop_first_queue(Test& test) {
   for (const Queue& queue : test.resources.queues) api.clReleaseCommandQueue(queue.handle);
   test.resources.queues.truncate(0);
@@ -23,6 +23,7 @@ void run_body(Test& test, const Body& body) {
   run_case(test, "all", [&](const Case& c) { body.only_case(c); });
 }
 
+// Notes which devices the test runs on, for failure messages, unless that is just the chosen device.
 void describe_devices(const Session& session, const Context& context, const Needs& needs) {
   const bool sub_devices = context.has_sub_devices;
   if (!sub_devices && context.devices.size() == 1 && !needs.apart) return;
@@ -31,7 +32,7 @@ void describe_devices(const Session& session, const Context& context, const Need
   memcpy(session.worker_status.devices, text.c_str(), text.size() + 1);
 }
 
-// It has whatever any device has.
+// A device that has every capability, so that listing a test's cases leaves none out.
 Facts ideal_facts() {
   Facts facts;
   facts.version = facts.claimed_version = 900;
@@ -88,9 +89,15 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
   if (verdict.checks == 0) c.fail(Rule::test_can_run, "the case compared nothing");
   if (c.failed() || test.first_queue->handle == nullptr) drop_first_queue(test);
 
-  report.outcome = c.ok() ? Outcome::pass : c.failed() ? Outcome::fail : Outcome::skip;
-  test.passes += c.ok() ? 1 : 0;
-  test.failures += c.failed() ? 1 : 0;
+  if (c.ok()) {
+    report.outcome = Outcome::pass;
+    ++test.passes;
+  } else if (c.failed()) {
+    report.outcome = Outcome::fail;
+    ++test.failures;
+  } else {
+    report.outcome = Outcome::skip;
+  }
   if (report.outcome == Outcome::skip && test.skip_reason.empty()) test.skip_reason = verdict.reason;
   trace("done");
   test.watcher.concluded(report, verdict.reason.c_str());
@@ -117,9 +124,14 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 rou
       row.rule != Rule::none && class_of(row.rule) == FindingClass::data ? row.rule : row.data_rule;
   if (class_of(row.rule) == FindingClass::validation) test.validation_rule = row.rule;
   test.needs_kernels = row.needs.path_kernels || row.needs.kernel != nullptr;
-  availability == Availability::available ? run_body(test, row.body) : void(test.refusal = why);
+  if (availability == Availability::available) {
+    run_body(test, row.body);
+  } else {
+    test.refusal = why;
+  }
   if (!test.refusal.empty()) {
-    // Whichever cases were selected, this is why they did not run.
+    // A call that was needed before any case could run has failed. That is reported whichever cases were
+    // selected.
     session.reporter.remark(Remark::failure, test.refusal.c_str());
     watcher.concluded({"all", Outcome::fail, Rule::legal_call_succeeds, last_call().id,
                        Restart::before_next_test, false, 0},
@@ -127,7 +139,8 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 rou
     ++test.failures;
   }
   drop_first_queue(test);
-  // The old arena stays mapped, since the driver may still write to it.
+  // If the driver never let go of some host memory, switch to a new arena. The old one stays mapped, since
+  // the driver may still write to it.
   if (session.arena_floor != 0 && session.arena.reserve(session.arena.size())) session.arena_floor = 0;
 
   if (test.failures != 0) return Outcome::fail;

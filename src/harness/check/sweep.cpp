@@ -12,11 +12,18 @@ namespace {
 
 constexpr u64 vector_bytes = 16;
 constexpr double dispatch_seconds = 0.025;  // far below any watchdog, far above the cost of a launch
-constexpr u64 longest_run = 8192;           // llvmpipe cuts a loop off after 65535 turns
+constexpr u64 smallest_dispatch = 64 * KiB;
+constexpr u64 longest_run = 8192;  // vectors per work-item; llvmpipe ends a loop after 65535 iterations
+// That the host reads back; if there are more, a kernel merges them first.
 constexpr u64 most_records = 1024;
+// The number of records after the first of two merging steps.
 constexpr u64 half_folded = 16 * most_records;
 
-// As in kernels/pattern.cl.
+// The two buffers of Context::result_buffers.
+enum ResultBuffer { for_host, for_merging };
+
+// The record in which a work-item reports what it checked. kernels/pattern.cl has the same structure. The
+// token proves that the kernel ran.
 struct Tally {
   u32 token;
   u32 vectors;
@@ -25,6 +32,11 @@ struct Tally {
   u32 first;
   u32 got;
 };
+
+void trace_picked(const char* name, u64 count) {
+  const TimingDependent timing_dependent;
+  trace("picked %s %llu", name, count);
+}
 
 class Sweep : NonCopyable {
  public:
@@ -38,35 +50,35 @@ class Sweep : NonCopyable {
         times_(times),
         passes_(&id == &kernels::pattern_recheck ? times : 1) {}
 
-  // Calls `dispatch` for each piece, and sizes the next piece by how long that took.
+  // Calls `dispatch` for one piece after another. The time that a piece took sets the size of the next, and
+  // the queue remembers that size for later sweeps.
   void run(Callback<void(const Mem&)> dispatch) {
     for (u64 done = 0; done < mem_.size && c_.ok();) {
-      u64& pace = c_.queue->pace[mem_.is(image_kind) ? 1 : 0];
-      // A trace is to be the same in each run.
-      if (tracing()) pace = round_up(max(MiB, mem_.size / 64), MiB);
-      pace = clamp(pace, 64 * KiB, min(8 * GiB, most_items() * longest_run * vector_bytes));
-      const Mem piece = next_piece(done, pace);
+      u64& limit = c_.queue->dispatch_bytes[mem_.is(image_kind) ? 1 : 0];
+      limit = clamp(limit, smallest_dispatch, min(8 * GiB, most_items() * longest_run * vector_bytes));
+      const Mem piece = next_piece(done, limit);
+      if (mem_.size - done > smallest_dispatch) trace_picked("dispatch_bytes", piece.size);
       const double start = now();
       dispatch(piece);
-      const double fitting = static_cast<double>(piece.size) * dispatch_seconds / (now() - start + 1e-6);
-      if (piece.size == pace || fitting < static_cast<double>(piece.size)) {
-        pace = round_down(clamp(static_cast<u64>(fitting), pace / 4, pace * 16), 64 * KiB);
-      }
+      const double ideal = static_cast<double>(piece.size) * dispatch_seconds / (now() - start + 1e-6);
+      // A piece below the limit mostly measures the cost of a launch, so it counts only if it was too slow.
+      if (piece.size == limit || ideal < static_cast<double>(piece.size))
+        limit = round_down(clamp(static_cast<u64>(ideal), limit / 4, limit * 16), smallest_dispatch);
       done += piece.size;
     }
   }
 
   void fill(const Mem& piece, const EnqueueOptions& options) {
-    arguments(piece, 0);
+    set_arguments(piece, 0);
     launch(options);
   }
 
   Mismatch check_piece(const Mem& piece, Callback<void(const Mismatch&)> found) {
     const u32 token = c_.data.token();
-    arguments(piece, token);
+    set_arguments(piece, token);
     const u64 items = kernel_.items();
     const bool folded = items > most_records;
-    cl_mem results = scratch(0, most_records);
+    cl_mem results = result_buffer(for_host, most_records);
     if (block_.object == nullptr) block_ = blank_host(c_, most_records * sizeof(Tally));
     if (!c_.ok()) return {};
     const Span<Tally> tallies(reinterpret_cast<Tally*>(block_.pointer()), narrow(min(items, most_records)));
@@ -75,7 +87,7 @@ class Sweep : NonCopyable {
     submit(c_, default_options, [&](const Command& command) {
       return command.enqueue(api.clEnqueueWriteBuffer, results, CL_TRUE, 0, bytes, tallies.begin());
     });
-    kernel_.arg(folded ? scratch(1, kernel_.most_items()) : results);
+    kernel_.arg(folded ? result_buffer(for_merging, kernel_.most_items()) : results);
     launch(default_options);
     if (folded) fold(items, results);
     submit(c_, default_options, [&](const Command& command) {
@@ -96,17 +108,17 @@ class Sweep : NonCopyable {
   u64 most_items() const { return can_run(c_, kernels::fold_records) ? kernel_.most_items() : most_records; }
   Source source_of(const Mem& piece) const { return source_.advanced(piece.offset - mem_.offset); }
 
-  // A piece stays within one lap of the pattern.
-  Mem next_piece(u64 done, u64 pace) const {
+  // A piece never crosses the end of a lap of the pattern, since the kernels compute with 32-bit indices.
+  Mem next_piece(u64 done, u64 limit) const {
     const u64 left = mem_.size - done;
     if (!downwards_)
       return mem_.part(
-          done, min(min(pace, left), Pattern::lap_bytes - (source_.offset + done) % Pattern::lap_bytes));
-    const u64 size = min(min(pace, left), (source_.offset + left - 1) % Pattern::lap_bytes + 1);
+          done, min(min(limit, left), Pattern::lap_bytes - (source_.offset + done) % Pattern::lap_bytes));
+    const u64 size = min(min(limit, left), (source_.offset + left - 1) % Pattern::lap_bytes + 1);
     return mem_.part(left - size, size);
   }
 
-  Kernel& arguments(const Mem& piece, u32 token) {
+  Kernel& set_arguments(const Mem& piece, u32 token) {
     const Pattern pattern = source_.pattern.from_word(source_of(piece).offset / 4);
     const u64 first = piece.offset / vector_bytes;
     const u64 base = piece.is(image_kind) ? piece.object->shape.extent.x : 1ULL << 32;
@@ -117,24 +129,26 @@ class Sweep : NonCopyable {
         .arg(pattern.kind, token, downwards_ ? 1 : 0, static_cast<u32>(passes_));
   }
 
-  // Kept for the life of the context: making them costs as much as checking a gigabyte.
-  cl_mem scratch(size_t which, u64 tallies) {
+  // These buffers are kept for the life of the context, since creating one takes as long as checking a
+  // gigabyte.
+  cl_mem result_buffer(ResultBuffer which, u64 tallies) {
     if (!c_.ok()) return nullptr;
     Context& context = *c_.queue->context;
-    if (context.scratch[which] == nullptr) {
+    if (context.result_buffers[which] == nullptr) {
       cl_int error = CL_SUCCESS;
       name_next_result(lasting_name("records"));
-      context.scratch[which] = create_buffer_in(context, nullptr, CL_MEM_READ_WRITE,
-                                                narrow(tallies * sizeof(Tally)), nullptr, &error);
+      context.result_buffers[which] = create_buffer_in(context, nullptr, CL_MEM_READ_WRITE,
+                                                       narrow(tallies * sizeof(Tally)), nullptr, &error);
       check(c_, error);
     }
-    return context.scratch[which];
+    return context.result_buffers[which];
   }
 
-  // A work-item reads one record after the other, so many are first merged where they lie.
+  // Merges the records of all work-items into `most_records` records. Each merging work-item reads its
+  // records one after another, so a very large number is first reduced in place by more work-items.
   void fold(u64 items, cl_mem results) {
     Kernel folding(c_, kernels::fold_records);
-    cl_mem records = scratch(1, kernel_.most_items());
+    cl_mem records = result_buffer(for_merging, kernel_.most_items());
     if (items > 2 * half_folded) {
       folding.arg(records).arg(static_cast<u32>(items)).arg(records).exactly(half_folded).launch();
       items = half_folded;
@@ -184,11 +198,11 @@ class Sweep : NonCopyable {
   Scope scope_;
   Kernel kernel_;
   Mem mem_;
-  Mem block_;  // for the records
+  Mem block_;  // the host's copy of the records
   Source source_;
   bool downwards_;
-  u64 times_;
-  u64 passes_;  // how many of those one launch makes
+  u64 times_;   // how often each piece is processed
+  u64 passes_;  // how many of those times a single launch covers
 };
 
 }  // namespace
@@ -212,7 +226,7 @@ void sweep_fill(const Case& c, const Mem& mem, const Source& source, bool blocki
   sweep.run([&](const Mem& piece) {
     cl_event event = nullptr;
     sweep.fill(piece, chained(event));
-    // The first piece is always waited for: its time sets the pace.
+    // The first piece is always waited for, because its time sets the size of the next.
     wait_for(c, blocking || piece.offset == mem.offset ? event : previous);
     previous = event;
   });
@@ -222,7 +236,7 @@ void sweep_fill(const Case& c, const Mem& mem, const Source& source, bool blocki
 
 Mismatch sweep_pass(const Case& c, const Mem& mem, const Source& source, Pass pass,
                     Callback<void(const Mismatch&)> found, u64 times) {
-  // A CPU would find each work-item's stretch in its cache.
+  // The repeats can be a loop within the kernel, except on a CPU, which would serve them from its cache.
   const bool loops = times > 1 && !c.device.cpu && can_run(c, kernels::pattern_recheck) &&
                      times * mem.size <= c.device.compute_units * KiB * longest_run * vector_bytes;
   const KernelId& checker = mem.is(image_kind) ? kernels::image_check

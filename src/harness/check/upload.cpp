@@ -13,17 +13,18 @@
 namespace clmemtest {
 namespace {
 
-// Threads that fill one block at a time, in slices. They poll: a fast link takes a block in the time that it
-// takes to wake a thread, and in a virtual machine Linux crowds woken threads onto few cores.
-class Makers : NonCopyable {
+// Threads that fill one block at a time with a pattern, slice by slice. They poll for work instead of
+// sleeping. A fast link transfers a block in the time that it takes to wake a thread, and in a virtual
+// machine Linux tends to put woken threads on the same few cores.
+class Generators : NonCopyable {
  public:
-  Makers(const Pattern& pattern, u64 threads) : pattern_(pattern) {
+  Generators(const Pattern& pattern, u64 threads) : pattern_(pattern) {
     pthread_t thread = {};
     while (threads_.size() < threads && !threads_.full() && pthread_create(&thread, nullptr, work, this) == 0)
       threads_.add(thread);
   }
-  ~Makers() {
-    ends_ = true;
+  ~Generators() {
+    stopping_ = true;
     for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
   }
 
@@ -46,7 +47,11 @@ class Makers : NonCopyable {
     for (double last_work = now(); !done();) {
       u32 untaken = slices_untaken_;
       if (untaken == 0) {
-        now() - last_work < 0.0005 ? void(sched_yield()) : sleep_for(0.0001);
+        if (now() - last_work < 0.0005) {
+          sched_yield();
+        } else {
+          sleep_for(0.0001);
+        }
       } else if (slices_untaken_.compare_exchange_weak(untaken, untaken - 1)) {
         const u64 start = (untaken - 1) * slice;
         const Span<u8> out(block_.pointer() + start, narrow(min(slice, block_.size - start)));
@@ -58,18 +63,18 @@ class Makers : NonCopyable {
   }
 
   static void* work(void* self) {
-    Makers& makers = *static_cast<Makers*>(self);
-    makers.help_until([&] { return makers.ends_.load(); });
+    Generators& generators = *static_cast<Generators*>(self);
+    generators.help_until([&] { return generators.stopping_.load(); });
     return nullptr;
   }
 
   const Pattern pattern_;
-  List<pthread_t, 6> threads_;  // with more, most of the staging would stay in their caches
+  List<pthread_t, 6> threads_;  // with more threads, most of the data would stay in their caches
   Mem block_;
   u64 offset_ = 0;
   std::atomic<u32> slices_untaken_{0};
   std::atomic<u32> slices_left_{0};
-  std::atomic<bool> ends_{false};
+  std::atomic<bool> stopping_{false};
 };
 
 }  // namespace
@@ -77,36 +82,36 @@ class Makers : NonCopyable {
 void upload(const Case& c, const Mem& to, bool blocks) {
   constexpr size_t count = 4;
   const Scope scope(c);
-  // Over a bus, large pieces from pinned memory are fastest, but pinning takes as long as many transfers.
-  // In shared memory, pieces that stay in the cache are fastest.
-  // A runtime with a copy on the host sends from there, so pinning would only use up a bank.
-  const bool over_bus = !c.device.shares_host_memory && !c.device.keeps_host_copy;
-  const u64 staged = over_bus ? clamp(to.size / 32, 256 * KiB, 32 * MiB) : min(to.size, 4 * MiB);
+  // For a device with its own memory, large pieces from pinned memory are fastest, but pinning takes as long
+  // as many transfers. With shared memory, pieces that fit the cache are fastest. A runtime that keeps a copy
+  // on the host transfers from that copy, so pinning would only use up a memory bank.
+  const bool has_own_memory = !c.device.shares_host_memory && !c.device.keeps_host_copy;
+  const u64 staged = has_own_memory ? clamp(to.size / 32, 256 * KiB, 32 * MiB) : min(to.size, 4 * MiB);
   const u64 block = power_of_two_below(min(staged, c.budget.arena() / 2) / count);
-  const Mem staging = over_bus ? pinned_host(c, count * block) : blank_host(c, count * block);
+  const Mem staging = has_own_memory ? pinned_host(c, count * block) : blank_host(c, count * block);
   const Pattern pattern = c.fresh();
   if (!c.ok()) return;
 
-  // A bus is slow to fetch what is still in a core's own cache, so a block waits for some others: here, or in
-  // the driver's queue.
+  // DMA is slow on data that is still in a core's private cache. So a block is sent only after `lead` later
+  // blocks have been generated. Non-blocking writes wait in the driver's queue anyway.
   const size_t lead = blocks ? count - 1 : 1;
-  Makers makers(pattern, min(processor_count() - 1, block / (128 * KiB)));
+  Generators generators(pattern, min(processor_count() - 1, block / (128 * KiB)));
   Mem pieces[count];
   cl_event written[count] = {};
   Mem rest = to;
   for (size_t turn = 0; turn <= lead || pieces[(turn - lead) % count].size != 0; ++turn) {
-    const size_t made = turn % count;
+    const size_t generated = turn % count;
     const size_t sent = (turn + count - lead) % count;
-    wait_for(c, written[made]);
+    wait_for(c, written[generated]);
     if (!c.ok()) return;
-    pieces[made] = first_piece(rest, block);
-    rest = rest.from(pieces[made].size);
-    makers.begin(staging.part(made * block, pieces[made].size), pieces[made].offset);
+    pieces[generated] = first_piece(rest, block);
+    rest = rest.from(pieces[generated].size);
+    generators.begin(staging.part(generated * block, pieces[generated].size), pieces[generated].offset);
     if (turn >= lead) {
       copy(c, pieces[sent], staging.part(sent * block, pieces[sent].size),
            untracked(blocks ? default_options : chained(written[sent])));
     }
-    makers.finish();
+    generators.finish();
   }
   finish(c);
   track(c, to, {pattern, to.offset});

@@ -16,17 +16,19 @@ Mem surroundings(const Mem& mem, u64 offset) {
   return {mem.object, begin, min(mem.offset + mem.size, round_down(offset, unit) + unit) - begin};
 }
 
-enum Opinion { fails, finds_right_data, agrees, finds_other_data };
-constexpr const char* opinion_texts[] = {"fails", "finds the right data", "agrees", "finds other wrong data"};
+// What reading wrong data a second time shows.
+enum Reread { fails, finds_right_data, agrees, finds_other_data };
+constexpr const char* reread_texts[] = {"fails", "finds the right data", "agrees", "finds other wrong data"};
 
-Opinion second_opinion(const Case& c, const Mem& mem, Path path, const Mismatch& first) {
+Reread read_again(const Case& c, const Mem& mem, Path path, const Mismatch& first) {
   Mismatch second;
   if (!passes_quietly(c, [&](const Case& quiet) { second = inspect(quiet, mem, path); })) return fails;
   if (second.wrong == 0) return finds_right_data;
   return second.first == first.first && second.got == first.got ? agrees : finds_other_data;
 }
 
-// Patterns can be run backwards, so wrong bytes may tell where they came from.
+// Explains where wrong bytes came from, if it can. A pattern is invertible, so two words are enough to find
+// their original offset, or to recognize other data of this case.
 void find_origin(const Case& c, const Mem& mem, u64 offset, Path path) {
   u8 got[12] = {};
   const Mem window{mem.object, offset, sizeof got};
@@ -42,14 +44,15 @@ void find_origin(const Case& c, const Mem& mem, u64 offset, Path path) {
     u32 words[2] = {};
     memcpy(words, got + shift, sizeof words);
     const u64 index = expected.pattern.index_of(words[0], expected.offset / Pattern::lap_bytes);
-    const u64 home = index * 4 - shift;
-    if (words[0] != words[1] && home != expected.offset && expected.pattern.word(index) == words[0] &&
+    const u64 origin = index * 4 - shift;
+    if (words[0] != words[1] && origin != expected.offset && expected.pattern.word(index) == words[0] &&
         expected.pattern.word(index + 1) == words[1]) {
-      const bool later = home > expected.offset;
+      const bool later = origin > expected.offset;
       return c.explain("the bytes found there belong %llu bytes %s",
-                       later ? home - expected.offset : expected.offset - home, later ? "later" : "earlier");
+                       later ? origin - expected.offset : expected.offset - origin,
+                       later ? "later" : "earlier");
     }
-    if (home != expected.offset && c.data.made(words[0], words[1]))
+    if (origin != expected.offset && c.data.is_from_recent_pattern(words[0], words[1]))
       return c.explain("the bytes found there are other data of this case: stale, or another object's");
   }
 }
@@ -73,7 +76,7 @@ void conclude_comparison(const Case& c, const Mem& mem, Path path, const Mismatc
   c.verdict.checks += mismatch.compared;
   if (mismatch.wrong != 0) check_watched_events(c);
   if (mismatch.wrong == 0 || !c.ok()) return;
-  // Positions in a mapped image are those of the image.
+  // For a mapped image, the positions of a mismatch refer to the image.
   const bool mapped_image = mem.is(mapping_kind) && mem.object->parent->kind == &image_kind;
   const Mem subject = mapped_image ? Mem{mem.object->parent} : mem;
   const u64 offset = mismatch.first - subject.object->base;
@@ -84,27 +87,26 @@ void conclude_comparison(const Case& c, const Mem& mem, Path path, const Mismatc
     pixel.add(", pixel %s", vec_text(box_of({subject.object, offset, 0}).origin).c_str());
   const CallId reader = c.verdict.suspect;
   if (!mem.is(mapping_kind)) c.verdict.suspect = mem.root().object->written_by;
+  const char* read_by = path == Path::direct ? "the host" : path_name(path);
+  if (mapped_image) read_by = "map";
   c.fail(
       c.test.data_rule,
       "wrong data in %s, read by %s: first at offset %llu%s: expected 0x%02x, got 0x%02x; %llu of %llu bytes "
       "differ; bad bits 0x%08x",
-      subject.description().c_str(),
-      mapped_image           ? "map"
-      : path == Path::direct ? "the host"
-                             : path_name(path),
-      offset, pixel.c_str(), mismatch.expected, mismatch.got, mismatch.wrong, mismatch.compared,
-      mismatch.bits);
+      subject.description().c_str(), read_by, offset, pixel.c_str(), mismatch.expected, mismatch.got,
+      mismatch.wrong, mismatch.compared, mismatch.bits);
   if (!intact || c.verdict.report == nullptr) return;
 
   const Mem around = mapped_image ? mem : surroundings(mem, offset);
-  Line opinions("a second read %s", opinion_texts[second_opinion(c, around, path, mismatch)]);
+  Line rereads("a second read %s", reread_texts[read_again(c, around, path, mismatch)]);
   const Path other = possible_path(c, around, path == Path::transfer ? Path::copy : Path::transfer, false);
   if (other != path) {
-    const Opinion opinion = second_opinion(c, around, other, mismatch);
-    opinions.add("; one by %s %s", path_name(other), opinion_texts[opinion]);
-    if (opinion == finds_right_data) c.blame(reader);
+    const Reread reread = read_again(c, around, other, mismatch);
+    rereads.add("; one by %s %s", path_name(other), reread_texts[reread]);
+    // If another path finds the right data, the command that read it is at fault, not the one that wrote it.
+    if (reread == finds_right_data) c.blame(reader);
   }
-  c.explain("%s", opinions.c_str());
+  c.explain("%s", rereads.c_str());
   if (!mapped_image && c.explains_failures()) find_origin(c, mem, offset, path);
 }
 

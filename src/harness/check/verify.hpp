@@ -5,15 +5,17 @@
 
 namespace clmemtest {
 
-// Fails the case unless `mem` holds what it should. Host memory and mappings are looked at directly.
+// Fails the case unless `mem` holds its expected contents. Host memory and mappings are always read directly,
+// whatever the path.
 void verify(const Case& c, const Mem& mem, Path path = Path::other);
 
-// Counts what was compared and fails the case if any of it was wrong. `intact` says whether the bytes are
-// still there for a second look.
+// Counts the bytes of a comparison that the caller made, and fails the case if any were wrong. `intact` says
+// whether the wrong bytes are still in `mem`, so that they can be read again for the diagnosis.
 void conclude_comparison(const Case& c, const Mem& mem, Path path, const Mismatch& mismatch,
                          bool intact = true);
 
-// Runs `body` in a scope of its own, without reports or effect on the verdict, even after a failure.
+// Runs `body` in a scope of its own, and returns whether it passed. It prints nothing and does not change the
+// case's verdict, and it also works after the case has failed.
 bool passes_quietly(const Case& c, Callback<void(const Case&)> body);
 
 }  // namespace clmemtest

@@ -8,7 +8,7 @@ Budget::Budget(Session& session, const Facts& device, bool prints_notes)
     : session_(session), device_(device), prints_notes_(prints_notes) {
   const u64 available = free_host_memory();
   arena_ = min(session.arena.size(), max(MiB, available / 4));
-  // A third stays free for the driver's own copies and for everyone else on the board.
+  // A third of the host's free memory is left for the driver's own copies and for other processes.
   const bool on_host = device.shares_host_memory || device.keeps_host_copy;
   host_bound_ = on_host ? max(MiB, (available - min(available, arena_)) / 3 * 2) : unlimited;
 }

@@ -115,7 +115,7 @@ bool Case::another_round() const {
     if (done.failed++ == 0) done.first_failure = now();
   }
   if (verdict.rounds >= test.session.least_rounds && seconds_left() == 0) return false;
-  // After any other failure the runner goes on, with a fresh worker if need be.
+  // Only wrong data lets the loop continue. After any other failure it ends, and the runner takes over.
   if (failed() && verdict.wrong_data && test.settings.keep_going) verdict.state = Verdict::running;
   return ok();
 }

@@ -1,6 +1,7 @@
-// The running case, seen from one queue.
+// The running case. Every harness function takes a Case, which also says which queue its commands go to.
 //
-// After the first failure or skip every harness call does nothing, so a case needs no error handling.
+// After the case has failed or been skipped, every harness function does nothing. So the body of a case needs
+// no error handling.
 #pragma once
 
 #include "base/content.hpp"
@@ -9,22 +10,23 @@
 
 namespace clmemtest {
 
+// How the case has gone so far.
 struct Verdict : NonCopyable {
   enum State : u8 { running, failed, skipped, out_of_memory };
 
-  // Without a report nothing is printed, and nothing follows from a failure.
+  // Without a report the failures are neither printed nor counted; see passes_quietly().
   explicit Verdict(CaseReport* report = nullptr) : report(report) {}
 
   CaseReport* const report;
   State state = running;
-  Line reason;                    // for a skip, or for running out of memory
-  u64 checks = 0;                 // bytes and facts compared
-  Mismatch mismatch;              // the latest, with its offset within the object
-  CallId suspect = CallId::none;  // the latest command, which wrong data is blamed on
-  u64 rounds = 0;                 // ended by another_round()
+  Line reason;                    // why the case was skipped, or where memory ran out
+  u64 checks = 0;                 // how many bytes and answers have been compared
+  Mismatch mismatch;              // the latest wrong data; `first` is an offset within the object
+  CallId suspect = CallId::none;  // the latest command, which gets the blame for wrong data
+  u64 rounds = 0;                 // how many rounds another_round() has ended
   u64 failed_rounds = 0;
-  bool wrong_data = false;   // is what the latest failure found
-  bool may_run_out = false;  // running out of memory is no failure yet
+  bool wrong_data = false;   // whether the latest failure was wrong data
+  bool may_run_out = false;  // out-of-memory errors do not fail the case; see check/low_memory.hpp
 };
 
 class Case {
@@ -38,40 +40,47 @@ class Case {
   Verdict& verdict;
   Data& data;
   Random& random;
-  Queue* const queue;  // where commands go; objects are made in its context
+  Queue* const queue;  // commands go to this queue, and objects are created in its context
 
-  // The same case on another queue.
+  // The same case, with its commands going to another queue.
   Case on(Queue* other) const;
 
   bool ok() const { return verdict.state == Verdict::running; }
   bool failed() const { return verdict.state == Verdict::failed; }
-  // Whether a failure is worth explaining: those of a probe are not, nor more than a few of one test.
+  // Whether the details of a failure will be printed. They are not within passes_quietly(), nor after the
+  // first few failures of a test.
   bool explains_failures() const;
 
   PRINTF_LIKE(3) void fail(Rule rule, const char* format, ...) const;
+  // Counts one check, and fails the case with the message `otherwise` unless the condition holds.
   PRINTF_LIKE(4) void expect(bool holds, Rule rule, const char* otherwise, ...) const;
-  // Each adds to the failure just reported.
+  // These three add to the failure that was just reported: a line of detail, the call that probably caused
+  // it, and how soon the driver must be restarted.
   PRINTF_LIKE(2) void explain(const char* format, ...) const;
   void blame(CallId call) const;
   void needs_restart(Restart restart) const;
+
   PRINTF_LIKE(2) void skip(const char* format, ...) const;
 
   void measure(const char* key, double value, const char* unit) const;
   void measure_rate(const char* key, u64 bytes, double seconds) const;
   void progress(u64 done, u64 total) const;
 
+  // A new pattern that differs from that of every other object, case and round.
   Pattern fresh() const { return data.fresh({}); }
   Pattern fresh(Mask mask) const { return data.fresh(mask); }
 
-  // A case that is a random sequence asks this before each step. After a failure the runner plays it again
-  // with ever fewer steps, so what a step does must follow from its number alone.
+  // A case that is a random sequence calls this before each step, and leaves the step out if it returns
+  // false. After a failure the runner shrinks the sequence by running it with fewer and fewer steps, so what
+  // a step does must depend only on its number.
   bool takes_step(size_t number) const;
 
-  // For a row with Rounds::by_itself: `do { ... } while (c.another_round());`. It ends a round, and says
-  // whether --repeat or --duration asks for more. With --keep-going the case is ok() again after a round with
-  // wrong data, and fails when it ends; so a round must not build on what the one before it has written.
+  // For a row with Rounds::by_itself, whose cases loop with `do { ... } while (c.another_round());`. It ends
+  // a round, and returns whether --repeat or --duration asks for another. With --keep-going, a case that
+  // found wrong data becomes ok() again for the next round, and fails at its end. So a round must not depend
+  // on what the previous one wrote.
   bool another_round() const;
-  // Of this case's share of --duration; 0 without that option.
+  // The time that is left of this case's share of --duration. It is 0 without that option.
   double seconds_left() const;
 
  private:

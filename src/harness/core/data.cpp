@@ -16,8 +16,9 @@ Data::Data(u64 seed, const char* test, u64 round, const char* case_name)
 
 Pattern Data::fresh(Mask mask) { return Pattern::from_key(scramble(key_ + patterns_made_++), mask); }
 
-bool Data::made(u32 first, u32 second) const {
-  for (u64 i = patterns_made_ - min(patterns_made_, 100000); i < patterns_made_; ++i) {
+bool Data::is_from_recent_pattern(u32 first, u32 second) const {
+  constexpr u64 most_searched = 100000;
+  for (u64 i = patterns_made_ - min(patterns_made_, most_searched); i < patterns_made_; ++i) {
     const Pattern pattern = Pattern::from_key(scramble(key_ + i));
     if (pattern.word(pattern.index_of(first, 0) + 1) == second) return true;
   }

@@ -1,5 +1,5 @@
-// A case's data and choices. They follow from the seed, the test, the round and the case, and from nothing
-// else.
+// The test data and random choices of a case. They depend only on the seed, the test's name, the round and
+// the case's name, so a case does the same alone as among others.
 #pragma once
 
 #include "base/pattern.hpp"
@@ -11,14 +11,15 @@ class Data : NonCopyable {
  public:
   Data(u64 seed, const char* test, u64 round, const char* case_name);
 
-  // Never draw twice within one list of arguments: compilers differ in which they take first.
+  // Never draw two values within one argument list: compilers differ in the order in which they evaluate it.
   Random random;
 
-  // Data that no other object, case or round has.
+  // A new pattern that differs from that of every other object, case and round.
   Pattern fresh(Mask mask);
-  // Whether two words in a row come from any of the latest fresh patterns.
-  bool made(u32 first, u32 second) const;
-  // An odd number for a kernel to return. How many are taken may depend on timing, so no data depends on it.
+  // Whether two consecutive words occur in one of the case's recent patterns.
+  bool is_from_recent_pattern(u32 first, u32 second) const;
+  // An odd number that a checking kernel must return to prove that it ran. Tokens have a counter of their
+  // own, because the number of dispatches depends on timing and the patterns must not.
   u32 token() { return static_cast<u32>(scramble(key_ - ++tokens_made_)) | 1; }
 
  private:

@@ -26,7 +26,8 @@ bool meets(const Context& context, const Needs& needs, Line& why) {
 Availability prepare(Platform& platform, const Needs& needs, Devices& group, Context*& context, Line& why) {
   platform.find(Group::alone, group, why);
   platform.open(group, context, why);
-  // The chosen device first: what it lacks is the better reason, and costs no second context.
+  // The chosen device is checked first. What it lacks is the clearer reason for a skip, and finding that out
+  // needs no second context.
   if (!meets(*context, needs, why)) return Availability::lacking;
   if (needs.group == Group::alone) return Availability::available;
   if (needs.group == Group::any) {
@@ -43,8 +44,8 @@ Availability prepare(Platform& platform, const Needs& needs, Devices& group, Con
   Devices together = group;
   if (needs.apart) together.truncate(1);
   if (availability == Availability::available) availability = platform.open(together, context, why);
-  return availability == Availability::available && !meets(*context, needs, why) ? Availability::lacking
-                                                                                 : availability;
+  if (availability != Availability::available) return availability;
+  return meets(*context, needs, why) ? Availability::available : Availability::lacking;
 }
 
 }  // namespace clmemtest

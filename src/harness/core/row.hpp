@@ -1,4 +1,4 @@
-// A row of the test table.
+// A row of the test table: the test's name, its purpose, what it needs of the device, and its body.
 #pragma once
 
 #include "harness/core/case.hpp"
@@ -13,7 +13,7 @@ struct Needs {
   uint16_t rules = 100;       // the version that promises what the test checks, if that is a later one
   bool path_kernels = false;  // the kernels behind Path::kernel
   Group group = Group::alone;
-  bool apart = false;  // the group's devices get a context each, and the test starts in the first one's
+  bool apart = false;  // each device gets its own context, and the test starts in that of the first
   bool in_quick_run = true;
 };
 
@@ -80,7 +80,9 @@ struct Row {
   Rule data_rule = Rule::transfer_moves_bytes;  // all_tests() sets it to that of the row's Suite
 };
 
-// A body with the parameters of its row: with<sweep_sizes, CL_MEM_READ_ONLY>.
+// with<body, parameters...> binds the parameters of a row to a body, as in with<sweep_sizes,
+// CL_MEM_READ_ONLY>. subject_of() is never called; it only finds the type of the body's first parameter,
+// Test& or const Case&.
 template <class Subject, class... Parameters>
 Subject subject_of(void (*)(Subject, Parameters...));
 
@@ -89,7 +91,7 @@ void with(decltype(subject_of(body)) subject) {
   body(subject, parameters...);
 }
 
-// Finds the devices and the context that the needs ask for. Says why if they cannot be had.
+// Finds the devices and the context that a test needs. If they are not available, `why` gets the reason.
 Availability prepare(Platform& platform, const Needs& needs, Devices& group, Context*& context, Line& why);
 
 }  // namespace clmemtest

@@ -9,9 +9,9 @@
 namespace clmemtest {
 namespace {
 
-constexpr size_t largest_pattern = 256;  // one that must be refused
+constexpr size_t largest_pattern = 256;  // twice the largest legal size, for tests of that error
 
-u8* lend_pattern(const Command& command, const Pattern& pattern) {
+u8* pattern_argument(const Command& command, const Pattern& pattern) {
   u8* bytes = command.keep_argument(largest_pattern);
   pattern.generate(0, {bytes, largest_pattern});
   return bytes;
@@ -48,7 +48,7 @@ void copy_pixels(const Case& c, const Window& to, const Window& from, const Vec3
 void fill(const Case& c, const Mem& to, const Pattern& pattern, u32 pattern_size,
           const EnqueueOptions& options) {
   const bool done = submit(c, options, [&](const Command& command) {
-    return to.kind().fill(command, to, lend_pattern(command, pattern), pattern_size);
+    return to.kind().fill(command, to, pattern_argument(command, pattern), pattern_size);
   });
   if (!done) return;
   track(c, to, {pattern, 0, pattern_size});
@@ -59,7 +59,7 @@ void fill_pixels(const Case& c, const Mem& image, const Box& box, const Pattern&
                  const EnqueueOptions& options) {
   const Format& format = image.object->format;
   const bool done = submit(c, options, [&](const Command& command) {
-    u8* given = lend_pattern(command, pattern);
+    u8* given = pattern_argument(command, pattern);
     const cl_uint4 colour = format.colour_of(given);
     memcpy(given, &colour, sizeof colour);
     const size_t* origin = command.keep_argument(box.origin);

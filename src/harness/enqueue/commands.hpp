@@ -1,5 +1,5 @@
-// The memory commands. Each picks the OpenCL call by the kinds of its operands, and updates what the
-// destination should hold.
+// The commands that copy, fill and migrate memory. Each function chooses the OpenCL call by the kinds of its
+// operands, and updates the expected contents of the destination.
 #pragma once
 
 #include "harness/enqueue/options.hpp"
@@ -7,26 +7,28 @@
 
 namespace clmemtest {
 
-// Write, read or copy of all of `from` to the start of `to`. In an image, a range must be a box.
+// Writes, reads or copies all of `from` to the start of `to`. A range of an image must be a box; see
+// box_of().
 void copy(const Case& c, const Mem& to, const Mem& from, const EnqueueOptions& options = default_options);
-// The same by cl_amd_copy_buffer_p2p.
+// Like copy(), but with clEnqueueCopyBufferP2PAMD.
 void copy_to_peer(const Case& c, const Mem& to, const Mem& from,
                   const EnqueueOptions& options = default_options);
-// Write, read or copy of a rectangle of bytes.
+// Writes, reads or copies a rectangle of bytes.
 void copy_rect(const Case& c, const Window& to, const Window& from, const Vec3& region,
                const EnqueueOptions& options = default_options);
-// Write, read or copy of pixels, or a copy between an image and a buffer.
+// Writes, reads or copies pixels, or copies between an image and a buffer.
 void copy_pixels(const Case& c, const Window& to, const Window& from, const Vec3& region,
                  const EnqueueOptions& options = default_options);
 
-// Fills linear memory with the first `pattern_size` bytes of `pattern`.
+// Fills a buffer, SVM or USM with the first `pattern_size` bytes of `pattern`.
 void fill(const Case& c, const Mem& to, const Pattern& pattern, u32 pattern_size,
           const EnqueueOptions& options = default_options);
-// Fills with the first pixel of `pattern`, which must have the format's converted mask.
+// Fills a box of an image with the first pixel of `pattern`, whose mask must be the format's
+// converted_mask().
 void fill_pixels(const Case& c, const Mem& image, const Box& box, const Pattern& pattern,
                  const EnqueueOptions& options = default_options);
 
-// All of the list are memory objects, or of one other kind.
+// The entries of the list must all be memory objects, or all SVM, or be a single USM allocation.
 void migrate(const Case& c, Span<const Mem> list, cl_mem_migration_flags flags,
              const EnqueueOptions& options = default_options);
 void migrate(const Case& c, const Mem& mem, cl_mem_migration_flags flags,

@@ -1,4 +1,4 @@
-// Events and waiting.
+// Waiting for commands, and the commands that only order others.
 #pragma once
 
 #include "harness/enqueue/submit.hpp"
@@ -6,13 +6,16 @@
 namespace clmemtest {
 
 void finish(const Case& c);
-// Waits for the command, checks that it completed, and gives up the event.
+// Waits for the event's command, and checks that it completed. Then it releases the event and sets it to
+// null. A null event is ignored.
 void wait_for(const Case& c, cl_event& event);
+// Asks for the command's status without waiting. An error status fails the case.
 bool is_complete(const Case& c, cl_event event);
 void marker(const Case& c, const EnqueueOptions& options);
 void barrier(const Case& c, const EnqueueOptions& options = default_options);
 
-// Enqueues a command that may block, and returns once it is done.
+// Runs a command and returns once it is complete. If `blocks` is set, `command` gets options for a blocking
+// call. Otherwise it gets options for a non-blocking call, and its event is waited for.
 void complete(const Case& c, bool blocks, Callback<void(const EnqueueOptions&)> command);
 
 }  // namespace clmemtest

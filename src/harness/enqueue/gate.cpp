@@ -6,7 +6,7 @@
 namespace clmemtest {
 namespace {
 
-constexpr u32 watcher_thread = 99;
+constexpr u32 watchdog_thread_number = 99;
 
 u32 microseconds(double seconds) {
   return static_cast<u32>(min(static_cast<u64>(seconds * 1e6), 1000000000));
@@ -43,13 +43,17 @@ Gate::Gate(const Case& c, double seconds) : c_(c), seconds_(seconds) {
   if (!check(c, error)) return;
   own(c, event_ = event);
   trace("gate %s", name_of_handle(event).text().c_str());
-  patience_us_ = microseconds((c.test.session.blocks_on_gates ? 0.05 : 2) + 20 * seconds);
-  watched_ = pthread_create(&thread_, nullptr, watch, this) == 0;
-  if (!watched_) c.skip("the host has no thread to give");
+  // The limit is generous, so that a call that is only slow does not skip the case. Once a call of this test
+  // has blocked, its other cases will too, and are not made to wait as long.
+  const double margin = c.resources.call_blocked_on_gate ? 0.05 : 2;
+  stall_limit_us_ = microseconds(margin + 20 * seconds);
+  has_watchdog_ = pthread_create(&thread_, nullptr, run_watchdog, this) == 0;
+  if (!has_watchdog_) c.skip("the host has no thread to give");
 }
 
-// Only time within one driver call counts: a busy host that keeps the test waiting elsewhere opens no gate.
-void* Gate::watch(void* self) {
+// The watchdog counts only the time that is spent within one driver call. A busy host that delays the test
+// between calls does not make it open the gate.
+void* Gate::run_watchdog(void* self) {
   Gate& gate = *static_cast<Gate*>(self);
   const CallLog& log = gate.c_.test.session.worker_status.calls;
   u32 count = 0;
@@ -57,13 +61,13 @@ void* Gate::watch(void* self) {
     if (log.count != count || log.newest().returned) {
       count = log.count;
       since = now();
-    } else if (microseconds(now() - since) > gate.patience_us_ && gate.opening_.exchange(1) == 0) {
+    } else if (microseconds(now() - since) > gate.stall_limit_us_ && gate.opened_.exchange(1) == 0) {
       const TimingDependent timing_dependent;
-      enter_thread(watcher_thread);
+      enter_thread(watchdog_thread_number);
       const CallLog::Entry& call = log.newest();
       since = now();
       api.clSetUserEventStatus(gate.event_, CL_COMPLETE);
-      for (; microseconds(now() - since) < gate.patience_us_ / 4; sleep_for(200e-6)) {
+      for (; microseconds(now() - since) < gate.stall_limit_us_ / 4; sleep_for(200e-6)) {
         gate.freed_a_call_ = call.returned || log.count != count + 1;
         if (gate.freed_a_call_) break;
       }
@@ -72,12 +76,12 @@ void* Gate::watch(void* self) {
   return nullptr;
 }
 
-void Gate::open_after_stall(double seconds) { patience_us_ = microseconds(seconds); }
+void Gate::open_after_stall(double seconds) { stall_limit_us_ = microseconds(seconds); }
 
 void Gate::arm(bool blocking_call) {
-  patience_us_ = microseconds(blocking_call ? 0.002 + 4 * seconds_ : 0.025 + 10 * seconds_);
+  stall_limit_us_ = microseconds(blocking_call ? 0.002 + 4 * seconds_ : 0.025 + 10 * seconds_);
   if (is_closed() || !c_.ok()) return;
-  c_.test.session.blocks_on_gates = true;
+  c_.resources.call_blocked_on_gate = true;
   c_.skip("the driver blocks until a user event is set, before the command under test can be enqueued");
 }
 
@@ -85,9 +89,12 @@ void Gate::hold() {
   flush(c_);
   trace("pause");
   const double end = now() + 0.001 + 3 * seconds_;
-  for (double left = 0; c_.ok() && is_closed() && (left = end - now()) > 0;
-       c_.test.session.worker_status.heartbeat())
+  while (c_.ok() && is_closed()) {
+    const double left = end - now();
+    if (left <= 0) break;
     sleep_for(left < 0.1 ? left : 0.1);
+    c_.test.session.worker_status.heartbeat();
+  }
 }
 
 void Gate::expect_waiting_then_open(cl_event& command, const char* name) {
@@ -109,8 +116,8 @@ void Gate::expect_opened(const char* name) {
 void Gate::open() {
   if (event_ == nullptr) return;
   trace("open %s", name_of_handle(event_).text().c_str());
-  if (opening_.exchange(1) == 0) {
-    const TimingDependent unless_the_thread_was_first;
+  if (opened_.exchange(1) == 0) {
+    const TimingDependent watchdog_may_have_done_this;
     check(c_, api.clSetUserEventStatus(event_, CL_COMPLETE));
   } else {
     join();
@@ -119,11 +126,12 @@ void Gate::open() {
 }
 
 void Gate::join() {
-  if (watched_) pthread_join(thread_, nullptr);
-  watched_ = false;
+  if (has_watchdog_) pthread_join(thread_, nullptr);
+  has_watchdog_ = false;
 }
 
-// Waiting in open() for the thread to wake would give the commands behind the gate the time to get done.
+// The watchdog is joined here and not in open(). Waiting for it there would give the released commands time
+// to complete, which could hide a fault in what the test does next.
 Gate::~Gate() {
   open();
   join();

@@ -1,8 +1,10 @@
-// A user event that holds commands back, so that their order is not left to chance.
+// A gate is a user event that holds commands back, so that a test of their order does not depend on chance.
+// It is closed until the event is set to CL_COMPLETE.
 //
-// No time here is fixed, since a slow board must not pass by being slow. The command is rehearsed, and the
-// gate stays shut for several times as long as that took. Nothing but events may be released while it is
-// shut, which rules out store() and verify().
+// A command that ignores its wait list must get enough time to show that, even on a slow board. So the test
+// first times the command by itself, and the gate stays closed for several times as long.
+//
+// Nothing but events may be released while a gate is closed, which rules out store() and verify().
 #pragma once
 
 #include <pthread.h>
@@ -11,53 +13,60 @@
 
 namespace clmemtest {
 
-// The seconds from the start of `enqueue` until the queue is finished.
+// Times a command: the seconds from the call of `enqueue` until the queue is finished.
 double seconds_to_run(const Case& c, Callback<void()> enqueue);
 
-// For a test whose verdict rests on one gate. While that is shut, a busy host may give the driver's threads
-// no turn, and a command that ignores the gate then seems to wait.
+// Repeats `trial` eight times, each in its own scope, for a test that has only one gate. On a busy host the
+// driver's threads may not run at all while a gate is closed, and then a command that ignores it seems to
+// wait.
 void in_several_trials(const Case& c, void (*trial)(const Case&));
-// For each case about a blocking call: if a busy host holds that up, it seems to wait for the gate.
+// Repeats `trial` twice, for a case about a blocking call. If a busy host delays such a call, it seems to
+// wait for the gate even if it does not.
 void in_two_trials(const Case& c, Callback<void()> trial);
 
 class Gate : NonCopyable {
  public:
-  // `seconds` is what the command under test took when it was rehearsed.
+  // Creates a closed gate. `seconds` is what seconds_to_run() measured for the command under test.
+  //
+  // A driver may block in any call while the gate is closed. To avoid a deadlock, a watchdog thread opens the
+  // gate when a call has stalled for too long.
   Gate(const Case& c, double seconds);
   ~Gate();
 
   cl_event event() const { return event_; }
 
-  // The command under test comes next. A driver may block in that call, so from here on a thread opens the
-  // gate once a call has taken far longer than the rehearsal. If it had to for an earlier call, nothing can
-  // be shown, and the case is skipped.
+  // Call this just before the command under test. It shortens the time after which the watchdog opens the
+  // gate to a few times the measured duration. If an earlier call has already made the watchdog open it, the
+  // case can show nothing and is skipped.
   void arm(bool blocking_call = false);
-  // The thread opens the gate once any call has taken so long.
+  // Sets how long a call may stall before the watchdog opens the gate.
   void open_after_stall(double seconds);
-  // Gives a command that ignores the gate the time to get done.
+  // Flushes the queue, and sleeps long enough for a command that ignores the gate to complete.
   void hold();
-  // Holds, checks that the command is still waiting, opens the gate, and waits for the command.
+  // Calls hold(), checks that the command is not complete, opens the gate, and waits for the command. `name`
+  // is for the message.
   void expect_waiting_then_open(cl_event& command, const char* name);
-  // After a blocking call.
+  // Call this after a blocking call that depends on the gate. It checks that the call did not return before
+  // the watchdog had opened the gate.
   void expect_opened(const char* name);
-  bool is_closed() const { return opening_ == 0; }
+  bool is_closed() const { return opened_ == 0; }
   void open();
-  // After open(): whether the thread was first, and the call in hand then returned at once. One that is only
-  // slow hardly does.
+  // Valid after open(): whether the watchdog opened the gate, and the stalled call then returned at once.
+  // That shows that the call was waiting for the gate, and was not merely slow.
   bool freed_a_call() const { return freed_a_call_; }
 
  private:
-  static void* watch(void* self);
+  static void* run_watchdog(void* self);
   void join();
 
   const Case c_;
   const double seconds_;
   cl_event event_ = nullptr;
   pthread_t thread_ = {};
-  bool watched_ = false;
+  bool has_watchdog_ = false;
   bool freed_a_call_ = false;
-  std::atomic<u32> patience_us_{0};
-  std::atomic<u32> opening_{0};  // exchanging a byte would need libatomic on RISC-V
+  std::atomic<u32> stall_limit_us_{0};
+  std::atomic<u32> opened_{0};  // not a bool, since exchanging a byte needs libatomic on RISC-V
 };
 
 }  // namespace clmemtest

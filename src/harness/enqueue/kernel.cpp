@@ -39,10 +39,12 @@ Kernel::Kernel(const Case& c, const KernelId& id, const char* options) : c_(c), 
   Line why;
   cl_program program = program_with(c, id, why, options);
   if (program == nullptr) {
-    // A custom device's compiler need not take OpenCL C.
-    c.device.custom ? c.skip("the device does not build OpenCL C")
-                    : c.fail(Rule::kernels_build, "%s", why.c_str());
-    if (c.failed()) c.blame(CallId::clBuildProgram);
+    if (c.device.custom) {
+      c.skip("the device does not build OpenCL C");  // a custom device need not
+    } else {
+      c.fail(Rule::kernels_build, "%s", why.c_str());
+      c.blame(CallId::clBuildProgram);
+    }
     return;
   }
   cl_int error = CL_SUCCESS;
@@ -51,7 +53,8 @@ Kernel::Kernel(const Case& c, const KernelId& id, const char* options) : c_(c), 
   c.test.session.worker_status.slow = was_slow;
   if (!check(c, error)) return;
   own(c, handle_, release_kernel);
-  // On a CPU one work-item walks a stretch by itself, which is what the caches like.
+  // On a CPU the group size stays 1. Each work-item then walks through contiguous memory, which suits the
+  // caches.
   if (!c.queue->context->facts.cpu)
     group_size_ = power_of_two_below(min(largest_group(), largest_usual_group));
 }
@@ -66,17 +69,17 @@ Kernel Kernel::clone() const {
 }
 
 Kernel& Kernel::at(cl_uint index) {
-  next_ = index;
+  next_argument_ = index;
   return *this;
 }
 
 Kernel& Kernel::bytes(const void* value, size_t size) {
-  if (c_.ok()) check(c_, api.clSetKernelArg(handle_, next_++, size, value));
+  if (c_.ok()) check(c_, api.clSetKernelArg(handle_, next_argument_++, size, value));
   return *this;
 }
 
 Kernel& Kernel::arg(const Mem& mem) {
-  if (c_.ok()) check(c_, mem.kind().bind(handle_, next_++, mem));
+  if (c_.ok()) check(c_, mem.kind().bind(handle_, next_argument_++, mem));
   return *this;
 }
 
@@ -90,8 +93,8 @@ Kernel& Kernel::arg(u32 x, u32 y, u32 z, u32 w) {
 }
 
 Kernel& Kernel::range(u64 count, u32 first_low, u32 first_high, u64 most_items) {
-  const u64 shortest_run = group_size_ == 1 ? 256 : 4;
-  groups_ = clamp(divide_up(count, group_size_ * shortest_run), 1,
+  const u64 least_per_item = group_size_ == 1 ? 256 : 4;
+  groups_ = clamp(divide_up(count, group_size_ * least_per_item), 1,
                   max(1, min(most_items, this->most_items()) / group_size_));
   return arg(first_low, first_high, static_cast<u32>(count), static_cast<u32>(divide_up(count, items())));
 }
@@ -149,15 +152,15 @@ bool Kernel::launch(const Case& c, const Dispatch& dispatch, const EnqueueOption
   const size_t* offset =
       dispatch.offset[0] + dispatch.offset[1] + dispatch.offset[2] != 0 ? dispatch.offset : nullptr;
   return submit(c, options, [&](const Command& command) {
-    // Some drivers compile a kernel when it first runs.
+    // Some drivers compile a kernel at its first launch, so allow that the longer time-out.
     if (c.queue->context->programs.is_first_launch(id_)) c.test.session.worker_status.slow = 1;
-    const Recorded* r = command.recorded;
-    if (r == nullptr)
+    const Recorded* common = command.recorded;
+    if (common == nullptr)
       return command.enqueue(api.clEnqueueNDRangeKernel, handle_, dispatch.dimensions, offset,
                              dispatch.global, local);
-    return api.clCommandNDRangeKernelKHR(r->buffer, r->queue, nullptr, handle_, dispatch.dimensions, offset,
-                                         dispatch.global, local, r->point_count, r->points, r->point,
-                                         nullptr);
+    return api.clCommandNDRangeKernelKHR(common->buffer, common->queue, nullptr, handle_, dispatch.dimensions,
+                                         offset, dispatch.global, local, common->point_count, common->points,
+                                         common->point, nullptr);
   });
 }
 

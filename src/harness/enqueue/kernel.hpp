@@ -1,19 +1,20 @@
-// Running kernels.
+// Creating kernel objects, setting their arguments and launching them.
 #pragma once
 
 #include "harness/enqueue/options.hpp"
 
 namespace clmemtest {
 
-// Whether the queue's context can run all of these as an aid. A build that fails makes it false with a note,
-// unless the test is about kernels: then running one fails the case.
+// Whether the harness can use all of these kernels, which must come from one file, in the queue's context. If
+// the file fails to build, this returns false and prints a note. In a test that needs kernels it returns true
+// even so, and running one then fails the case.
 bool can_run(const Case& c, KernelList list);
 bool can_run(const Case& c, const KernelId& id);
 
-// The build option for the features of OpenCL C 2.0.
+// The -cl-std build option that enables the features of OpenCL C 2.0 on this device.
 const char* later_language(const Case& c);
 
-// The work-items of a dispatch. A group size of 0 leaves the choice to the driver.
+// The NDRange of a launch. A local size of 0 leaves the choice to the driver.
 struct Dispatch {
   cl_uint dimensions = 1;
   size_t global[3] = {1, 1, 1};
@@ -21,15 +22,16 @@ struct Dispatch {
   size_t offset[3] = {};
 };
 
-// A kernel object of the current scope. Its arguments are given in order, and can be given anew.
+// A kernel object, which is released when the current scope ends. Arguments are set in order, starting at
+// index 0.
 class Kernel {
  public:
-  // `options` are for the build of its file, where they depend on the device. They start with a space.
+  // `options` are build options that depend on the device, for the kernel's file. They start with a space.
   Kernel(const Case& c, const KernelId& id, const char* options = "");
-  // Another kernel object with the same arguments. Needs OpenCL 2.1.
+  // Creates a copy with the same arguments, with clCloneKernel. It needs OpenCL 2.1.
   Kernel clone() const;
 
-  // The next argument is that of this index.
+  // Makes `index` the next argument to be set.
   Kernel& at(cl_uint index);
   Kernel& arg(const Mem& mem);
   Kernel& arg(cl_mem handle);
@@ -37,39 +39,42 @@ class Kernel {
   Kernel& arg(u32 x, u32 y, u32 z, u32 w);
   Kernel& bytes(const void* value, size_t size);
   Kernel& local(size_t size) { return bytes(nullptr, size); }
-  // The `range` argument, which also settles the dispatch; see FOR_EACH_VECTOR in kernels/pattern.cl.
+  // Sets the `range` argument of a kernel that loops over `count` elements, and chooses the number of
+  // work-items to suit. See FOR_EACH_VECTOR in kernels/pattern.cl.
   Kernel& range(u64 count, u32 first_low = 0, u32 first_high = 0, u64 most_items = unlimited);
-  // Tells the driver of SVM that the kernel reaches through pointers.
+  // Declares the SVM allocations that the kernel accesses through pointers, rather than through its
+  // arguments.
   Kernel& reaches(Span<const Mem> list);
-  // Any other execution information.
+  // Calls clSetKernelExecInfo.
   Kernel& set_exec_info(cl_kernel_exec_info what, const void* value, size_t size);
 
-  // The most work-items that a group of this kernel can have.
+  // The largest work-group size that this kernel can have.
   u64 largest_group();
-  // The bytes of local memory that a group takes with the current arguments.
+  // The bytes of local memory that a work-group uses with the current arguments.
   u64 local_memory();
-  // Until this is called, a group has one work-item on a CPU, and elsewhere a power of two up to 256.
+  // Sets the work-group size. The default is 1 on a CPU, and elsewhere a power of two up to 256.
   Kernel& in_groups_of(u64 size);
-  // For a kernel without a range: a multiple of the group size.
+  // Sets the number of work-items, for a kernel without a `range` argument. It must be a multiple of the
+  // work-group size.
   Kernel& exactly(u64 items);
   u64 items() const { return groups_ * group_size_; }
-  // No range() in this context makes more.
+  // The most work-items that range() ever chooses in this context.
   u64 most_items() const;
 
-  // Each returns whether the expected contents are to follow. The second may go to another queue of the
-  // context.
+  // Both return whether the caller should now update the expected contents; see submit(). The second form may
+  // use another queue of the same context.
   bool launch(const EnqueueOptions& options = default_options);
   bool launch(const Case& c, const Dispatch& dispatch, const EnqueueOptions& options = default_options);
 
   cl_kernel handle() const { return handle_; }
-  // Before the scope ends, for a loop that would pile kernels up.
+  // Releases the kernel before its scope ends, so that a loop does not accumulate kernel objects.
   void release();
 
  private:
   const Case c_;
   const KernelId& id_;
   cl_kernel handle_ = nullptr;
-  cl_uint next_ = 0;
+  cl_uint next_argument_ = 0;
   u64 group_size_ = 1;
   u64 groups_ = 1;
 };

@@ -1,15 +1,16 @@
-// Commands that a kernel carries out.
+// Commands that are carried out by a kernel.
 #pragma once
 
 #include "harness/enqueue/options.hpp"
 
 namespace clmemtest {
 
-// A copy byte by byte, for small ranges of linear memory.
+// Copies byte by byte. It is meant for small ranges of buffers, SVM or USM.
 void copy_by_kernel(const Case& c, const Mem& to, const Mem& from,
                     const EnqueueOptions& options = default_options);
 
-// Fresh data for which a + b + value is `sum`, word by word. The three share no bit, so each is a pattern.
+// Test data for an addition: a + b + value equals `sum` in every word. The three operands have no bit in
+// common, so there are no carries, and the sum can be described as a pattern too.
 struct Addition {
   Source a;
   Source b;
@@ -17,7 +18,7 @@ struct Addition {
   Source sum;
 };
 Addition fresh_addition(const Case& c, bool with_value);
-// The caller tracks the result.
+// Computes sum = a + b + value, word by word. The caller updates the expected contents of `sum`.
 void add_by_kernel(const Case& c, const Mem& sum, const Mem& a, const Mem& b, u32 value,
                    const EnqueueOptions& options = default_options);
 

@@ -7,11 +7,12 @@
 namespace clmemtest {
 namespace {
 
-// Takes over the mapping even where the call was to fail.
+// If the driver returns a mapping, it is unmapped at the end of the scope, even if the call should have
+// failed.
 bool enqueue_map(const Case& c, const Mem& mem, const Mem& mapping, const EnqueueOptions& options) {
   Object& object = *mapping.object;
   const bool done = submit(c, options, [&](const Command& command) {
-    // Memory without a handle maps to itself, and keeps its name.
+    // SVM is mapped at its own address, and keeps its name.
     if (mem.handle() != nullptr) name_next_result(object.name);
     const cl_int error = mem.kind().map(command, mem, object);
     object.live = object.data != nullptr && error == CL_SUCCESS;
@@ -25,10 +26,11 @@ bool enqueue_map(const Case& c, const Mem& mem, const Mem& mapping, const Enqueu
   return done && c.ok();
 }
 
-// `offset` is where the mapping starts behind the host pointer, if the object has one.
-void adopt(const Case& c, const Mem& mem, const Mem& mapping, u64 offset, u64 extent) {
+// Names the mapping and, for an object with CL_MEM_USE_HOST_PTR, checks that it starts `offset` bytes after
+// the host pointer. `extent` is the distance from its first byte to its end.
+void check_and_name(const Case& c, const Mem& mem, const Mem& mapping, u64 offset, u64 extent) {
   if (const u8* host_pointer = mem.object->host_pointer) {
-    if (tracing()) trace("same %s %s", mapping.name().c_str(), place_of(host_pointer + offset).c_str());
+    trace("same %s %s", mapping.name().c_str(), place_of(host_pointer + offset).c_str());
     if (mapping.pointer() != host_pointer + offset) {
       c.fail(Rule::map_gives_host_pointer,
              "mapping %s returned %p, which is not its host pointer plus %llu (%p)",
@@ -41,7 +43,7 @@ void adopt(const Case& c, const Mem& mem, const Mem& mapping, u64 offset, u64 ex
 
 }  // namespace
 
-// Before 1.2, what is mapped for writing alone is undefined.
+// Before OpenCL 1.2, the contents of a mapping for CL_MAP_WRITE alone are undefined.
 bool shows_contents(const Case& c, cl_map_flags flags) {
   return (flags & CL_MAP_READ) != 0 || (flags == CL_MAP_WRITE && c.device.claimed_version >= 120);
 }
@@ -50,7 +52,7 @@ Mem map(const Case& c, const Mem& mem, cl_map_flags flags, const EnqueueOptions&
   if (c.ok() && mem.is(image_kind)) return map_pixels(c, mem.whole(), box_of(mem), flags, options);
   const Mem mapping = add_view(c, mapping_kind, mem, flags);
   if (!enqueue_map(c, mem, mapping, options)) return mapping;
-  adopt(c, mem, mapping, mem.offset, mem.size);
+  check_and_name(c, mem, mapping, mem.offset, mem.size);
   if (!shows_contents(c, flags)) forget(c, mem);
   return mapping;
 }
@@ -67,9 +69,9 @@ Mem map_pixels(const Case& c, const Mem& image, const Box& box, cl_map_flags fla
   const Layout& layout = mapping.object->host_layout;
   const u64 width = region.x * object.format.pixel_bytes;
   trace("pitches mapping%u %llu %llu", mapping.object->name.number, layout.row, layout.slice);
-  adopt(c, image, mapping,
-        object.host_layout.at(box.origin.y, box.origin.z) + box.origin.x * object.format.pixel_bytes,
-        layout.at(region.y - 1, region.z - 1) + width);
+  check_and_name(c, image, mapping,
+                 object.host_layout.at(box.origin.y, box.origin.z) + box.origin.x * object.format.pixel_bytes,
+                 layout.at(region.y - 1, region.z - 1) + width);
   if ((region.y > 1 && layout.row < width) ||
       (region.z > 1 && layout.slice < layout.row * (region.y - 1) + width)) {
     c.fail(Rule::map_gives_room, "mapping %s returned pitches %llu/%llu, too small for the region",

@@ -5,6 +5,7 @@
 namespace clmemtest {
 namespace {
 
+// Writes a trace line with values in the form of call arguments. `letters` are as in cl/call_list.hpp.
 void trace_change(const char* verb, const char* letters, std::initializer_list<u64> words) {
   CallText text;
   write_arguments(text, letters, words.begin(), {});

@@ -1,4 +1,5 @@
-// Recorded kernels that can be changed between replays, by cl_khr_command_buffer_mutable_dispatch.
+// Command buffers whose kernel launches can be changed between replays
+// (cl_khr_command_buffer_mutable_dispatch).
 #pragma once
 
 #include "harness/enqueue/kernel.hpp"
@@ -6,17 +7,19 @@
 
 namespace clmemtest {
 
-// A command buffer on a queue of its own. Its commands are known by their numbers, from 0.
+// A mutable command buffer on a queue of its own. Its commands are numbered from 0, in the order of
+// recording.
 class MutableRecording {
  public:
   // Skips the case unless the device can update these fields.
   MutableRecording(const Case& c, cl_bitfield fields);
 
-  // Each command runs after the one before.
+  // Records a launch that runs after the previous one.
   void record(const Kernel& kernel, const Dispatch& dispatch);
-  // For the next update, and at most once for a command. `change` lacks only the command's handle.
+  // Notes a change for the next update(), at most one for each command. The command's handle is filled in
+  // here.
   void change(u32 command, const ext::DispatchUpdate& change);
-  // Hands over the changes in one call.
+  // Passes the noted changes to the driver, in one call.
   void update();
 
   Recording recording;

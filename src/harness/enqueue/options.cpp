@@ -14,7 +14,6 @@ EnqueueOptions& EnqueueOptions::after_point(ext::SyncPoint earlier) {
   return *this;
 }
 
-// Clang takes these for small, and would copy each into dozens of callers.
 EnqueueOptions blocking(bool blocks) {
   EnqueueOptions options;
   options.blocking = blocks;

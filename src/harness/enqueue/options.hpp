@@ -1,30 +1,32 @@
-// How a command is enqueued. Every command takes one of these last.
+// How a command is enqueued. Every command function takes an EnqueueOptions as its last parameter.
 #pragma once
 
 #include "harness/objects/queues.hpp"
 
 namespace clmemtest {
 
+// A command buffer, and the queues that it was created for.
 struct Recording {
   ext::CommandBuffer handle = nullptr;
   Queues queues;
 };
 
 struct EnqueueOptions {
-  bool blocking = true;  // for the calls that have such a flag
-  bool flush = false;
-  bool calls_driver = true;
-  bool tracked = true;            // whether the expected contents follow the command
-  bool reuses_arguments = false;  // patterns, regions and lists are overwritten once the call returns
-  cl_int refusal = CL_SUCCESS;
-  List<cl_event, 12> waits;
-  cl_event* event = nullptr;
+  bool blocking = true;           // for the calls that have a blocking flag
+  bool flush = false;             // flush the queue after the call
+  bool calls_driver = true;       // see predicted()
+  bool tracked = true;            // update the expected contents; see untracked()
+  bool reuses_arguments = false;  // overwrite patterns, regions and lists as soon as the call returns
+  cl_int refusal = CL_SUCCESS;    // the error that the call must return
+  List<cl_event, 12> waits;       // the event wait list
+  cl_event* event = nullptr;      // receives the command's event
   const Recording* recording = nullptr;
-  List<ext::SyncPoint, 4> points;
-  ext::SyncPoint* point = nullptr;
+  List<ext::SyncPoint, 4> points;   // the wait list of a recorded command
+  ext::SyncPoint* point = nullptr;  // receives the sync point of a recorded command
 
-  // Null is no event.
+  // Adds an event to the wait list. A null event is ignored.
   EnqueueOptions& after(cl_event earlier);
+  // Asks for the command's event. It is released when the scope ends, or by wait_for().
   EnqueueOptions& signal(cl_event& done) {
     event = &done;
     return *this;
@@ -44,16 +46,17 @@ extern const EnqueueOptions default_options;
 
 EnqueueOptions blocking(bool blocks = true);
 EnqueueOptions non_blocking();
-// Non-blocking, after `last`, which then becomes this command's event. Flushed, so that any queue may wait on
-// it.
+// A non-blocking command that waits for `last`, and then replaces `last` with its own event. The queue is
+// flushed, so that a command on any other queue may wait for that event.
 EnqueueOptions chained(cl_event& last);
-// The call must return `error` and change nothing.
+// An illegal call, which must return `error` and change nothing.
 EnqueueOptions refused(cl_int error);
-// Into a command buffer. That changes no memory.
+// Records the command in a command buffer. The expected contents stay the same, since nothing runs yet.
 EnqueueOptions recorded(const Recording& recording);
-// No call: only the expected contents change, as when a command buffer is replayed.
+// Makes no call, and only updates the expected contents. It is for commands that ran in the replay of a
+// command buffer.
 EnqueueOptions predicted();
-// The call alone, for a caller that does its own accounting.
+// Makes the call without updating the expected contents, for a caller that does that itself.
 EnqueueOptions untracked(EnqueueOptions options = default_options);
 
 }  // namespace clmemtest

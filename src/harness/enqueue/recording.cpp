@@ -11,7 +11,7 @@ List<cl_command_queue, most_devices> handles_of(const Queues& queues) {
   return handles;
 }
 
-Recording adopt(const Case& c, ext::CommandBuffer handle, cl_int error, const Queues& queues) {
+Recording check_and_own(const Case& c, ext::CommandBuffer handle, cl_int error, const Queues& queues) {
   if (check(c, error))
     own(c, handle,
         [](void* owned) { return api.clReleaseCommandBufferKHR(static_cast<ext::CommandBuffer>(owned)); });
@@ -37,7 +37,7 @@ Recording start_recording(const Case& c, const Queues& queues, cl_ulong flags) {
   cl_int error = CL_SUCCESS;
   ext::CommandBuffer handle = api.clCreateCommandBufferKHR(queues.size(), handles_of(queues).begin(),
                                                            flags != 0 ? properties : nullptr, &error);
-  return adopt(c, handle, error, queues);
+  return check_and_own(c, handle, error, queues);
 }
 
 void finalize(const Case& c, const Recording& recording) {
@@ -65,7 +65,7 @@ Recording remap(const Case& c, const Recording& recording, const Queues& queues,
   ext::CommandBuffer handle =
       api.clRemapCommandBufferKHR(recording.handle, automatic ? CL_TRUE : CL_FALSE, queues.size(),
                                   handles_of(queues).begin(), 0, nullptr, nullptr, &error);
-  const Recording copy = adopt(c, handle, error, queues);
+  const Recording copy = check_and_own(c, handle, error, queues);
   expect_info(c, copy, ext::command_buffer_state, "state after remapping", ext::state_executable);
   expect_info(c, copy, ext::command_buffer_queue_count, "number of queues after remapping", queues.size());
   return copy;

@@ -1,5 +1,7 @@
 #include "harness/enqueue/submit.hpp"
 
+#include <cstring>
+
 namespace clmemtest {
 namespace {
 
@@ -13,14 +15,14 @@ cl_int make_call(const Case& c, const EnqueueOptions& options, cl_event* event,
                           options.points.empty() ? nullptr : options.points.begin(),
                           options.point};
   Arena& arena = c.test.session.arena;
-  u8* lent = arena.take(0, 1);
+  u8* const kept_arguments = arena.take(0, 1);  // Command::keep_argument() allocates from here on
   if (options.reuses_arguments) trace("reuse");
   const cl_int error = call({c.queue->handle, options.blocking ? cl_bool{CL_TRUE} : cl_bool{CL_FALSE},
                              static_cast<cl_uint>(options.waits.size()),
                              options.waits.empty() ? nullptr : options.waits.begin(), event,
                              recording != nullptr ? &recorded : nullptr, arena});
-  // Zeros, since a driver that reads a region late should do too little, not overrun.
-  for (const u8* end = arena.take(0, 1); options.reuses_arguments && lent != end;) *lent++ = 0;
+  // Zeros are used so that a driver which reads a region too late does too little, rather than overrun.
+  if (options.reuses_arguments) memset(kept_arguments, 0, arena.take(0, 1) - kept_arguments);
   c.verdict.suspect = last_call().id;
   return error;
 }
@@ -40,10 +42,13 @@ bool submit(const Case& c, const EnqueueOptions& options, Callback<cl_int(const 
   const bool wants_event = options.event != nullptr || c.verdict.may_run_out;
   c.queue->last_use = ++c.resources.clock;
   const cl_int error = make_call(c, options, wants_event ? &event : nullptr, call);
-  // A blocking call whose command failed may still give the event that says why.
+  // If the command of a blocking call fails, the call may still return an event whose status says why.
   if (event != nullptr && (error == CL_SUCCESS || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)) {
     if (c.verdict.may_run_out) watch_event(c, event, options.event != nullptr);
-    if (options.event != nullptr) own(c, *options.event = event);
+    if (options.event != nullptr) {
+      *options.event = event;
+      own(c, event);
+    }
   }
   if (!check(c, error, options.refusal)) return false;
   if (wants_event && event == nullptr)

@@ -25,7 +25,7 @@ Mem address_of(const Case& c, const Mem& buffer) {
   size_t index = 0;
   while (devices[index] != c.queue->device) ++index;
   trace("address %s %zu", view.name().c_str(), index);
-  view.object->data = reinterpret_cast<u8*>(narrow(addresses[index]));  // NOLINT(performance-no-int-to-ptr)
+  view.object->data = pointer_in<u8>(narrow(addresses[index]));
   name_memory(view.pointer(), view.size, view.object->name);
   return view;
 }

@@ -34,16 +34,19 @@ cl_int map(const Command& command, const Mem& mem, Object& mapping) {
 
 }  // namespace
 
-constexpr Kind buffer_kind{"buffer",
-                           [](const Case& c, u64 size) { return blank_buffer(c, size); },
-                           [](const Case& c, const Mem& mem) { return blank_buffer(c, mem.size); },
-                           release_memory_object,
-                           copy,
-                           fill,
-                           migrate_memory_objects,
-                           map,
-                           unmap_memory_object,
-                           bind_memory_object};
+constexpr Kind buffer_kind = [] {
+  Kind kind{"buffer"};
+  kind.scratch = [](const Case& c, u64 size) { return blank_buffer(c, size); };
+  kind.similar_object = [](const Case& c, const Mem& mem) { return blank_buffer(c, mem.size); };
+  kind.release = release_memory_object;
+  kind.copy = copy;
+  kind.fill = fill;
+  kind.migrate = migrate_memory_objects;
+  kind.map = map;
+  kind.unmap = unmap_memory_object;
+  kind.bind = bind_memory_object;
+  return kind;
+}();
 
 Mem create_buffer(const Case& c, u64 size, cl_mem_flags flags, const Mem& pointer, const Creation& creation) {
   const Mem mem = add_object(c, buffer_kind, size, flags);
@@ -61,7 +64,7 @@ Mem create_buffer(const Case& c, u64 size, cl_mem_flags flags, const Mem& pointe
   if (data != nullptr) {
     c.verdict.suspect = CallId::clCreateBuffer;
     track_copy(c, mem, pointer.part(0, size));
-    hand_over(c, mem, pointer.part(0, size));
+    track_host_pointer(c, mem, pointer.part(0, size));
   }
   if (c.device.keeps_host_copy && !creation.untouched) make_resident(c, mem);
   return mem;

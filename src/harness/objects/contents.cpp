@@ -3,14 +3,15 @@
 namespace clmemtest {
 namespace {
 
-// A range that leaves its object is a mistake in the test, and would otherwise blame the driver.
+// A range that goes beyond its object is a bug in the test. It is reported as such, or the driver would get
+// the blame.
 bool trackable(const Case& c, const Mem& mem) {
   if (c.ok() && mem.offset + mem.size > mem.object->size)
     c.fail(Rule::test_can_run, "the test itself overruns %s", mem.description().c_str());
   return c.ok();
 }
 
-void account(const Case& c, bool had_room) {
+void check_room(const Case& c, bool had_room) {
   if (!had_room)
     c.fail(Rule::test_can_run, "the test's data is in more than %zu pieces, which the harness cannot track",
            Content::most_ranges);
@@ -29,16 +30,16 @@ void track_rows(const Case& c, const Mem& to, Layout to_layout, const Mem& from,
 }  // namespace
 
 void track(const Case& c, const Mem& to, const Source& source) {
-  if (trackable(c, to)) account(c, to.object->content->set(to.position(), to.size, source));
+  if (trackable(c, to)) check_room(c, to.object->content->set(to.position(), to.size, source));
 }
 
 void forget(const Case& c, const Mem& mem) {
-  if (trackable(c, mem)) account(c, mem.object->content->forget(mem.position(), mem.size));
+  if (trackable(c, mem)) check_room(c, mem.object->content->forget(mem.position(), mem.size));
 }
 
 void track_copy(const Case& c, const Mem& to, const Mem& from) {
   if (!trackable(c, to.part(0, from.size)) || !trackable(c, from)) return;
-  account(c, to.object->content->copy(to.position(), *from.object->content, from.position(), from.size));
+  check_room(c, to.object->content->copy(to.position(), *from.object->content, from.position(), from.size));
   mark_written(c, to, from.on_host() ? Path::transfer : Path::copy);
 }
 
@@ -53,7 +54,7 @@ void track_rect(const Case& c, const Window& to, const Window& from, const Vec3&
 
 Layout host_layout(const Window& window, const Object& image, const Vec3& region) {
   Layout layout = window.layout({region.x * image.format.pixel_bytes, region.y, region.z});
-  // The rows of a 1D array are its slices.
+  // We count the layers of a 1D array as rows, but OpenCL steps through them by the slice pitch.
   if (image.shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY && window.slice_pitch != 0)
     layout.row = window.slice_pitch;
   return layout;

@@ -15,7 +15,7 @@
 namespace clmemtest {
 namespace {
 
-// Linux's interface, which the headers of older toolchains lack.
+// From Linux's dma-heap.h, udmabuf.h, dma-buf.h and memfd.h, which older toolchains lack.
 struct HeapRequest {
   u64 size;
   u32 descriptor;
@@ -64,14 +64,15 @@ int from_udmabuf(int udmabuf, u64 size) {
   return descriptor;
 }
 
-// -1 with errno set.
+// Returns the descriptor of a new dma-buf, or -1 with errno set.
 int export_dma_buf(Exporter exporter, u64 size) {
   for (const auto& file : device_files) {
     if (file.exporter != exporter) continue;
     const int device = open(file.path, O_RDONLY | O_CLOEXEC);
     if (device < 0 && errno == ENOENT) continue;
     if (device < 0) return -1;
-    const int descriptor = (exporter == Exporter::udmabuf ? from_udmabuf : from_heap)(device, size);
+    const int descriptor =
+        exporter == Exporter::udmabuf ? from_udmabuf(device, size) : from_heap(device, size);
     close(device);
     return descriptor;
   }
@@ -85,7 +86,11 @@ cl_int release(const Object& object) {
   return CL_SUCCESS;
 }
 
-constexpr Kind dma_buf_kind{"dma_buf", nullptr, nullptr, release};
+constexpr Kind dma_buf_kind = [] {
+  Kind kind{"dma_buf"};
+  kind.release = release;
+  return kind;
+}();
 
 void sync(const Case& c, const Object& dma_buf, bool ends) {
   const u64 flags = sync_read_write | (ends ? sync_end : 0);
@@ -131,9 +136,9 @@ void access_dma_buf(const Case& c, const Mem& mem, Callback<void(const Mem&)> us
 }
 
 u64 references_to(const Mem& dma_buf) {
-  char facts[512] = {};
-  read_file(Word("/proc/self/fdinfo/%d", dma_buf.object->descriptor).c_str(), {facts, sizeof facts - 1});
-  const char* count = strstr(facts, "count:");
+  char info[512] = {};
+  read_file(Word("/proc/self/fdinfo/%d", dma_buf.object->descriptor).c_str(), {info, sizeof info - 1});
+  const char* count = strstr(info, "count:");
   return count != nullptr ? strtoul(count + strlen("count:"), nullptr, 10) : 0;
 }
 

@@ -8,15 +8,17 @@
 namespace clmemtest {
 namespace {
 
+constexpr size_t most_formats = 400;
+
 using ListedFormats = Span<cl_image_format>;
 
 ListedFormats list_formats(const Context& context, cl_mem_object_type type, cl_mem_flags access,
-                           ListedFormats room) {
+                           ListedFormats storage) {
   cl_uint count = 0;
-  if (api.clGetSupportedImageFormats(context.handle, access, type, room.size(), room.begin(), &count) !=
+  if (api.clGetSupportedImageFormats(context.handle, access, type, storage.size(), storage.begin(), &count) !=
       CL_SUCCESS)
     count = 0;
-  return {room.begin(), narrow(min(count, room.size()))};
+  return {storage.begin(), narrow(min(count, storage.size()))};
 }
 
 bool lists(ListedFormats listed, const Format& format) {
@@ -26,13 +28,13 @@ bool lists(ListedFormats listed, const Format& format) {
 }
 
 cl_image_desc description_of(const Shape& shape, const Window& source) {
-  const bool row_array = shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  const bool is_1d_array = shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
   cl_image_desc desc = {};
   desc.image_type = shape.type;
   desc.image_width = narrow(shape.extent.x);
-  desc.image_height = row_array ? 0 : narrow(shape.extent.y);
+  desc.image_height = is_1d_array ? 0 : narrow(shape.extent.y);
   desc.image_depth = shape.type == CL_MEM_OBJECT_IMAGE3D ? narrow(shape.extent.z) : 0;
-  if (row_array) desc.image_array_size = narrow(shape.extent.y);
+  if (is_1d_array) desc.image_array_size = narrow(shape.extent.y);
   if (shape.type == CL_MEM_OBJECT_IMAGE2D_ARRAY) desc.image_array_size = narrow(shape.extent.z);
   desc.image_row_pitch = narrow(source.row_pitch);
   desc.image_slice_pitch = narrow(source.slice_pitch);
@@ -68,7 +70,7 @@ cl_int copy(const Command& command, const Mem& to, const Mem& from) {
                         box_of(to.is(image_kind) ? to.part(0, from.size) : from).region);
 }
 
-// The mapping has its box, and gets its layout.
+// Maps the pixels of `mapping.box`, and sets the mapping's pointer and pitches.
 cl_int map(const Command& command, const Mem& image, Object& mapping) {
   cl_int error = CL_SUCCESS;
   size_t row = 0;
@@ -84,25 +86,28 @@ cl_int map(const Command& command, const Mem& image, Object& mapping) {
 
 }  // namespace
 
-// An image is filled with a colour, by fill_pixels().
-constexpr Kind image_kind{
-    "image",
-    [](const Case& c, u64 size) { return blank_buffer(c, size); },
-    [](const Case& c, const Mem& mem) { return blank_image(c, mem.object->format, mem.object->shape); },
-    release_memory_object,
-    copy,
-    nullptr,
-    migrate_memory_objects,
-    map,
-    unmap_memory_object,
-    bind_memory_object};
+// There is no `fill`: an image is filled with a colour, by fill_pixels().
+constexpr Kind image_kind = [] {
+  Kind kind{"image"};
+  kind.scratch = [](const Case& c, u64 size) { return blank_buffer(c, size); };
+  kind.similar_object = [](const Case& c, const Mem& mem) {
+    return blank_image(c, mem.object->format, mem.object->shape);
+  };
+  kind.release = release_memory_object;
+  kind.copy = copy;
+  kind.migrate = migrate_memory_objects;
+  kind.map = map;
+  kind.unmap = unmap_memory_object;
+  kind.bind = bind_memory_object;
+  return kind;
+}();
 
 Mem create_image(const Case& c, const Format& format, const Shape& shape, cl_mem_flags flags,
                  const Window& source, const Creation& creation) {
-  cl_image_format room[400];
-  // Other devices must have the formats that tests take for granted.
+  cl_image_format storage[most_formats];
+  // Only a custom device may lack the required formats that tests rely on.
   if (c.ok() && c.device.custom &&
-      !lists(list_formats(c.test.context, shape.type, flags & kernel_access_flags, room), format))
+      !lists(list_formats(c.test.context, shape.type, flags & kernel_access_flags, storage), format))
     c.skip("the device does not list the format %s", format.name().c_str());
   const u64 size = shape.extent.volume() * format.pixel_bytes;
   const bool given = source.mem.object != nullptr;
@@ -121,7 +126,7 @@ Mem create_image(const Case& c, const Format& format, const Shape& shape, cl_mem
     track_pixels(c, {mem}, source, shape.extent);
     mem.object->host_layout = host_layout(source, *mem.object, shape.extent);
     mem.object->host_layout.start = 0;
-    hand_over(c, mem, source.mem);
+    track_host_pointer(c, mem, source.mem);
   }
   if (c.device.keeps_host_copy && !creation.untouched) make_resident(c, mem);
   return mem;
@@ -136,8 +141,8 @@ Mem blank_image(const Case& c, const Format& format, const Shape& shape, cl_mem_
 void for_each_image_format(Test& test, cl_mem_object_type type, cl_mem_flags access,
                            Callback<void(const Format&)> visit) {
   if (test.listing()) return for_each_known_format(visit);
-  cl_image_format room[400];
-  const ListedFormats listed = list_formats(test.context, type, access, room);
+  cl_image_format storage[most_formats];
+  const ListedFormats listed = list_formats(test.context, type, access, storage);
   Line unknown;
   for (const cl_image_format& id : listed) {
     const Format format = format_of(id.image_channel_order, id.image_channel_data_type);

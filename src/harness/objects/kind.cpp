@@ -3,9 +3,10 @@
 namespace clmemtest {
 
 u8* Command::keep_argument(size_t size) const {
-  u8* room = arena.take(size, size < 128 ? sizeof(size_t) : 128);
-  if (room == nullptr) stop_as_broken("the arena is full; raise --arena");
-  return room;
+  // A fill pattern is aligned like the largest OpenCL C type, long16.
+  u8* storage = arena.take(size, size < 128 ? sizeof(size_t) : 128);
+  if (storage == nullptr) stop_as_broken("the arena is full; raise --arena");
+  return storage;
 }
 
 const size_t* Command::keep_argument(const Vec3& sizes) const {

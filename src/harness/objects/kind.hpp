@@ -1,4 +1,5 @@
-// A kind of memory, as the driver's calls for it. Everything above this works on any kind.
+// A kind of memory (buffer, image, SVM and so on) is a table of the driver calls that work on it. The layers
+// above use only this table, and so work on every kind.
 #pragma once
 
 #include <cstring>
@@ -8,14 +9,15 @@
 
 namespace clmemtest {
 
-// The arguments that every command has, whether it goes to a queue or into a command buffer.
+// The arguments that every command has, whether it goes to a queue or into a command buffer. The two enqueue
+// functions add them to a call's own arguments.
 struct Command {
   cl_command_queue queue;
   cl_bool blocks;
   cl_uint wait_count;
   const cl_event* waits;
   cl_event* event;
-  const Recorded* recorded;
+  const Recorded* recorded;  // null unless the command goes into a command buffer
   Arena& arena;
 
   template <class Call, class... Args>
@@ -27,7 +29,8 @@ struct Command {
     return recorded != nullptr ? record(*recorded, args...) : enqueue(call, args...);
   }
 
-  // Room for an argument until the scope ends. Only the tests about it depend on a driver taking a copy.
+  // Storage for an argument that is passed by pointer, valid until the scope ends. So a driver that reads it
+  // after the call has returned fails only the tests that are about that.
   u8* keep_argument(size_t size) const;
   const size_t* keep_argument(const Vec3& sizes) const;
   template <class T, size_t N>
@@ -37,26 +40,28 @@ struct Command {
   }
 };
 
-// An operation that a kind does not have is null.
+// Operations that a kind does not have are null.
 struct Kind {
   const char* name;
 
-  // A blank object that a copy on the device can exchange data with.
+  // Creates a blank object that a device-side copy can use as the other operand.
   Mem (*scratch)(const Case&, u64 size) = nullptr;
-  // A blank one of the same kind, size and shape.
+  // Creates a blank object of the same kind, size and shape.
   Mem (*similar_object)(const Case&, const Mem&) = nullptr;
   cl_int (*release)(const Object&) = nullptr;
 
-  // One of the two is of this kind. The other is too, or is host memory, or for an image a buffer.
+  // At least one operand is of this kind. The other may also be host memory or, for an image, a buffer.
   cl_int (*copy)(const Command&, const Mem& to, const Mem& from) = nullptr;
   cl_int (*fill)(const Command&, const Mem& to, const void* pattern, size_t pattern_size) = nullptr;
   cl_int (*migrate)(const Command&, Span<const Mem>, cl_mem_migration_flags) = nullptr;
-  // Sets the mapping's `data`.
+  // Maps the range, and stores the returned pointer in `mapping.data`.
   cl_int (*map)(const Command&, const Mem&, Object& mapping) = nullptr;
   cl_int (*unmap)(const Command&, const Mem& mapping) = nullptr;
+  // Sets the memory as a kernel argument.
   cl_int (*bind)(cl_kernel, cl_uint index, const Mem&) = nullptr;
 };
 
+// The most objects that one migration can list.
 constexpr size_t longest_migration = 64;
 
 }  // namespace clmemtest

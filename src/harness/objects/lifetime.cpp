@@ -5,35 +5,50 @@
 namespace clmemtest {
 namespace {
 
-// The specification gives no time for a callback. These are our policy.
-constexpr double patience = 3;
-constexpr double patience_after_a_leak = 0.5;
+// How many seconds to wait for a callback. The specification sets no limit, so these are our policy.
+constexpr double callback_timeout = 3;
+constexpr double callback_timeout_after_leak = 0.5;
 constexpr double short_wait = 0.002;
+
+// The counters for callbacks. They last as long as the process, since a driver may call back at any time.
+class CallbackCounters {
+ public:
+  std::atomic<u32>& next() {
+    std::atomic<u32>& counter = counters_[handed_out_++ % count_of(counters_)];
+    counter = 0;
+    return counter;
+  }
+
+ private:
+  std::atomic<u32> counters_[4096] = {};
+  size_t handed_out_ = 0;
+};
 
 void CL_CALLBACK count_destruction(cl_mem /*object*/, void* count) {
   ++*static_cast<std::atomic<u32>*>(count);
 }
 
-// Some drivers free what a command used only when the next command comes.
-void nudge(const Queue& queue) {
+// Some drivers release what a command used only when the next command is enqueued.
+void run_small_command(const Queue& queue) {
   const TimingDependent timing_dependent;
   cl_int error = CL_SUCCESS;
-  cl_mem scrap = create_buffer_in(*queue.context, nullptr, CL_MEM_READ_WRITE, 4, nullptr, &error);
+  cl_mem buffer = create_buffer_in(*queue.context, nullptr, CL_MEM_READ_WRITE, 4, nullptr, &error);
   if (error != CL_SUCCESS) return;
   const u32 word = 0;
-  api.clEnqueueWriteBuffer(queue.handle, scrap, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr);
+  api.clEnqueueWriteBuffer(queue.handle, buffer, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr);
   api.clFinish(queue.handle);
-  api.clReleaseMemObject(scrap);
+  api.clReleaseMemObject(buffer);
 }
 
-bool await(const Case& c, const std::atomic<u32>& count, u32 wanted, double seconds) {
+bool wait_for_count(const Case& c, const std::atomic<u32>& count, u32 wanted, double seconds) {
   const double deadline = now() + seconds;
-  // A few rounds at least, in case the machine stood still for the whole time.
-  for (double pause = 20e-6; count < wanted && (pause < 1e-3 || now() < deadline);
-       pause += pause < 0.05 ? pause : 0) {
+  double pause = 20e-6;
+  // The first few pauses ignore the deadline, in case the whole machine was suspended until after it.
+  while (count < wanted && (pause < 1e-3 || now() < deadline)) {
     sleep_for(pause);
     c.test.session.worker_status.heartbeat();
-    if (count < wanted && pause > 100e-6 && seconds > short_wait) nudge(*c.queue);
+    if (count < wanted && pause > 100e-6 && seconds > short_wait) run_small_command(*c.queue);
+    if (pause < 0.05) pause *= 2;
   }
   return count >= wanted;
 }
@@ -41,11 +56,8 @@ bool await(const Case& c, const std::atomic<u32>& count, u32 wanted, double seco
 }  // namespace
 
 std::atomic<u32>& new_callback_count() {
-  static std::atomic<u32> counts[4096];
-  static size_t made = 0;
-  std::atomic<u32>& count = counts[made++ % count_of(counts)];
-  count = 0;
-  return count;
+  static CallbackCounters counters;
+  return counters.next();
 }
 
 void release(const Case& c, const Mem& mem) {
@@ -76,7 +88,8 @@ bool watch(const Case& c, const Mem& mem) {
 }
 
 bool expect_destroyed(const Case& c, const Mem& mem) {
-  return mem.object->must_be_destroyed = c.ok() && watch(c, mem);
+  mem.object->must_be_destroyed = c.ok() && watch(c, mem);
+  return mem.object->must_be_destroyed;
 }
 
 void expect_alive(const Case& c, const Mem& mem, const char* needed_by, cl_event until) {
@@ -90,7 +103,8 @@ void expect_alive(const Case& c, const Mem& mem, const char* needed_by, cl_event
 }
 
 bool await_callbacks(const Case& c, const std::atomic<u32>& count, u32 wanted) {
-  return await(c, count, wanted, c.test.session.keeps_objects ? patience_after_a_leak : patience);
+  return wait_for_count(c, count, wanted,
+                        c.test.session.keeps_objects ? callback_timeout_after_leak : callback_timeout);
 }
 
 void await_destruction(const Case& c, const Mem& mem, bool matters) {
@@ -99,8 +113,8 @@ void await_destruction(const Case& c, const Mem& mem, bool matters) {
   if (object.destroyed == nullptr) return;
   matters = matters && (object.must_be_destroyed || !session.keeps_objects);
   trace("%s %s", object.must_be_destroyed && c.ok() ? "destroyed" : "await", mem.name().c_str());
-  const bool destroyed =
-      matters ? await_callbacks(c, *object.destroyed, 1) : await(c, *object.destroyed, 1, short_wait);
+  const bool destroyed = matters ? await_callbacks(c, *object.destroyed, 1)
+                                 : wait_for_count(c, *object.destroyed, 1, short_wait);
   if (object.must_be_destroyed) {
     const Phrase name = mem.description();
     c.expect(destroyed, Rule::released_object_is_destroyed,
@@ -112,7 +126,8 @@ void await_destruction(const Case& c, const Mem& mem, bool matters) {
   if (destroyed) return;
   if (matters && c.ok()) c.test.note("the driver never let go of %s", mem.description().c_str());
   session.keeps_objects = session.keeps_objects || matters;
-  // It may still write there. A driver that never reports must not use up the arena, though.
+  // The driver may still write to the host pointer, so that part of the arena must not be reused. But only a
+  // quarter of the arena is given up this way, or a driver that never calls back would exhaust it.
   if (object.host_pointer != nullptr && session.arena.used() <= c.budget.arena() / 4)
     session.arena_floor = session.arena.used();
 }

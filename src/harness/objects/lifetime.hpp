@@ -5,27 +5,29 @@
 
 namespace clmemtest {
 
-// For a callback's user data. One that comes after its case has given up on it then counts for no other.
+// A new counter, set to zero, to pass as the user data of a callback. It outlives the case, so a callback
+// that comes too late neither writes to freed memory nor counts for another case.
 std::atomic<u32>& new_callback_count();
 
-// Gives up the object before its scope ends. Its content stays known.
+// Releases the object before its scope ends. Its expected contents are kept.
 void release(const Case& c, const Mem& mem);
-// The same for what own() took.
+// Releases a handle that was passed to own(), before its scope ends.
 void release_owned(const Case& c, void* handle);
 
-// Asks the driver to report when it destroys the object. The scope waits for that. False if the driver
-// refuses, which only life_destructor_callbacks holds against it.
+// Sets a destructor callback on the object, for which its scope will wait. Returns false if the driver
+// refuses callbacks. Only life_destructor_callbacks counts that as a failure.
 bool watch(const Case& c, const Mem& mem);
-// The same, and it is a failure if the report never comes.
+// Also sets a destructor callback, and makes the case fail if that callback never comes.
 bool expect_destroyed(const Case& c, const Mem& mem);
-// Fails the case if the report has come. `needed_by` names who needs the object, at least until `until` is
-// complete.
+// Fails the case if the object's destructor callback has come already. `needed_by` names what still needs the
+// object, for the message. If `until` is given, the object is needed only until that command is complete.
 void expect_alive(const Case& c, const Mem& mem, const char* needed_by, cl_event until = nullptr);
 
-// Waits until `count` is at least `wanted`. False if that takes longer than seems possible for a driver that
-// works.
+// Waits until `count` is at least `wanted`. Returns false if that takes longer than any working driver would
+// need.
 bool await_callbacks(const Case& c, const std::atomic<u32>& count, u32 wanted);
-// For a released object that is watched. Without `matters` it hardly waits.
+// Waits for the destructor callback of a released object, if it has one. Unless `matters` is set, the wait is
+// very short.
 void await_destruction(const Case& c, const Mem& mem, bool matters = true);
 
 }  // namespace clmemtest

@@ -17,8 +17,6 @@ Layout Object::pixel_layout(const Vec3& origin) const {
   return {packed.at(origin.y, origin.z), packed.row, packed.slice};
 }
 
-// Test bodies are full of these, and inlined they would make the program far larger. `used` keeps Clang from
-// making each caller load the members.
 Mem Mem::part(u64 from, u64 bytes) const { return {object, offset + from, bytes}; }
 Mem Mem::from(u64 bytes) const { return part(bytes, size - bytes); }
 Mem Mem::whole() const { return {object, 0, object->size}; }

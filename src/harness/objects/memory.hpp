@@ -1,4 +1,5 @@
-// Checked memory. Every object knows what it should hold, and every command keeps that up to date.
+// The harness's view of memory. An Object is one allocation together with its expected contents, which every
+// command keeps up to date. A Mem is a range of an Object.
 #pragma once
 
 #include <atomic>
@@ -17,7 +18,7 @@ struct Vec3 {
   u64 volume() const { return x * y * z; }
 };
 
-// Pixels of an image.
+// A box of pixels in an image.
 struct Box {
   Vec3 origin;
   Vec3 region;
@@ -32,7 +33,8 @@ struct Shape {
   Word name() const;
 };
 
-// Where rows lie in linear memory, in bytes.
+// Where the rows of a rectangle or an image lie in linear memory: the offset of the first, and the two
+// pitches, all in bytes.
 struct Layout {
   u64 start = 0;
   u64 row = 0;
@@ -41,23 +43,23 @@ struct Layout {
   u64 at(u64 y, u64 z) const { return start + y * row + z * slice; }
 };
 
-// The ways into and out of an object.
+// The ways in which data can get into and out of an object.
 enum class Path : u8 {
-  transfer,  // read and write
+  transfer,  // read and write commands
   map,
-  copy,  // on the device, through a scratch buffer
-  rect,
+  copy,  // a copy on the device, to or from a scratch object
+  rect,  // rectangular read and write commands
   kernel,
   direct,  // the host's own loads and stores
-  other,   // any but the one by which the data came
+  other,   // any path but the one by which the data was written
 };
 
 struct Queue {
   cl_command_queue handle = nullptr;
   cl_device_id device = nullptr;
   Context* context = nullptr;
-  u64 last_use = 0;  // on the clock of the resources
-  u64 pace[2] = {};  // bytes per dispatch, for buffers and for images
+  u64 last_use = 0;            // the value of Resources::clock at its latest command; 0 once it is finished
+  u64 dispatch_bytes[2] = {};  // for buffers and for images; see check/sweep.cpp
 };
 
 struct Kind;
@@ -67,36 +69,37 @@ struct Object {
   const Kind* kind = nullptr;
   Name name;
   u64 size = 0;
-  cl_mem_flags flags = 0;  // with those that it inherits
-  cl_mem handle = nullptr;
-  u8* data = nullptr;
-  int descriptor = -1;     // of a dma-buf
-  Queue* queue = nullptr;  // the one that it was made on
+  cl_mem_flags flags = 0;   // including the flags that it inherits
+  cl_mem handle = nullptr;  // null unless it is a memory object
+  u8* data = nullptr;       // the address of host memory, a mapping, SVM or USM
+  int descriptor = -1;      // of a dma-buf
+  Queue* queue = nullptr;   // the queue of the Case that created it
   const Bank* bank = nullptr;
   bool live = false;          // not yet released, freed or unmapped
-  bool host_reaches = false;  // with loads and stores of its own, and no map
-  bool in_arena = false;      // between guard bytes
+  bool host_reaches = false;  // the host can access `data` without mapping it
+  bool in_arena = false;      // it is a block from the arena, with guard bytes
   bool was_mapped = false;
-  bool must_be_destroyed = false;  // the case fails if the driver never destroys it
-  std::atomic<u32>* destroyed = nullptr;
-  Path write_path = Path::transfer;
-  CallId written_by = CallId::none;  // kept by the outermost object
+  bool must_be_destroyed = false;         // the case fails if the driver never destroys it
+  std::atomic<u32>* destroyed = nullptr;  // counts its destructor callbacks, if one is set
+  Path write_path = Path::transfer;       // the path of the latest write
+  CallId written_by = CallId::none;       // the latest command that wrote it; a view uses its root's
 
-  // Sub-buffers, buffer images and mappings are views: they share their parent's content, from `base` on.
+  // Sub-buffers, images on buffers and mappings are views. `content` then points to the expected contents of
+  // the parent, in which the view starts at `base`.
   Object* parent = nullptr;
   Content own_content;
   Content* content = nullptr;
   u64 base = 0;
 
-  u8* host_pointer = nullptr;  // of CL_MEM_USE_HOST_PTR
-  Layout host_layout;          // of that pointer for an image, and of a mapped image
+  u8* host_pointer = nullptr;  // set for CL_MEM_USE_HOST_PTR
+  Layout host_layout;          // the pitches of an image's host pointer, or of a mapped image
 
   Format format;
   Shape shape;
-  Box box;  // of a mapped image
+  Box box;  // the pixels that a mapping of an image covers
 
   u64 row_bytes() const { return shape.extent.x * format.pixel_bytes; }
-  // In the content, an image's pixels lie packed.
+  // Where the pixels from `origin` on lie in the expected contents, in which an image is tightly packed.
   Layout pixel_layout(const Vec3& origin) const;
 };
 
@@ -106,10 +109,11 @@ struct Mem {
   u64 offset = 0;
   u64 size = 0;
 
+  // part() is `bytes` bytes from the offset `from` on, and from() is all but the first `bytes` bytes.
   Mem part(u64 from, u64 bytes) const;
   Mem from(u64 bytes) const;
   Mem whole() const;
-  // The whole of the outermost object that this is a view of.
+  // The whole of the object that owns the memory: the outermost parent of a view, or else this object.
   Mem root() const;
 
   bool is(const Kind& kind) const { return object->kind == &kind; }
@@ -119,28 +123,32 @@ struct Mem {
   bool has_flag(cl_mem_flags any) const { return (object->flags & any) != 0; }
   cl_mem handle() const { return object->handle; }
   u8* pointer() const { return object->data == nullptr ? nullptr : object->data + offset; }
+  // The offset of the range in the expected contents.
   u64 position() const { return object->base + offset; }
 
-  // "buffer3+16".
+  // The name in messages and traces, such as "buffer3+16".
   Word name() const;
-  // "buffer3 (4 KiB, READ_ONLY)".
+  // The whole object with its details, such as "buffer3 (4096 bytes, READ_ONLY)".
   Phrase description() const;
 };
 
-// One side of a rect or image command. The origin counts bytes, rows and slices; in an image, pixels.
+// The source or the destination of a rectangle or image command. The origin counts bytes, rows and slices, or
+// pixels in an image.
 struct Window {
   Mem mem;
   Vec3 origin = {};
   u64 row_pitch = 0;
   u64 slice_pitch = 0;
 
-  // `region` counts bytes along x. Pitches of 0 mean packed.
+  // Where the rows of `region`, whose x counts bytes, lie in the expected contents. As in OpenCL, a pitch of
+  // 0 means tightly packed.
   Layout layout(const Vec3& region) const;
 };
 
-// The part of an image that a range of its packed bytes covers: whole slices, whole rows or part of a row.
+// The pixels that a range of an image covers. The range must be a box: whole slices, whole rows of one slice,
+// or a part of one row.
 Box box_of(const Mem& image);
-// The longest start of `mem` that has at most `limit` bytes and, in an image, is a box.
+// The longest prefix of `mem` that has at most `limit` bytes and, if `mem` is in an image, is a box.
 Mem first_piece(const Mem& mem, u64 limit);
 
 Word vec_text(const Vec3& v);

@@ -7,7 +7,7 @@
 namespace clmemtest {
 namespace {
 
-// Where there is no migration, being the target of a copy does the same.
+// Makes a buffer resident without a migration: a runtime must also move it to the device for a copy.
 cl_int copy_there_and_back(const Case& c, const Mem& mem) {
   cl_int error = CL_SUCCESS;
   name_next_result(new_name("scrap"));
@@ -41,7 +41,7 @@ bool create_memory_object(const Case& c, const Mem& mem, const Refusal& refusal,
   return created && c.ok();
 }
 
-void hand_over(const Case& c, const Mem& mem, const Mem& pointer) {
+void track_host_pointer(const Case& c, const Mem& mem, const Mem& pointer) {
   if (mem.has_flag(CL_MEM_USE_HOST_PTR)) {
     mem.object->host_pointer = pointer.pointer();
     return forget(c, pointer);
@@ -52,7 +52,7 @@ void hand_over(const Case& c, const Mem& mem, const Mem& pointer) {
 }
 
 void make_resident(const Case& c, const Mem& mem) {
-  // What the host cannot access has no copy there.
+  // An object that the host cannot access has no copy on the host.
   if (!c.ok() || mem.has_flag(CL_MEM_HOST_NO_ACCESS)) return;
   cl_int error = missing_call_error;
   if (c.device.version >= 120)

@@ -17,11 +17,13 @@ namespace clmemtest {
 namespace {
 
 constexpr int read_write = PROT_READ | PROT_WRITE;
-constexpr struct {
+
+// In the order of Pages.
+constexpr struct PageType {
   const char* name;
-  int access;
-  int sharing;  // 0 where the pages stay
-} origins[] = {
+  int protection;
+  int map_flags;  // 0 if the pages are kept, and only their protection changes
+} page_types[] = {
     {"untouched", read_write, MAP_PRIVATE | MAP_ANONYMOUS},
     {"read_only", PROT_READ, 0},
     {"no_access", PROT_NONE, 0},
@@ -30,11 +32,26 @@ constexpr struct {
     {"shared_file", read_write, MAP_SHARED},
 };
 
-// It has no name, so nothing is left after a crash. A board with no such folder gets a file in memory.
+// Opens a file without a name, so that nothing is left behind after a crash. On a board without a temporary
+// folder the file lies in memory.
 int temporary_file() {
   const char* folder = getenv("TMPDIR");
   const int fd = open(folder != nullptr ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
   return fd >= 0 ? fd : static_cast<int>(syscall(SYS_memfd_create, "clmemtest", 0));
+}
+
+// Returns false with errno set.
+bool change_pages(u8* start, size_t size, const PageType& type) {
+  if (type.map_flags == 0) return mprotect(start, size, type.protection) == 0;
+  const auto map_over = [&](int fd) {
+    return mmap(start, size, type.protection, type.map_flags | MAP_FIXED, fd, 0) != MAP_FAILED;
+  };
+  if ((type.map_flags & MAP_ANONYMOUS) != 0) return map_over(-1);
+  const int fd = temporary_file();
+  if (fd < 0) return false;
+  const bool mapped = write_all(fd, start, size) && map_over(fd);
+  close(fd);
+  return mapped;
 }
 
 }  // namespace
@@ -49,17 +66,10 @@ Mem blank_pages(const Case& c, u64 count) {
 
 void replace_pages(const Case& c, const Mem& mem, Pages pages) {
   if (mem.pointer() == nullptr || (!c.ok() && pages != Pages::untouched)) return;
-  const auto& [name, access, sharing] = origins[static_cast<size_t>(pages)];
-  const size_t size = narrow(mem.size);
-  trace("pages %s %zu %s", place_of(mem.pointer()).c_str(), size, name);
-  const bool of_file = pages >= Pages::read_only_file;
-  const int fd = of_file ? temporary_file() : -1;
-  const bool done = sharing == 0
-                        ? mprotect(mem.pointer(), size, access) == 0
-                        : (!of_file || (fd >= 0 && write_all(fd, mem.pointer(), size))) &&
-                              mmap(mem.pointer(), size, access, sharing | MAP_FIXED, fd, 0) != MAP_FAILED;
-  if (!done) c.skip("the host has no %s pages to give: %s", name, strerror(errno));
-  if (fd >= 0) close(fd);
+  const PageType& type = page_types[static_cast<size_t>(pages)];
+  trace("pages %s %llu %s", place_of(mem.pointer()).c_str(), mem.size, type.name);
+  if (!change_pages(mem.pointer(), narrow(mem.size), type))
+    c.skip("the host has no %s pages to give: %s", type.name, strerror(errno));
   if (pages == Pages::untouched) track(c, mem, {Pattern::from_key(0, solid(0))});
 }
 

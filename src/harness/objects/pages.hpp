@@ -1,4 +1,5 @@
-// Host memory of other origins than the heap's. A driver that pins pages has another path for each.
+// Host memory with unusual pages: untouched, protected, or backed by a file. A driver that pins host pages
+// has separate code for each of these.
 #pragma once
 
 #include "harness/objects/resources.hpp"
@@ -6,7 +7,7 @@
 namespace clmemtest {
 
 enum class Pages : u8 {
-  untouched,  // new anonymous ones, which hold zeros
+  untouched,  // new anonymous pages, which read as zeros
   read_only,
   no_access,
   read_only_file,
@@ -15,14 +16,17 @@ enum class Pages : u8 {
 };
 
 u64 page_size();
-// Blank host memory that starts and ends with a page.
+// A blank block of `count` whole pages.
 Mem blank_pages(const Case& c, u64 count);
-// Puts other pages at the same address, with the same contents unless they are untouched. Skips the case if
-// the host cannot. All must be untouched ones again before their scope ends, and that works after a failure
-// too.
+// Replaces the pages of `mem` with another type at the same address. The contents are kept, except with
+// Pages::untouched. The case is skipped if the host cannot do it.
+//
+// Before the scope ends, the caller must change the pages back to Pages::untouched, so that the arena can be
+// reused. That call works even after a failure.
 void replace_pages(const Case& c, const Mem& mem, Pages pages);
 
-// The caller's own array as blank host memory, for a scope that ends before the array does.
+// Treats an array on the caller's stack as blank host memory. The current scope must end before the array
+// does.
 Mem blank_local(const Case& c, Span<u8> array);
 
 }  // namespace clmemtest

@@ -1,4 +1,5 @@
-// Further queues. Case::on() sends commands to one.
+// Creating more queues than the one that every case has. Case::on() sends commands to such a queue. They are
+// released when the current scope ends.
 #pragma once
 
 #include "harness/objects/results.hpp"
@@ -7,11 +8,11 @@ namespace clmemtest {
 
 using Queues = List<Queue*, most_devices>;
 
-// In the test's context, on device `index` of it.
+// Creates a queue on device `index` of the test's context.
 Queue* add_queue(const Case& c, size_t index = 0, cl_command_queue_properties properties = 0);
-// One for each device of the test's context.
+// Creates a queue on each device of the test's context.
 Queues add_queues(const Case& c, cl_command_queue_properties properties = 0);
-// On device `index` of the test's group, in a context that has no other device.
+// Creates a queue on device `index` of the test's group of devices, in a context that has only that device.
 Queue* add_separate_queue(const Case& c, size_t index);
 
 }  // namespace clmemtest

@@ -3,7 +3,7 @@
 namespace clmemtest {
 namespace {
 
-void run_out(const Case& c, const Line& cause, CallId call) {
+void stop_as_out_of_memory(const Case& c, const Line& cause, CallId call) {
   c.verdict.state = Verdict::out_of_memory;
   c.verdict.reason = cause;
   c.verdict.suspect = call;
@@ -14,7 +14,7 @@ bool check_status_of(const Case& c, cl_int status, const char* command, CallId c
   const Line text("%s ended with the status %s", command, error_text(status).c_str());
   trace("ended_with %s", error_text(status).c_str());
   if (c.verdict.may_run_out && is_out_of_memory(status)) {
-    run_out(c, text, call);
+    stop_as_out_of_memory(c, text, call);
   } else {
     c.fail(Rule::legal_call_succeeds, "%s", text.c_str());
     c.blame(call);
@@ -23,8 +23,9 @@ bool check_status_of(const Case& c, cl_int status, const char* command, CallId c
   return false;
 }
 
-// Carrying out such an illegal call cannot upset a driver: it is an ordinary command within its objects,
-// which only a flag or an overlap forbids, or it makes a view that is never used.
+// Whether a driver that accepted an illegal call of this rule can be trusted afterwards. That is so if the
+// call is an ordinary command within its objects, which only a flag or an overlap forbids, or if it creates a
+// sub-buffer that is never used.
 bool is_harmless(Rule rule) {
   return rule == Rule::flags_are_checked || rule == Rule::host_access_is_enforced ||
          rule == Rule::overlap_is_refused || rule == Rule::overlapping_maps_are_refused ||
@@ -41,7 +42,9 @@ void check_refusal(const Case& c, cl_int error, const Refusal& refusal, const Li
     return c.test.note("%s, which the device's version allows", text.c_str());
   c.fail(c.test.validation_rule, "%s, not %s", text.c_str(), error_text(refusal.error).c_str());
   const Rule rule = c.test.validation_rule;
-  if (error == CL_SUCCESS ? is_harmless(rule) : !is_out_of_memory(error)) return;
+  // After an out-of-memory error the driver may have started on the call before it failed.
+  const bool may_have_done_damage = error == CL_SUCCESS ? !is_harmless(rule) : is_out_of_memory(error);
+  if (!may_have_done_damage) return;
   const bool may_overrun =
       rule == Rule::range_is_checked || rule == Rule::pitch_is_checked || rule == Rule::arguments_are_checked;
   c.needs_restart(may_overrun ? Restart::before_next_case : Restart::before_next_test);
@@ -64,23 +67,22 @@ bool check(const Case& c, cl_int error, const Refusal& refusal) {
   if (!c.ok() || (error == CL_SUCCESS && refusal.error == CL_SUCCESS)) return c.ok();
   const CallId call = last_call().id;
   const Line text("%s returned %s", last_call().text, error_text(error).c_str());
-  if (error == missing_call_error && version_of(call) == 0) {
+  if (error == missing_call_error && is_extension_call(call)) {
     c.fail(Rule::extension_has_calls, "the driver reports the extension but has no %s", call_name(call));
   } else if (error == missing_call_error || is_unimplemented(error)) {
     c.skip("the driver does not implement %s", call_name(call));
   } else if (refusal.error != CL_SUCCESS) {
     check_refusal(c, error, refusal, text);
   } else if (c.verdict.may_run_out && (is_out_of_memory(error) || error == CL_MAP_FAILURE)) {
-    run_out(c, text, call);
+    stop_as_out_of_memory(c, text, call);
   } else {
     check_watched_events(c);
     if (!c.ok()) return false;
     c.fail(Rule::legal_call_succeeds, "%s", text.c_str());
     c.blame(call);
-    // The codes from CL_INVALID_VALUE on say that the call did nothing.
-    c.needs_restart(error <= CL_INVALID_VALUE && error != CL_INVALID_COMMAND_QUEUE
-                        ? Restart::none
-                        : Restart::before_next_case);
+    // The CL_INVALID_* codes mean that the call did nothing. Some drivers report a lost queue as invalid.
+    const bool did_nothing = error <= CL_INVALID_VALUE && error != CL_INVALID_COMMAND_QUEUE;
+    if (!did_nothing) c.needs_restart(Restart::before_next_case);
   }
   return false;
 }
@@ -102,7 +104,7 @@ void watch_event(const Case& c, cl_event event, bool shared) {
 }
 
 void check_watched_events(const Case& c) {
-  // The oldest first: a command that failed takes the later ones with it.
+  // The oldest event is checked first, since a failed command also makes later ones fail.
   for (auto& [event, id, call] : c.resources.watched) {
     if (c.ok()) {
       api.clWaitForEvents(1, &event);

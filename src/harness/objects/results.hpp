@@ -1,30 +1,35 @@
-// Judging what the driver returns, from a call or in an event.
+// Checking the error codes that the driver returns from calls, and the statuses of events.
 #pragma once
 
 #include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 
-// What must become of an illegal call.
+// The error with which the driver must refuse an illegal call.
 struct Refusal {
   constexpr Refusal(cl_int error = CL_SUCCESS) : error(error) {}
 
   cl_int error;                   // CL_SUCCESS for a legal call
-  bool or_out_of_memory = false;  // that is right too
-  bool optional = false;          // the driver may also accept the call
+  bool or_out_of_memory = false;  // an out-of-memory error is also accepted
+  bool optional = false;          // success is also accepted, with a note
 };
 
-// False if the case has stopped, and then the call is not to be made.
+// Call this before a driver call that may be illegal. It returns false if the case has already failed or been
+// skipped, and then the call must not be made. An illegal call is announced to the trace and the supervisor,
+// so that a crash in it counts as a failure of validation.
 bool may_call(const Case& c, const Refusal& refusal);
-// Judges what this thread's latest call returned. True if it succeeded and was meant to.
+// Checks the error code of this thread's latest call, and fails or skips the case if it is not the expected
+// one. Returns true only if the call was legal and succeeded.
 bool check(const Case& c, cl_int error, const Refusal& refusal = {});
-// Judges the status with which a command ended.
+// Fails the case if a command's execution status is an error. `command` describes the command, for the
+// message.
 bool check_status(const Case& c, cl_int status, const char* command);
-// A command's status, or the error of the query.
+// The execution status of a command, or the error code if the query fails.
 cl_int status_of(cl_event event);
 
-// Memory can run out in an event alone. While that may happen each command's event is watched, and an audit
-// waits for them and judges how they ended.
+// A driver may report that memory ran out only in the status of an event. So while a case allows for running
+// out of memory, each command's event is passed to watch_event(). `shared` says that the test holds the event
+// too. check_watched_events() waits for those events, checks their statuses and releases them.
 void watch_event(const Case& c, cl_event event, bool shared);
 void check_watched_events(const Case& c);
 

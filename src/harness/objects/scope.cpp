@@ -6,9 +6,10 @@
 namespace clmemtest {
 namespace {
 
-// A graphics card's driver takes small objects, and the pinned memory to map them, from pools. It drops a
-// pool with its last user, and making it anew would take most of each case's time. So the first object of
-// each sort stays for good.
+// The driver of a graphics card takes small objects, and the pinned memory for mapping them, from pools. It
+// frees a pool with its last object, and creating it again would take most of each case's time. So the first
+// small buffer and the first small image, each once unmapped and once mapped, are never released. Returns
+// whether `object` has become one of them.
 bool keep_for_pool(Object& object) {
   const bool unwatched = object.live && object.destroyed == nullptr;
   const bool is_image = object.kind == &image_kind;
@@ -27,33 +28,35 @@ bool keep_for_pool(Object& object) {
 
 Scope::Scope(const Case& c)
     : c_(c),
-      time_(c.resources.clock),
+      start_time_(c.resources.clock),
       arena_mark_(c.test.session.arena.used()),
-      objects_(c.resources.objects.size()),
-      queues_(c.resources.queues.size()) {}
+      first_object_(c.resources.objects.size()),
+      first_queue_(c.resources.queues.size()) {}
 
 void Scope::finish_queues() {
   Resources& resources = c_.resources;
-  // All are flushed before any is finished, since one may wait for another. The first needs no call for that,
-  // and is spared it: on some drivers clFinish does not wait for what clFlush has sent.
+  // The queues are flushed before any is finished, since one may wait for another. The first is flushed by
+  // its own clFinish. It gets no clFlush, because on some drivers clFinish does not wait for what clFlush has
+  // sent.
   size_t busy = 0;
   for (const Queue& queue : resources.queues) {
-    if (queue.last_use > time_ && ++busy > 1) check(c_, api.clFlush(queue.handle));
+    if (queue.last_use > start_time_ && ++busy > 1) check(c_, api.clFlush(queue.handle));
   }
   for (Queue& queue : resources.queues) {
-    if (queue.last_use <= time_) continue;
+    if (queue.last_use <= start_time_) continue;
     check(c_, api.clFinish(queue.handle));
-    queue.last_use = c_.test.session.worker_status.slow = 0;
+    queue.last_use = 0;
+    c_.test.session.worker_status.slow = 0;
   }
 }
 
 void Scope::finish_commands() {
   Resources& resources = c_.resources;
-  for (size_t i = resources.objects.size(); i-- > objects_;) {
+  for (size_t i = resources.objects.size(); i-- > first_object_;) {
     Object& object = resources.objects[i];
     if (object.kind != &mapping_kind || !object.live) continue;
-    // A case that ends early may not have waited for its map, which an out-of-order queue lets the unmap
-    // pass.
+    // A case that ended early may not have waited for its map. On an out-of-order queue the unmap could then
+    // overtake it.
     if (!c_.ok()) finish_queues();
     object.live = false;
     const Command command{object.queue->handle, CL_FALSE, 0, nullptr, nullptr, nullptr,
@@ -65,19 +68,20 @@ void Scope::finish_commands() {
   check_watched_events(c_);
 }
 
-// The newest first, so that views go before what they look at.
+// The newest objects are released first, so that views go before their parents.
 void Scope::release_all() {
   Resources& resources = c_.resources;
-  while (!resources.owned.empty() && resources.owned.last().time > time_)
+  while (!resources.owned.empty() && resources.owned.last().time > start_time_)
     release_owned(c_, resources.owned.last().handle);
-  for (size_t i = resources.objects.size(); i-- > objects_;) {
+  for (size_t i = resources.objects.size(); i-- > first_object_;) {
     Object& object = resources.objects[i];
-    // Drivers free memory a little later. What comes next must not run out of it because of that.
+    // Drivers free memory some time after the release. The scope waits for large objects to be destroyed, so
+    // that the next case does not run out of memory because of them.
     if (object.parent == nullptr && (object.size >= MiB || c_.verdict.state == Verdict::out_of_memory))
       watch(c_, {&object});
     if (object.handle != nullptr && !keep_for_pool(object)) release(c_, {&object});
   }
-  for (size_t i = resources.queues.size(); i-- > queues_;)
+  for (size_t i = resources.queues.size(); i-- > first_queue_;)
     check(c_, api.clReleaseCommandQueue(resources.queues[i].handle));
 }
 
@@ -86,18 +90,18 @@ Scope::~Scope() {
   Session& session = c_.test.session;
   finish_commands();
   release_all();
-  for (size_t i = resources.objects.size(); i-- > objects_;)
+  for (size_t i = resources.objects.size(); i-- > first_object_;)
     await_destruction(c_, {&resources.objects[i]}, !c_.failed());
-  // Memory without a handle goes last: a buffer may have used it.
-  for (size_t i = resources.objects.size(); i-- > objects_;) {
+  // SVM, USM, dma-bufs and host memory are freed last, since a buffer may have been created on them.
+  for (size_t i = resources.objects.size(); i-- > first_object_;) {
     Object& object = resources.objects[i];
     release(c_, {&object});
     check_guards(c_, {&object});
     if (object.data != nullptr) forget_memory(object.name);
     object.own_content.clear();
   }
-  resources.objects.truncate(objects_);
-  resources.queues.truncate(queues_);
+  resources.objects.truncate(first_object_);
+  resources.queues.truncate(first_queue_);
   session.arena.rewind(max(arena_mark_, session.arena_floor));
 }
 

@@ -1,12 +1,13 @@
-// Giving back what a case holds, in an order that is legal.
+// Releasing what a case holds, in an order that the specification allows.
 #pragma once
 
 #include "harness/objects/resources.hpp"
 
 namespace clmemtest {
 
-// What is made while a scope exists ends with it. Commands that were enqueued in it are finished first. Each
-// case is a scope; further ones keep a loop from piling objects up.
+// When a Scope ends, it unmaps what is mapped, finishes the commands that were enqueued during its life, and
+// releases everything that was created during it. Each case runs in a Scope. A loop uses further ones so that
+// its objects do not accumulate.
 class Scope : NonCopyable {
  public:
   explicit Scope(const Case& c);
@@ -18,10 +19,11 @@ class Scope : NonCopyable {
   void release_all();
 
   const Case c_;
-  u64 time_;
+  // The state of the resources and the arena when the scope began.
+  u64 start_time_;
   u64 arena_mark_;
-  size_t objects_;
-  size_t queues_;
+  size_t first_object_;
+  size_t first_queue_;
 };
 
 }  // namespace clmemtest

@@ -52,10 +52,19 @@ cl_int bind(cl_kernel kernel, cl_uint index, const Mem& mem) {
 
 }  // namespace
 
-constexpr Kind svm_kind{"svm",   scratch, [](const Case& c, const Mem& mem) { return scratch(c, mem.size); },
-                        release, copy,    fill,
-                        migrate, map,     unmap,
-                        bind};
+constexpr Kind svm_kind = [] {
+  Kind kind{"svm"};
+  kind.scratch = scratch;
+  kind.similar_object = [](const Case& c, const Mem& mem) { return scratch(c, mem.size); };
+  kind.release = release;
+  kind.copy = copy;
+  kind.fill = fill;
+  kind.migrate = migrate;
+  kind.map = map;
+  kind.unmap = unmap;
+  kind.bind = bind;
+  return kind;
+}();
 
 Mem blank_svm(const Case& c, u64 size, cl_mem_flags flags, u32 alignment) {
   const Mem mem = add_object(c, svm_kind, size, flags);

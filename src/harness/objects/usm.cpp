@@ -47,10 +47,17 @@ Mem blank_system_usm(const Case& c, u64 size) {
 
 }  // namespace
 
-constexpr Kind usm_kind{"usm",   scratch, [](const Case& c, const Mem& mem) { return scratch(c, mem.size); },
-                        release, copy,    fill,
-                        migrate, nullptr, nullptr,
-                        bind};
+constexpr Kind usm_kind = [] {
+  Kind kind{"usm"};
+  kind.scratch = scratch;
+  kind.similar_object = [](const Case& c, const Mem& mem) { return scratch(c, mem.size); };
+  kind.release = release;
+  kind.copy = copy;
+  kind.fill = fill;
+  kind.migrate = migrate;
+  kind.bind = bind;
+  return kind;
+}();
 
 Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
   if (type == Usm::system) return blank_system_usm(c, size);
@@ -71,6 +78,11 @@ Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
 }
 
 void free_when_unused(const Case& c, const Mem& mem) {
+  // The extension does not say that the free flushes any queue, so it could wait forever for a command that
+  // was never submitted.
+  for (const Queue& queue : c.resources.queues) {
+    if (c.ok() && queue.last_use != 0) check(c, api.clFlush(queue.handle));
+  }
   if (!c.ok()) return;
   mem.object->live = false;
   check(c, api.clMemBlockingFreeINTEL(c.queue->context->handle, mem.object->data));

@@ -1,7 +1,8 @@
-// The unified shared memory of cl_intel_unified_shared_memory.
+// Unified shared memory (USM), from cl_intel_unified_shared_memory.
 //
-// A copy has USM or host memory on its other side. There are no maps and no recorded commands. A migration
-// takes the start of one shared allocation, and to the device only with usm_migration_to_device.
+// The other operand of a copy must be USM or host memory. USM cannot be mapped, or used in command buffers. A
+// migration takes the start of one shared allocation, and can go to the device only with the capability
+// usm_migration_to_device.
 #pragma once
 
 #include "harness/objects/results.hpp"
@@ -10,7 +11,8 @@ namespace clmemtest {
 
 extern const Kind usm_kind;
 
-// In the order of the extension's constants. The last is the host's own memory, and takes no options.
+// The first three are in the order of the extension's constants. `system` is ordinary host memory, for which
+// UsmOptions are ignored.
 enum class Usm : u8 { host, device, shared, system };
 
 struct UsmOptions {
@@ -21,7 +23,8 @@ struct UsmOptions {
 
 // Device and shared memory belong to the device of the case's queue.
 Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options = {});
-// Frees it, and waits for the commands that use it. Its content stays known.
+// Frees the memory with clMemBlockingFreeINTEL, which waits for the commands that use it. The expected
+// contents are kept.
 void free_when_unused(const Case& c, const Mem& mem);
 
 }  // namespace clmemtest
