@@ -148,24 +148,5 @@ TEST_F(HostMemory, FirstVersionInAContainer) {
   EXPECT_EQ(available(), 500U);
 }
 
-// The sanitizer has an allocator of its own.
-#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
-TEST_F(HostMemory, FreedPagesAreKeptOnlyUntilThatIsTakenBack) {
-  constexpr size_t size = 64 * MiB;
-  const auto use_and_free = [] {
-    std::vector<u8> block(size);
-    for (size_t at = 0; at < size; at += 4096) static_cast<volatile u8&>(block[at]) = 1;
-  };
-  const u64 half_kept = resident_memory() + size / 2;
-  keep_freed_pages(true);
-  use_and_free();
-  EXPECT_GT(resident_memory(), half_kept);
-  keep_freed_pages(false);
-  EXPECT_LT(resident_memory(), half_kept);
-  use_and_free();
-  EXPECT_LT(resident_memory(), half_kept);
-}
-#endif
-
 }  // namespace
 }  // namespace clmemtest

@@ -127,7 +127,7 @@ CallTraits::CallTraits(CallId id, const u64* arguments)
                    T::second_device);
   }
   if (traits_.has(T::create)) {
-    traits_.add_if(size_ >= 16 * MiB, T::large_object);
+    traits_.add_if(size_ >= large_object_size, T::large_object);
     traits_.add_if(traits_.has_any({T::row_pitch, T::slice_pitch}), T::padded_host_image);
   }
   traits_.add_if(function_.traits.has_any({T::svm, T::usm}) && has_pointer_ && !has_driver_pointer_,

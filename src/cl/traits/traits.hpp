@@ -147,6 +147,9 @@ constexpr size_t call_trait_count = static_cast<size_t>(CallId::none);
 enum class Trait : u32 { last_call = call_trait_count - 1, TRAITS(ENUMERATOR) none };
 #undef ENUMERATOR
 
+// From this size on, an object has Trait::large_object.
+constexpr u64 large_object_size = 16 * MiB;
+
 constexpr size_t trait_count = static_cast<size_t>(Trait::none);
 constexpr Trait trait_of(CallId id) { return static_cast<Trait>(id); }
 constexpr bool is_function(Trait trait) { return trait <= Trait::last_call; }

@@ -74,6 +74,7 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
   CaseReport& report = worker_status.current = {};
   memcpy(report.name, name.c_str(), name.size());
   worker_status.calls.case_start = worker_status.calls.count;
+  worker_status.calls.traits.clear();
   worker_status.permille = 0;
   restart_numbers();
   Verdict verdict(&report);
@@ -111,6 +112,7 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 rou
   snprintf(worker_status.stage, sizeof worker_status.stage, "making the test's devices and context");
   worker_status.devices[0] = '\0';
   worker_status.calls.case_start = worker_status.calls.count;
+  worker_status.calls.traits.clear();
   worker_status.slow = 1;
   const Availability availability = prepare(session.platform, row.needs, group, context, why);
   worker_status.slow = 0;

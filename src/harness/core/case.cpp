@@ -33,6 +33,7 @@ bool Case::explains_failures() const {
 void Case::fail_with(Rule rule, const Line& text) const {
   verdict.state = Verdict::failed;
   if (verdict.report == nullptr) return;
+  test.session.worker_status.calls.traits.note_failure();
   const FindingClass kind = class_of(rule);
   if (verdict.failed_rounds == 0) {
     verdict.report->rule = rule;

@@ -38,7 +38,8 @@ void check_and_name(const Case& c, const Mem& mem, const Mem& mapping, u64 offse
              static_cast<const void*>(host_pointer + offset));
     }
   }
-  if (mem.handle() != nullptr) name_memory(mapping.pointer(), extent, mapping.object->name);
+  if (mem.handle() != nullptr)
+    name_memory(mapping.pointer(), extent, mapping.object->name, Trait::mapped_pointer);
 }
 
 }  // namespace

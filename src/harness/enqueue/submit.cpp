@@ -16,7 +16,10 @@ cl_int make_call(const Case& c, const EnqueueOptions& options, cl_event* event,
                           options.point};
   Arena& arena = c.test.session.arena;
   u8* const kept_arguments = arena.take(0, 1);  // Command::keep_argument() allocates from here on
-  if (options.reuses_arguments) trace("reuse");
+  if (options.reuses_arguments) {
+    trace("reuse");
+    describe_next_call(Trait::reused_arguments);
+  }
   const cl_int error = call({c.queue->handle, options.blocking ? cl_bool{CL_TRUE} : cl_bool{CL_FALSE},
                              static_cast<cl_uint>(options.waits.size()),
                              options.waits.empty() ? nullptr : options.waits.begin(), event,

@@ -26,7 +26,7 @@ Mem address_of(const Case& c, const Mem& buffer) {
   while (devices[index] != c.queue->device) ++index;
   trace("address %s %zu", view.name().c_str(), index);
   view.object->data = pointer_in<u8>(narrow(addresses[index]));
-  name_memory(view.pointer(), view.size, view.object->name);
+  name_memory(view.pointer(), view.size, view.object->name, Trait::device_address);
   return view;
 }
 

@@ -121,7 +121,7 @@ Mem blank_dma_buf(const Case& c, Exporter exporter, u64 size) {
     return mem;
   }
   object.data = static_cast<u8*>(data);
-  name_memory(data, mem.size, object.name);
+  name_memory(data, mem.size, object.name, Trait::imported);
   trace("dma_buf %s %llu %s", mem.name().c_str(), mem.size, name);
   return mem;
 }

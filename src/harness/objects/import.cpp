@@ -48,7 +48,7 @@ cl_mem import_dma_buf_by_arm(cl_context context, cl_mem_flags flags, const Mem& 
   const intptr_t consistent[] = {ext::arm_import_type, ext::arm_type_dma_buf,
                                  ext::arm_dma_buf_host_consistency, CL_TRUE, 0};
   const Name name{"&descriptor", dma_buf.object->name.number};
-  name_memory(&descriptor, sizeof descriptor, name);
+  name_memory(&descriptor, sizeof descriptor, name, Trait::imported);
   cl_mem mem = api.clImportMemoryARM(context, flags, asks_consistency ? consistent : plain, &descriptor,
                                      narrow(dma_buf.size), error);
   forget_memory(name);

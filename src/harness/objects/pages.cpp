@@ -70,6 +70,7 @@ void replace_pages(const Case& c, const Mem& mem, Pages pages) {
   trace("pages %s %llu %s", place_of(mem.pointer()).c_str(), mem.size, type.name);
   if (!change_pages(mem.pointer(), narrow(mem.size), type))
     c.skip("the host has no %s pages to give: %s", type.name, strerror(errno));
+  set_traits_of_memory(mem.pointer(), pages == Pages::untouched ? Traits() : Trait::special_pages);
   if (pages == Pages::untouched) track(c, mem, {Pattern::from_key(0, solid(0))});
 }
 
@@ -78,7 +79,7 @@ Mem blank_local(const Case& c, Span<u8> array) {
   if (!c.ok()) return mem;
   mem.object->data = array.begin();
   mem.object->host_reaches = true;
-  name_memory(array.begin(), array.size(), mem.object->name);
+  name_memory(array.begin(), array.size(), mem.object->name, Trait::special_pages);
   trace("host host%u %llu 0 stack", mem.object->name.number, mem.size);
   return mem;
 }

@@ -32,6 +32,22 @@ bool is_harmless(Rule rule) {
          last_call().id == CallId::clCreateSubBuffer;
 }
 
+// The trait that says in which way a call that breaks this rule is illegal.
+Traits traits_of_breach(Rule rule) {
+  switch (rule) {
+    case Rule::range_is_checked: return Trait::illegal_range;
+    case Rule::empty_is_refused: return Trait::illegal_empty;
+    case Rule::overlap_is_refused:
+    case Rule::overlapping_maps_are_refused: return Trait::illegal_overlap;
+    case Rule::pitch_is_checked: return Trait::illegal_pitch;
+    case Rule::alignment_is_checked: return Trait::illegal_alignment;
+    case Rule::flags_are_checked: return Trait::illegal_flags;
+    case Rule::host_access_is_enforced:
+    case Rule::immutable_is_enforced: return Trait::illegal_access;
+    default: return {};
+  }
+}
+
 void check_refusal(const Case& c, cl_int error, const Refusal& refusal, const Line& text) {
   ++c.verdict.checks;
   // A custom device may have error codes of its own.
@@ -56,6 +72,7 @@ bool may_call(const Case& c, const Refusal& refusal) {
   if (!c.ok() || refusal.error == CL_SUCCESS) return c.ok();
   trace("illegal %s%s%s", error_text(refusal.error).c_str(),
         refusal.or_out_of_memory ? " or_out_of_memory" : "", refusal.optional ? " or_success" : "");
+  describe_next_call(traits_of_breach(c.test.validation_rule) | Trait::illegal);
   if (CaseReport* report = c.verdict.report) {
     report->made_illegal_call = true;
     report->rule = c.test.validation_rule;

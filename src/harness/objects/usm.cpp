@@ -5,6 +5,13 @@
 namespace clmemtest {
 namespace {
 
+// In the order of Usm.
+constexpr struct {
+  const char* name;
+  Trait trait;
+} usm_types[] = {
+    {"host_usm", Trait::usm_host}, {"device_usm", Trait::usm_device}, {"shared_usm", Trait::usm_shared}};
+
 Mem scratch(const Case& c, u64 size) { return blank_usm(c, Usm::device, size); }
 
 cl_int release(const Object& object) {
@@ -61,19 +68,20 @@ constexpr Kind usm_kind = [] {
 
 Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
   if (type == Usm::system) return blank_system_usm(c, size);
-  static constexpr const char* names[] = {"host_usm", "device_usm", "shared_usm"};
   const Mem mem = add_object(c, usm_kind, size, CL_MEM_READ_WRITE);
   if (!may_call(c, options.refusal)) return mem;
   Object& object = *mem.object;
   cl_int error = CL_SUCCESS;
-  object.name.kind = names[static_cast<size_t>(type)];
+  object.name.kind = usm_types[static_cast<size_t>(type)].name;
   name_next_result(object.name);
   object.data = static_cast<u8*>(allocate(*c.queue, type, narrow(size), options, &error));
   object.live = object.data != nullptr && error == CL_SUCCESS;
   object.host_reaches = type != Usm::device;
   if (check(c, error, options.refusal) && !object.live)
     c.fail(Rule::call_returns_result, "%s succeeded but returned NULL", last_call().text);
-  if (object.live) name_memory(object.data, max(1, size), object.name);
+  Traits traits = {Trait::usm, usm_types[static_cast<size_t>(type)].trait};
+  traits.add_if(size >= large_object_size, Trait::large_object);
+  if (object.live) name_memory(object.data, max(1, size), object.name, traits);
   return mem;
 }
 
