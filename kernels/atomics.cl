@@ -1,43 +1,46 @@
 
-// Work-items draw tickets with an atomic function, and invert the mark of each. Two that get the same ticket
-// leave another mark as it was. The cells start as zeros.
+// Work-items draw numbered tickets from a counter with an atomic function, and invert the byte of each ticket
+// in `marks`. If two get the same ticket, some byte is not inverted exactly once. The counters start as
+// zeros.
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#define ADD_LONG(space) case 9: return atom_add((volatile space ulong*)cell, 0xffffffffUL) / 0xffffffff;
+#define ADD_LONG(space) case 9: return atom_add((volatile space ulong*)counter, 0xffffffffUL) / 0xffffffff;
 #else
 #define ADD_LONG(space)
 #endif
 
-// `own` is a ticket that no other call has. For `bits`, 32 items that are far apart share a cell.
+// Draws one ticket. `function` is an index into `functions` of kernel_access.cpp. `unique` is a number that
+// no other call has. Function 8 tests the bitwise atomics: 32 work-items that are far apart each own one bit
+// of a counter, and get `unique` if their bit always had the value that they left in it.
 #define DRAW(space)                                                                                \
-  uint draw_##space(volatile space uint* cell, uint function, uint own, uint item, uint items) {   \
+  uint draw_##space(volatile space uint* counter, uint function, uint unique, uint item, uint items) {   \
     uint seen = 0, guess;                                                                          \
     const uint words = (items + 31) / 32, bit = 1u << item / words;                                \
     switch (function) {                                                                            \
-      case 0: return atomic_inc(cell);                                                             \
-      case 1: return -atomic_dec(cell);                                                            \
-      case 2: return atomic_add(cell, 257) / 257;                                                  \
-      case 3: return -atomic_sub(cell, 257) / 257;                                                 \
-      case 4: return atomic_xchg(cell, own + 1);                                                   \
+      case 0: return atomic_inc(counter);                                                             \
+      case 1: return -atomic_dec(counter);                                                            \
+      case 2: return atomic_add(counter, 257) / 257;                                                  \
+      case 3: return -atomic_sub(counter, 257) / 257;                                                 \
+      case 4: return atomic_xchg(counter, unique + 1);                                                   \
       case 5:                                                                                      \
-        do guess = seen, seen = atomic_cmpxchg(cell, guess, guess + 1);                            \
+        do guess = seen, seen = atomic_cmpxchg(counter, guess, guess + 1);                            \
         while (seen != guess);                                                                     \
         break;                                                                                     \
       case 6:                                                                                      \
-        do seen = atomic_max(cell, (guess = seen) + 1);                                            \
+        do seen = atomic_max(counter, (guess = seen) + 1);                                            \
         while (seen != guess);                                                                     \
         break;                                                                                     \
       case 7:                                                                                      \
-        do seen = -atomic_min((volatile space int*)cell, (int)~(guess = seen));                    \
+        do seen = -atomic_min((volatile space int*)counter, (int)~(guess = seen));                    \
         while (seen != guess);                                                                     \
         break;                                                                                     \
       case 8:                                                                                      \
-        cell += item % words;                                                                      \
-        seen = atomic_or(cell, bit);                                                               \
-        seen |= ~atomic_xor(cell, bit);                                                            \
-        seen |= atomic_xor(cell, bit);                                                             \
-        seen |= ~atomic_and(cell, ~bit);                                                           \
-        return seen & bit ? ~0u : own;                                                             \
+        counter += item % words;                                                                      \
+        seen = atomic_or(counter, bit);                                                               \
+        seen |= ~atomic_xor(counter, bit);                                                            \
+        seen |= atomic_xor(counter, bit);                                                             \
+        seen |= ~atomic_and(counter, ~bit);                                                           \
+        return seen & bit ? ~0u : unique;                                                             \
       ADD_LONG(space)                                                                              \
     }                                                                                              \
     return seen;                                                                                   \
@@ -45,22 +48,23 @@
 DRAW(global)
 DRAW(local)
 
-// Each item draws `rounds` times. When all are done one more ticket is drawn, which shows what the cell was left
-// with: in a group after a barrier, and else in a second launch that is `closing`.
-kernel void draw_tickets(global uchar* marks, global uint* cells, local uint2* shared, uint function, uint rounds,
-                         uint in_groups, uint closing) {
-  const uint item = in_groups ? get_local_id(0) : get_global_id(0);
-  const uint items = in_groups ? get_local_size(0) : get_global_size(0);
+// Each work-item draws `rounds` tickets. When all are done one more is drawn, which shows the counter's final
+// value. In local memory that happens after a barrier, and in global memory in a second launch with
+// `is_last_launch`.
+kernel void draw_tickets(global uchar* marks, global uint* counters, local uint2* shared, uint function, uint rounds,
+                         uint in_local_memory, uint is_last_launch) {
+  const uint item = in_local_memory ? get_local_id(0) : get_global_id(0);
+  const uint items = in_local_memory ? get_local_size(0) : get_global_size(0);
   const uint last = items * rounds;
-  if (in_groups) marks += get_group_id(0) * (last + 1);
-#define MARK(own) {                                                                            \
-  const uint ticket = in_groups ? draw_local((local uint*)shared, function, own, item, items) \
-                                : draw_global(cells, function, own, item, items);            \
+  if (in_local_memory) marks += get_group_id(0) * (last + 1);
+#define MARK(unique) {                                                                            \
+  const uint ticket = in_local_memory ? draw_local((local uint*)shared, function, unique, item, items) \
+                                : draw_global(counters, function, unique, item, items);            \
   if (ticket <= last) marks[ticket] ^= 0xff;                                                 \
 }
   shared[get_local_id(0)] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint turn = 0; turn < rounds && !closing; ++turn) MARK(item * rounds + turn)
+  for (uint round = 0; round < rounds && !is_last_launch; ++round) MARK(item * rounds + round)
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (item == 0 && (in_groups || closing)) MARK(last)
+  if (item == 0 && (in_local_memory || is_last_launch)) MARK(last)
 }

@@ -1,29 +1,30 @@
 
 // Kernels for buffers and shared virtual memory.
 
-// On a CPU, where a work-item has its stretch to itself, four vectors in a row fill the widest registers.
+// On a CPU a work-item has a contiguous run of vectors. It takes them a cache line (four vectors) at a time,
+// which fills the widest registers.
 #ifdef CLMEMTEST_CPU
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic ignored "-Wpsabi"
-#define TAKES_LINE(i) (stride == 1 && i + 4 <= end)
+#define TAKES_CACHE_LINE(i) (stride == 1 && i + 4 <= end)
 #else
-#define TAKES_LINE(i) false
+#define TAKES_CACHE_LINE(i) false
 #endif
 
-// A processor's own prefetcher stops at the end of each page.
+// A CPU's hardware prefetcher stops at the end of each page, so the next page is prefetched explicitly.
 #if defined(CLMEMTEST_CPU) && (defined(__x86_64__) || defined(__aarch64__))
-#define FETCH_AHEAD(line, direction) __builtin_prefetch((const void*)((size_t)(line) + (direction) * 4096), 0, 2)
+#define PREFETCH(line, direction) __builtin_prefetch((const void*)((size_t)(line) + (direction) * 4096), 0, 2)
 #else
-#define FETCH_AHEAD(line, direction)
+#define PREFETCH(line, direction)
 #endif
 
 uint16 pattern_line(uint4 pattern, uint kind, uint index) {
   uint16 x = (uint16)(index * 4) + (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  SHAPE_WORDS(x, pattern, kind);
+  PATTERN_WORDS(x, pattern, kind);
   return x;
 }
 
-// Not by vstore16 and vload16, on which Clover's compiler aborts.
+// vstore16 and vload16 are avoided here and below, because Clover's compiler aborts on them.
 void store_line(global uint4* line, uint16 words) {
   line[0] = words.s0123;
   line[1] = words.s4567;
@@ -50,8 +51,8 @@ void compare_line(Record* record, uint index, global const uint4* line, uint16 e
 kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control) {
   data += wide(range.x, range.y);
   FOR_EACH_VECTOR(i, range) {
-    if (TAKES_LINE(i)) {
-      FETCH_AHEAD(data + i, 1);
+    if (TAKES_CACHE_LINE(i)) {
+      PREFETCH(data + i, 1);
       store_line(data + i, pattern_line(pattern, control.x, i));
       i += 3;
     } else {
@@ -66,8 +67,8 @@ kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 patter
   start_record(&record, control.y);
   data += wide(range.x, range.y);
   FOR_EACH_VECTOR(i, range) {
-    if (TAKES_LINE(i)) {
-      FETCH_AHEAD(data + i, 1);
+    if (TAKES_CACHE_LINE(i)) {
+      PREFETCH(data + i, 1);
       compare_line(&record, i, data + i, pattern_line(pattern, control.x, i));
       i += 3;
     } else {
@@ -77,7 +78,8 @@ kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 patter
   store_record(records, &record);
 }
 
-// The same `control.w` times over, for a device that would be done with one pass in little more than a launch.
+// Checks the range `control.w` times. It is for timing a device on which one pass takes little longer than
+// the launch.
 kernel void pattern_recheck_v1(global const uint4* data, uint4 range, uint4 pattern, uint4 control,
                                global Record* records) {
   Record record;
@@ -89,16 +91,17 @@ kernel void pattern_recheck_v1(global const uint4* data, uint4 range, uint4 patt
   store_record(records, &record);
 }
 
-// Checks each vector and at once writes its complement.
+// Checks each vector and at once writes its complement. If `control.z` is set, it goes from the last vector
+// to the first.
 kernel void pattern_invert_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control,
                               global Record* records) {
   Record record;
   start_record(&record, control.y);
   data += wide(range.x, range.y);
   FOR_EACH_VECTOR(turn, range) {
-    if (TAKES_LINE(turn)) {
+    if (TAKES_CACHE_LINE(turn)) {
       const uint i = control.z != 0 ? range.z - 4 - turn : turn;
-      FETCH_AHEAD(data + i, control.z != 0 ? -1 : 1);
+      PREFETCH(data + i, control.z != 0 ? -1 : 1);
       const uint16 expected = pattern_line(pattern, control.x, i);
       compare_line(&record, i, data + i, expected);
       store_line(data + i, ~expected);
@@ -130,7 +133,7 @@ kernel void fold_records_v1(global const Record* items, uint count, global Recor
   store_record(records, &record);
 }
 
-// `offsets` holds the destination's and the source's, two words each.
+// `offsets` is the destination's offset and then the source's, each as a low and a high word.
 kernel void copy_bytes_v1(global uchar* to, global const uchar* from, uint4 range, uint4 offsets) {
   to += wide(offsets.x, offsets.y);
   from += wide(offsets.z, offsets.w);

@@ -1,5 +1,6 @@
 
-// Kernels at the limits of a device. Each is built by itself.
+// Kernels with as many or as large arguments as a device must take. A build option selects one of them, so
+// that a failure to build it does not affect the others.
 
 #ifdef STRUCT_WORDS
 typedef struct { uint words[STRUCT_WORDS]; } Largest;
@@ -9,6 +10,7 @@ kernel void largest_struct(global uint* to, Largest value) {
 }
 #endif
 
+// X4, X16 and X64 repeat a macro that many times, with a different suffix each time.
 #define X4(each, n) each(n##0), each(n##1), each(n##2), each(n##3)
 #define X16(each, n) X4(each, n##0), X4(each, n##1), X4(each, n##2), X4(each, n##3)
 #define X64(each) X16(each, 0), X16(each, 1), X16(each, 2), X16(each, 3)

@@ -1,15 +1,18 @@
-// The data patterns of src/base/pattern.cpp, and the record that a checking kernel returns.
+// The data patterns of src/base/pattern.cpp, and the record that a checking kernel returns. This file is put
+// in front of every other kernel file.
 //
-// All kernels are OpenCL C 1.1 without 64-bit integers, atomics, barriers or extensions. A kernel's name ends
-// in the version of its arguments and meaning, so that a saved binary is never run under another contract.
+// The kernels that go into a saved kernel binary are OpenCL C 1.1 without 64-bit integers, atomics or
+// extensions. Their names end in a version, such as _v1. Give a kernel a new version when its arguments or
+// its meaning change, so that an older binary is never run with the wrong ones.
 
 // Each pattern kernel takes the same three arguments after its object.
 //   range    where the dispatch starts (two words), its 16-byte vectors, and the vectors per work-item
 //   pattern  start, salt, keep, flip
 //   control  the pattern's kind, the token for the record, and whether to go downwards
 
-// Turns the indices of words into their values, in a vector of any width.
-#define SHAPE_WORDS(x, pattern, kind)    \
+// Replaces the word indices in the vector `x` by the pattern's words. `kind` is 0 for random data, 1 for
+// addresses and 2 for a walking bit. The masks `keep` and `flip` are applied last.
+#define PATTERN_WORDS(x, pattern, kind)    \
   if (kind == 0) {                       \
     x = x * 0x9e3779b1u + pattern.x;     \
     x ^= x >> 16;                        \
@@ -24,28 +27,30 @@
 
 uint4 pattern_vector(uint4 pattern, uint kind, uint index) {
   uint4 x = (uint4)(index * 4) + (uint4)(0, 1, 2, 3);
-  SHAPE_WORDS(x, pattern, kind);
+  PATTERN_WORDS(x, pattern, kind);
   return x;
 }
 
-// On a CPU a group has one work-item, which takes one stretch. On a GPU all items take turns, so that together
-// they go through the memory in order.
+// Loops over this work-item's share of the range. In work-groups of one, as on a CPU, the share is
+// contiguous. Otherwise the work-items interleave, so that together they go through the memory in order.
 #define FOR_EACH_VECTOR(i, range)                                                          \
-  for (uint alone = get_local_size(0) == 1, stride = alone ? 1 : (uint)get_global_size(0), \
-            i = (uint)get_global_id(0) * (alone ? range.w : 1),                            \
-            end = alone ? min(i + range.w, range.z) : range.z;                             \
+  for (uint contiguous = get_local_size(0) == 1, stride = contiguous ? 1 : (uint)get_global_size(0), \
+            i = (uint)get_global_id(0) * (contiguous ? range.w : 1),                            \
+            end = contiguous ? min(i + range.w, range.z) : range.z;                             \
        i < end; i += stride)
 
-// Two shifts, because size_t may have only 32 bits.
+// Joins two words into a size_t. It shifts twice, because size_t may have only 32 bits.
 size_t wide(uint low, uint high) { return (size_t)high << 16 << 16 | low; }
 
+// What one work-item has checked. The host poisons it before the launch, so it also proves that the kernel
+// ran.
 typedef struct {
-  uint token;    // summed over the work-items
+  uint token;    // the token of `control`; folding the records sums it over the work-items
   uint vectors;  // how many were compared
-  uint wrong;    // bytes
-  uint bits;
+  uint wrong;    // how many bytes were wrong
+  uint bits;   // a mask of the bits that were wrong in any word
   uint first;  // the first wrong word, counted from the start of the dispatch
-  uint got;
+  uint got;    // the value of that word
 } Record;
 
 void start_record(Record* record, uint token) {

@@ -15,9 +15,10 @@ constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_
 
 float norm_scale(uint4 format) { return (float)((1u << (8 * format.y - (format.x == SNORM))) - 1); }
 
-// Unrolled, the loops over channels take twice as long to compile. A compiler ignores a pragma that it lacks.
+// The loops over channels are not unrolled, since that doubles the compile time. A compiler ignores a pragma
+// that it does not know.
 
-// `lanes` holds integers, or the bits of floats.
+// Encodes one pixel. `lanes` has its red, green, blue and alpha, as integers or as the bits of floats.
 void store_pixel(global uchar* out, uint4 format, uint4 lanes) {
   uint values[4];
   vstore4(lanes, 0, values);
@@ -41,7 +42,7 @@ uint4 load_pixel(global const uchar* in, uint4 format) {
     const uint unused = 32 - 8 * format.y;
     if (format.x == SIGNED || format.x == SNORM) value = (int)(value << unused) >> unused;
     if (format.x == UNORM || format.x == SNORM) {
-      // A quarter step outwards gives the same integer whether the device rounds or truncates.
+      // Adding a quarter step away from zero gives the same integer whether the device rounds or truncates.
       value = as_uint(((float)(int)value + ((int)value < 0 ? -0.25f : 0.25f)) / norm_scale(format));
     }
     if (format.x == HALF) value = (value & 0x8000) << 16 | ((value & 0x7fff) + (112 << 10)) << 13;
@@ -51,14 +52,14 @@ uint4 load_pixel(global const uchar* in, uint4 format) {
   return lanes;
 }
 
-int4 place_in_shape(uint4 shape, uint index) {
+int4 coordinate_of(uint4 shape, uint index) {
   return (int4)(index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y, 0);
 }
 
 #define READ_KERNEL(name, type, read)                                                                    \
   kernel void name(read_only type image, global uchar* pixels, uint4 range, uint4 format, uint4 shape) { \
     FOR_EACH_VECTOR(i, range) {                                                                          \
-      const int4 at = place_in_shape(shape, i);                                                          \
+      const int4 at = coordinate_of(shape, i);                                                          \
       uint4 lanes;                                                                                       \
       if (format.x == UNSIGNED) lanes = read(read_imageui);                                              \
       else if (format.x == SIGNED) lanes = as_uint4(read(read_imagei));                                  \
@@ -67,14 +68,14 @@ int4 place_in_shape(uint4 shape, uint index) {
     }                                                                                                    \
   }
 
-#define WRITE_KERNEL(name, type, place)                                                                         \
+#define WRITE_KERNEL(name, type, coordinate)                                                                         \
   kernel void name(write_only type image, global const uchar* pixels, uint4 range, uint4 format, uint4 shape) { \
     FOR_EACH_VECTOR(i, range) {                                                                                 \
-      const int4 at = place_in_shape(shape, i);                                                                 \
+      const int4 at = coordinate_of(shape, i);                                                                 \
       const uint4 lanes = load_pixel(pixels + i * format.y * format.z, format);                                 \
-      if (format.x == UNSIGNED) write_imageui(image, place, lanes);                                             \
-      else if (format.x == SIGNED) write_imagei(image, place, as_int4(lanes));                                  \
-      else write_imagef(image, place, as_float4(lanes));                                                        \
+      if (format.x == UNSIGNED) write_imageui(image, coordinate, lanes);                                             \
+      else if (format.x == SIGNED) write_imagei(image, coordinate, as_int4(lanes));                                  \
+      else write_imagef(image, coordinate, as_float4(lanes));                                                        \
     }                                                                                                           \
   }
 

@@ -1,18 +1,20 @@
 
-// Each work-item moves one value. A type's number is its lanes, plus 100 times the size of a lane.
+// Each work-item copies one value of the given type, within or from the given address space. A type's number
+// is 100 times the size of a component, plus the number of components.
 #define MARGIN 128
-#ifdef LOOSELY
-// The offset is 1, for which all memory has a margin.
+#ifdef BY_VLOAD
+// vloadn and vstoren get the offset 1 from a pointer one vector earlier. Every array has a MARGIN in front
+// for that.
 #define VECTOR(n, T, to, from) \
   case sizeof(T) * 100 + n: vstore##n(vload##n(1, (from T*)source - n), 1, (to T*)target - n); break;
-#define ODD(T, to, from) VECTOR(3, T, to, from)
+#define SCALAR_OR_3(T, to, from) VECTOR(3, T, to, from)
 #else
 #define PLAIN(n, T, V, to, from) case sizeof(T) * 100 + n: *(to V*)target = *(from V*)source; break;
 #define VECTOR(n, T, to, from) PLAIN(n, T, T##n, to, from)
-#define ODD(T, to, from) PLAIN(1, T, T, to, from)
+#define SCALAR_OR_3(T, to, from) PLAIN(1, T, T, to, from)
 #endif
 #define TYPES(T, to, from) \
-  ODD(T, to, from) VECTOR(2, T, to, from) VECTOR(4, T, to, from) VECTOR(8, T, to, from) VECTOR(16, T, to, from)
+  SCALAR_OR_3(T, to, from) VECTOR(2, T, to, from) VECTOR(4, T, to, from) VECTOR(8, T, to, from) VECTOR(16, T, to, from)
 
 #ifdef LONG
 #define LONGS TYPES
@@ -31,7 +33,8 @@ typedef int16 Widest;
 
 enum { GLOBAL, CONSTANT, LOCAL, PRIVATE };
 
-// In local and private memory the item's `stride` bytes are copied in before, and out afterwards.
+// For local and private memory, the work-item's `stride` bytes are copied there byte by byte beforehand, and
+// back afterwards.
 kernel void move_values(global uchar* to, global const uchar* from, constant uchar* table, local Widest* shared,
                         uint space, uint type, uint stride) {
   const uint at = MARGIN + get_global_id(0) * stride;
@@ -42,11 +45,11 @@ kernel void move_values(global uchar* to, global const uchar* from, constant uch
   if (space == GLOBAL) MOVE(global, to, global, from)
   if (space == CONSTANT) MOVE(global, to, constant, table + at)
   if (space == PRIVATE) {
-    Widest own[6 * MARGIN / sizeof(Widest)];
-    private uchar* own_to = (private uchar*)own + MARGIN + at % MARGIN;
-    COPY(own_to, to) COPY(own_to + stride, from)
-    MOVE(private, own_to, private, own_to + stride)
-    COPY(to, own_to)
+    Widest private_copy[6 * MARGIN / sizeof(Widest)];
+    private uchar* private_to = (private uchar*)private_copy + MARGIN + at % MARGIN;
+    COPY(private_to, to) COPY(private_to + stride, from)
+    MOVE(private, private_to, private, private_to + stride)
+    COPY(to, private_to)
   }
   if (space == LOCAL) { COPY(local_to, to) COPY(local_from, from) }
   barrier(CLK_LOCAL_MEM_FENCE);

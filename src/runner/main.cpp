@@ -27,7 +27,7 @@ ExitStatus list_tests(const Options& options) {
         written = written && print(Line("%s/%s\n", row.name, name).c_str()) == nothing_failed;
     };
     if (names_cases(options)) {
-      list_cases(row, print_case);
+      list_cases(row, print_case, options.settings.quick);
     } else {
       written = written && print(Line("%-42s %s\n", row.name, row.purpose).c_str()) == nothing_failed;
     }

@@ -18,7 +18,6 @@ runner_sources = files(
   'process/test_runner.cpp',
   'process/worker.cpp',
   'process/worker_pool.cpp',
-  'quick.cpp',
   'report/expectations.cpp',
   'report/journal.cpp',
   'report/judge.cpp',

@@ -10,7 +10,6 @@
 
 #include "base/random.hpp"
 #include "base/system.hpp"
-#include "runner/quick.hpp"
 
 namespace clmemtest {
 namespace {
@@ -176,6 +175,7 @@ Options parse_options(int argc, char** argv) {
   if (options.kernel_binary != nullptr && options.save_kernel_binary != nullptr)
     refuse("--kernel-binary and --save-kernel-binary exclude each other");
   Settings& settings = options.settings;
+  constexpr u64 quick_budget = 16 * MiB;
   if (settings.quick && !settings.full && settings.max_memory == 0) settings.max_memory = quick_budget;
   const char* type = getenv("CL_DEVICE_TYPE");
   options.device_from_environment = options.device == nullptr && type != nullptr && *type != '\0';
@@ -240,7 +240,7 @@ Selection:
   --exclude GLOB             leave matching tests or cases out
   --shard I/N                run every Nth test, starting with the Ith (I from 1)
   --start-after NAME         leave out the tests up to and including this one
-  --quick                    only the cases that find most per second, within 16 MiB
+  --quick                    leave out variations and costly tests; within 16 MiB
   --fail-fast                after a failure, report the rest as skipped
   --require GLOB             a matching test that would skip fails
 

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "harness/check/run.hpp"
-#include "runner/quick.hpp"
 
 namespace clmemtest {
 namespace {
@@ -82,9 +81,11 @@ bool is_selected(const Options& options, const Row& row, bool& partial) {
     for (const char* glob : *globs) by_case = by_case || is_for_cases_of(glob, row.name);
   }
   if (!by_case)
-    return globs_select(options, row.name, "") && (!options.settings.quick || is_quick_test(row.name));
+    return globs_select(options, row.name, "") && (!options.settings.quick || row.needs.in_quick_run);
   bool any = false;
-  list_cases(row, [&](const char* name) { (selects_case(options, row.name, name) ? any : partial) = true; });
+  list_cases(
+      row, [&](const char* name) { (selects_case(options, row.name, name) ? any : partial) = true; },
+      options.settings.quick);
   return any;
 }
 
@@ -115,7 +116,7 @@ Plan select(const Options& options, const Table& table, Span<const char* const> 
 }  // namespace
 
 bool selects_case(const Options& options, const char* test, const char* name) {
-  return (!options.settings.quick || is_quick_case(test, name)) && globs_select(options, test, name);
+  return globs_select(options, test, name);
 }
 
 bool names_cases(const Options& options) {

@@ -1,42 +1,44 @@
 # Each file of tests, in the order in which they run: the families that it has tests of, and its own kernel files.
-# Those that fill the memory come last, so that a board which dies under load has reported the most.
+# Random sequences come after the listed cases, and the tests that fill the memory come last, so that a board which
+# dies under load has reported the most.
 suite_files = {
-  'flags': {'families': ['flags']},
-  'transfer': {'families': ['transfer']},
-  'transfer_model': {'families': ['transfer']},
-  'fill': {'families': ['fill']},
-  'rect': {'families': ['rect']},
-  'map': {'families': ['map']},
-  'threads': {'families': ['map', 'transfer']},
-  'sub': {'families': ['sub']},
-  'image_formats': {'families': ['image'], 'kernels': ['pixels']},
-  'image': {'families': ['image']},
-  'svm': {'families': ['svm']},
-  'migrate': {'families': ['migrate']},
-  'order': {'families': ['order']},
-  'life': {'families': ['life']},
-  'cmdbuf': {'families': ['cmdbuf']},
-  'p2p': {'families': ['p2p']},
-  'usm': {'families': ['usm']},
-  'address': {'families': ['arg']},
-  'immutable': {'families': ['transfer', 'image']},
-  'import': {'families': ['import']},
-  'arg': {'families': ['arg'], 'kernels': ['arguments']},
-  'arg_objects': {'families': ['arg']},
-  'arg_images': {'families': ['arg']},
-  'arg_values': {'families': ['arg'], 'later_kernels': ['values', 'limits']},
-  'kernel_spaces': {'families': ['kernel'], 'kernels': ['spaces'], 'later_kernels': ['variables', 'async']},
-  'kernel_access': {'families': ['kernel'], 'later_kernels': ['widths', 'atomics']},
-  'kernel_ranges': {'families': ['arg', 'kernel'], 'kernels': ['ranges']},
-  'kernel_objects': {'families': ['kernel'], 'later_kernels': ['volumes', 'pipes']},
-  'flight': {'families': ['flight']},
-  'flight_caches': {'families': ['flight'], 'later_kernels': ['shared_atomics']},
-  'flight_host': {'families': ['flight']},
-  'model': {'families': ['model']},
-  'speed': {'families': ['speed']},
-  'alloc': {'families': ['alloc']},
-  'ram': {'families': ['ram']},
-  'ram_shared': {'families': ['ram']},
+  'buffers/flags': {'families': ['flags']},
+  'buffers/transfer': {'families': ['transfer']},
+  'buffers/fill': {'families': ['fill']},
+  'buffers/rect': {'families': ['rect']},
+  'buffers/map': {'families': ['map']},
+  'buffers/threads': {'families': ['map', 'transfer']},
+  'buffers/sub': {'families': ['sub']},
+  'images/image_formats': {'families': ['image'], 'kernels': ['pixels']},
+  'images/image': {'families': ['image']},
+  'pointers/svm': {'families': ['svm']},
+  'devices/migrate': {'families': ['migrate']},
+  'ordering/order': {'families': ['order']},
+  'ordering/life': {'families': ['life']},
+  'ordering/cmdbuf': {'families': ['cmdbuf']},
+  'devices/p2p': {'families': ['p2p']},
+  'pointers/usm': {'families': ['usm']},
+  'pointers/address': {'families': ['arg']},
+  'buffers/immutable': {'families': ['transfer', 'image']},
+  'pointers/import': {'families': ['import']},
+  'arguments/arg': {'families': ['arg'], 'kernels': ['arguments']},
+  'arguments/arg_objects': {'families': ['arg']},
+  'arguments/arg_images': {'families': ['arg']},
+  'arguments/arg_values': {'families': ['arg'], 'later_kernels': ['values', 'limits']},
+  'kernel/kernel_spaces': {'families': ['kernel'], 'kernels': ['spaces'], 'later_kernels': ['variables', 'async']},
+  'kernel/kernel_access': {'families': ['kernel'], 'later_kernels': ['widths', 'atomics']},
+  'kernel/kernel_ranges': {'families': ['arg', 'kernel'], 'kernels': ['ranges']},
+  'kernel/kernel_objects': {'families': ['kernel'], 'later_kernels': ['volumes', 'pipes']},
+  'flight/flight': {'families': ['flight']},
+  'flight/flight_waits': {'families': ['flight']},
+  'flight/flight_caches': {'families': ['flight']},
+  'flight/flight_neighbours': {'families': ['flight'], 'later_kernels': ['shared_atomics']},
+  'flight/flight_host': {'families': ['flight']},
+  'model/model': {'families': ['transfer', 'model']},
+  'memory/speed': {'families': ['speed']},
+  'memory/alloc': {'families': ['alloc']},
+  'memory/ram': {'families': ['ram']},
+  'memory/ram_shared': {'families': ['ram']},
 }
 
 all_families = []
@@ -52,27 +54,31 @@ foreach family : families
   endif
 endforeach
 
+# What the files of tests share. The linker drops what the chosen families do not use.
 suites_sources = files(
-  'common/banks.cpp',
-  'common/burn_in.cpp',
-  'common/cast.cpp',
-  'common/episode.cpp',
-  'common/images.cpp',
+  'common/copy_methods.cpp',
   'common/launches.cpp',
   'common/load.cpp',
-  'common/moves.cpp',
-  'common/pointers.cpp',
-  'common/ram.cpp',
   'common/samples.cpp',
-  'common/schedule.cpp',
-  'common/sites.cpp',
   'common/sizes.cpp',
   'common/variants.cpp',
+  'flight/memory_kinds.cpp',
+  'images/shapes.cpp',
+  'memory/banks.cpp',
+  'memory/burn_in.cpp',
+  'memory/ram_under_test.cpp',
+  'model/objects.cpp',
+  'model/operations.cpp',
+  'model/replays.cpp',
+  'model/run_sequence.cpp',
+  'model/schedule.cpp',
+  'model/sequence.cpp',
+  'pointers/pointer_walk.cpp',
   'table.cpp',
 )
 # `kernels` go into a saved kernel binary. `later_kernels` need more than OpenCL C 1.1, and stay out of it.
 suite_kernels = []
-later_suite_kernels = ['moves']
+later_suite_kernels = ['copy_methods']
 chosen_files = []
 foreach name, suite : suite_files
   chosen = false
@@ -83,7 +89,7 @@ foreach name, suite : suite_files
     suites_sources += files(name + '.cpp')
     suite_kernels += suite.get('kernels', [])
     later_suite_kernels += suite.get('later_kernels', [])
-    chosen_files += 'X(@0@)'.format(name)
+    chosen_files += 'X(@0@)'.format(fs.name(name))
   endif
 endforeach
 

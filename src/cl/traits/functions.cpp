@@ -92,7 +92,7 @@ constexpr struct {
     {"async_copies", T::async_copies},
     {"draw_tickets", T::atomics},
     {"add_shared", T::atomics},
-    {"move_values", T::typed_access},
+    {"move_values*", T::typed_access},
     {"invert_once*", T::branches},
     {"follow_pointers*", T::indirect_access},
     {"read_*", T::image_read},

@@ -116,6 +116,11 @@ struct Session {
   WorkerStatus& worker_status;
   Arena arena = {};
   Platform platform = {};
+  // For each memory bank, the least that any round of the running test could allocate there.
+  struct LeastHeld {
+    const char* test;
+    u64 size;
+  } least_held[most_banks] = {};
   u64 dropped_steps[most_steps / 64] = {};  // a bit for each step that a random sequence is to leave out
   u64 least_rounds = 1;                     // for a case that runs its own rounds
   double deadline = 0;                      // until which it adds more, by now(); 0 without --duration

@@ -1,18 +1,20 @@
-// What the tests of kernels share.
+// Helpers for the tests whose subject is a kernel launch.
 #pragma once
 
 #include "suites/common/suite.hpp"
 
 namespace clmemtest {
 
+// Data in which every 32-bit word has this value.
 constexpr Source repeated(u32 word) { return {{Pattern::random, 0, 0, solid(word)}}; }
+// Data whose 32-bit words are 0, 1, 2 and so on.
 inline constexpr Source counting{{Pattern::address, 0, 0, {}}};
-inline constexpr Dispatch one_item{1, {1}, {1}};
+inline constexpr Dispatch one_work_item{1, {1}, {1}};
 
 Mem buffer_with(const Case& c, u64 size, const Source& data);
-// Verifies what the latest launch wrote, and blames that for wrong data.
+// Verifies `mem`, and blames the latest launch for any wrong data.
 void verify_written(const Case& c, const Mem& mem);
-// The same where it has written `data` to all of `mem`, and nothing to the rest of the object.
+// Verifies the whole object, after a launch that wrote `data` to `mem` and nothing to the rest.
 void verify_written(const Case& c, const Mem& mem, const Source& data);
 
 }  // namespace clmemtest

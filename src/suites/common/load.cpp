@@ -5,67 +5,78 @@
 namespace clmemtest {
 namespace {
 
-constexpr u64 largest_piece = 512 * KiB;  // llvmpipe cuts a loop off after 65535 turns
-constexpr u64 most_pieces = 200;
-constexpr u64 traced_pieces = 16;
-constexpr double long_piece = 0.0005;
+constexpr u64 largest_load_buffer = 512 * KiB;  // llvmpipe ends a loop after 65535 iterations
+constexpr u64 most_commands = 200;
+constexpr double wanted_command_seconds = 0.0005;
 
 }  // namespace
 
-Mem blank_ballast(const Case& c) { return blank_buffer(c, min(largest_piece, c.budget.share(16))); }
+Mem blank_load_buffer(const Case& c) { return blank_buffer(c, min(largest_load_buffer, c.budget.share(16))); }
 
-// A single work-item is slow on any device, and leaves the host its processor.
-void work_on(const Case& c, const Mem& ballast, const EnqueueOptions& options) {
-  const u64 half = ballast.size / 2;
+// A kernel with a single work-item is slow on any device, and leaves the other processors to the host.
+void enqueue_slow_work(const Case& c, const Mem& range, const EnqueueOptions& options) {
+  const u64 half = range.size / 2;
   if (!can_run(c, kernels::pattern_fill))
-    return copy(c, ballast.from(half), ballast.part(0, half), untracked(options));
+    return copy(c, range.from(half), range.part(0, half), untracked(options));
   Kernel kernel(c, kernels::pattern_fill);
-  kernel.in_groups_of(1).arg(ballast).range(ballast.size / 16, 0, 0, 1);
+  kernel.in_groups_of(1).arg(range).range(range.size / 16, 0, 0, 1);
   kernel.arg(1, 2, ~0U, 0).arg(Pattern::random, 0, 0, 0).launch(options);
 }
 
-void drain(const Case& c) {
+void trace_picked(const char* what, u64 count) {
+  const TimingDependent timing_dependent;
+  trace("picked %s %llu", what, count);
+}
+
+void finish_behind_marker(const Case& c) {
+  // Wrong data is still to be blamed on the command before the marker.
   const CallId suspect = c.verdict.suspect;
   if (c.device.version >= 120) marker(c, non_blocking());
   c.verdict.suspect = suspect;
   finish(c);
 }
 
-Load::Load(const Case& c) : c_(c), piece_(blank_ballast(c)) {
-  const u64 most = piece_.size;
-  const auto work = [&] { work_on(c, piece_, non_blocking()); };
-  // The first piece may have to be compiled.
-  piece_.size = KiB;
+BackgroundLoad::BackgroundLoad(const Case& c) : c_(c), range_(blank_load_buffer(c)) {
+  const u64 largest = range_.size;
+  const auto work = [&] { enqueue_slow_work(c, range_, non_blocking()); };
+  // The first launch may compile the kernel, so its time does not count.
+  range_.size = KiB;
   seconds_to_run(c, work);
-  // A trace is to be the same in each run, so there the work has a fixed size.
-  if (tracing()) {
-    piece_.size = most;
-    pieces_ = traced_pieces;
+  {
+    const TimingDependent calibration;
+    while (command_seconds_ < wanted_command_seconds && range_.size < largest && c.ok()) {
+      range_.size = min(8 * range_.size, largest);
+      command_seconds_ = seconds_to_run(c, work);
+    }
   }
-  const TimingDependent timing_dependent;
-  while (piece_seconds_ < long_piece && piece_.size < most && c.ok()) {
-    piece_.size = min(8 * piece_.size, most);
-    piece_seconds_ = seconds_to_run(c, work);
-  }
+  trace_picked("load_bytes", range_.size);
 }
 
-void Load::behind(Callback<void()> act) {
-  for (u64 i = 0; i < pieces_; ++i) work_on(c_, piece_, non_blocking());
+void BackgroundLoad::behind(Callback<void()> enqueue) {
+  if (duration_ != 0) {
+    const u64 commands = clamp(static_cast<u64>(duration_ / (command_seconds_ + 1e-6)), 1, most_commands);
+    trace_picked("load_commands", commands);
+    for (u64 i = 0; i < commands; ++i) enqueue_slow_work(c_, range_, non_blocking());
+  }
   flush(c_);
   const double start = now();
-  act();
-  const double wanted = 0.001 + 3 * (now() - start);
-  const u64 enough = clamp(static_cast<u64>(wanted / (piece_seconds_ + 1e-6)), 1, most_pieces);
-  // Idle and busy passes take turns.
-  pieces_ = pieces_ != 0 ? 0 : tracing() ? traced_pieces : enough;
+  enqueue();
+  enqueue_seconds_ = now() - start;
 }
 
-void idle_then_busy(const Case& c, Callback<void(Load&)> body) {
-  Load load(c);
-  for (size_t pass = 0; pass < (tracing() ? 3 : 2); ++pass) {
+// The busy pass is the first, so that a race is found, and then reproduced, with the load that provokes it.
+void on_busy_and_idle_device(const Case& c, Callback<void(BackgroundLoad&)> body) {
+  constexpr double first_duration = 0.002;
+  BackgroundLoad load(c);
+  const auto run_pass = [&](double duration) {
     const Scope scope(c);
+    load.set_duration(duration);
     body(load);
-  }
+  };
+  run_pass(first_duration);
+  run_pass(0);
+  const double needed_duration = 0.001 + 3 * load.enqueue_seconds();
+  if (needed_duration > first_duration && c.ok()) run_pass(needed_duration);
 }
 
 }  // namespace clmemtest

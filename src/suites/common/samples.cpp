@@ -5,14 +5,15 @@
 namespace clmemtest {
 namespace {
 
-enum Side : u8 { none, in_host, in_buffer, in_image, in_svm };
+enum OperandKind : u8 { none, in_host, in_buffer, in_image, in_svm };
 
-constexpr struct OpFacts {
+// In the order of the enum Op.
+constexpr struct OpInfo {
   const char* name;
-  Side to;
-  Side from;
-  u32 since;
-} op_facts[] = {
+  OperandKind to;
+  OperandKind from;
+  u32 since;  // the OpenCL version that has the command
+} op_infos[] = {
     {"write", in_buffer, in_host, 100},
     {"read", in_host, in_buffer, 100},
     {"copy", in_buffer, in_buffer, 100},
@@ -38,7 +39,7 @@ constexpr struct OpFacts {
     {"svm_migrate", in_svm, none, 210},
 };
 
-const OpFacts& facts_of(Op op) { return op_facts[static_cast<size_t>(op)]; }
+const OpInfo& info_of(Op op) { return op_infos[static_cast<size_t>(op)]; }
 
 Operands kind_of(Op op) {
   return op >= Op::svm_copy ? Operands::svm : op >= Op::write_image ? Operands::images : Operands::buffers;
@@ -46,9 +47,9 @@ Operands kind_of(Op op) {
 
 bool unmaps(Op op) { return op == Op::unmap || op == Op::svm_unmap; }
 
-Mem make(const Case& c, Side side, u64 size, Callback<Mem(u64)> make_buffer) {
+Mem make_operand(const Case& c, OperandKind kind, u64 size, Callback<Mem(u64)> make_buffer) {
   const u64 width = size < MiB ? 24 : 1024;
-  switch (side) {
+  switch (kind) {
     case in_host: return host(c, size);
     case in_buffer: return make_buffer(size);
     case in_image:
@@ -59,17 +60,18 @@ Mem make(const Case& c, Side side, u64 size, Callback<Mem(u64)> make_buffer) {
   }
 }
 
-Mem middle(const Mem& mem, u64 lead) {
-  return mem.object != nullptr ? mem.part(lead, round_down(mem.size - 256, 16)) : mem;
+Mem middle(const Mem& mem, u64 offset) {
+  return mem.object != nullptr ? mem.part(offset, round_down(mem.size - 256, 16)) : mem;
 }
 
 // Three slices of five rows, with padding.
-Window rect_in(const Mem& mem, u64 lead) {
-  return {mem, {lead, 1, 0}, mem.size / 20 - lead, 6 * (mem.size / 20 - lead)};
+Window rect_in(const Mem& mem, u64 offset) {
+  return {mem, {offset, 1, 0}, mem.size / 20 - offset, 6 * (mem.size / 20 - offset)};
 }
 
-Window pixels_in(const Mem& mem, u64 lead, bool has_offset) {
-  return mem.is(image_kind) ? Window{mem, {lead, 2 - lead, 0}} : Window{mem.from(has_offset ? 16 * lead : 0)};
+Window pixels_in(const Mem& mem, u64 offset, bool has_offset) {
+  return mem.is(image_kind) ? Window{mem, {offset, 2 - offset, 0}}
+                            : Window{mem.from(has_offset ? 16 * offset : 0)};
 }
 
 }  // namespace
@@ -77,9 +79,9 @@ Window pixels_in(const Mem& mem, u64 lead, bool has_offset) {
 void for_each_op(Test& test, Operands kind, Callback<void(Op)> visit) {
   Line ignored;
   const bool has_kernels = test.context.programs.offers(kernels::paths, ignored);
-  for (size_t i = 0; i < count_of(op_facts); ++i) {
+  for (size_t i = 0; i < count_of(op_infos); ++i) {
     const auto op = static_cast<Op>(i);
-    if (kind_of(op) == kind && test.device.version >= facts_of(op).since && (op != Op::kernel || has_kernels))
+    if (kind_of(op) == kind && test.device.version >= info_of(op).since && (op != Op::kernel || has_kernels))
       visit(op);
   }
 }
@@ -90,27 +92,27 @@ void for_each_op_case(Test& test, Operands kind, Callback<void(const Case&, Op)>
   });
 }
 
-const char* op_name(Op op) { return facts_of(op).name; }
+const char* op_name(Op op) { return info_of(op).name; }
 
 bool can_block(Op op) {
-  return facts_of(op).to <= in_host || facts_of(op).from == in_host || op == Op::svm_copy;
+  return info_of(op).to <= in_host || info_of(op).from == in_host || op == Op::svm_copy;
 }
 
-Sample::Sample(const Case& c, Op op, u64 size)
-    : Sample(c, op, size, [&](u64 bytes) { return buffer(c, bytes); }) {}
+SampleCommand::SampleCommand(const Case& c, Op op, u64 size)
+    : SampleCommand(c, op, size, [&](u64 bytes) { return buffer(c, bytes); }) {}
 
-Sample::Sample(const Case& c, Op op, u64 size, Callback<Mem(u64)> make_buffer)
+SampleCommand::SampleCommand(const Case& c, Op op, u64 size, Callback<Mem(u64)> make_buffer)
     : op_(op), pattern_(c.fresh()) {
-  const OpFacts& facts = facts_of(op);
-  if (facts.to == in_host || facts.from == in_host) size = min(size, c.budget.largest_host());
-  to = make(c, facts.to, size, make_buffer);
-  from = make(c, facts.from, size, make_buffer);
+  const OpInfo& info = info_of(op);
+  if (info.to == in_host || info.from == in_host) size = min(size, c.budget.largest_host());
+  to = make_operand(c, info.to, size, make_buffer);
+  from = make_operand(c, info.from, size, make_buffer);
   if (!unmaps(op)) return;
   mapping_ = map(c, middle(to, 48), CL_MAP_WRITE);
   store(c, mapping_);
 }
 
-List<Mem, 2> Sample::operands() const {
+List<Mem, 2> SampleCommand::operands() const {
   List<Mem, 2> list;
   for (const Mem& mem : {from, to}) {
     if (mem.object != nullptr && !mem.on_host() && !unmaps(op_)) list.add(mem);
@@ -118,7 +120,7 @@ List<Mem, 2> Sample::operands() const {
   return list;
 }
 
-void Sample::run(const Case& c, const EnqueueOptions& options) {
+void SampleCommand::run(const Case& c, const EnqueueOptions& options) {
   if (!c.ok()) return;
   const Mem target = middle(to, 48);
   const Mem source = middle(from, 83);
@@ -151,7 +153,7 @@ void Sample::run(const Case& c, const EnqueueOptions& options) {
   }
 }
 
-void Sample::conclude(const Case& c) {
+void SampleCommand::verify_result(const Case& c) {
   if (to.object != nullptr) return verify(c, to);
   if (!c.ok()) return;
   verify(c, mapping_);
@@ -163,8 +165,8 @@ double seconds_to_run(const Case& c, Op op, Queue* queue) {
   const Case runner = c.on(queue != nullptr ? queue : c.queue);
   const auto once = [&] {
     const Scope scope(c);
-    Sample sample(c, op, 4 * KiB);
-    // By its event: a clFinish that returns early after a clFlush is another test's subject.
+    SampleCommand sample(c, op, 4 * KiB);
+    // Waits for the event, because a clFinish that returns early after a clFlush is another test's subject.
     return seconds_to_run(runner, [&] {
       cl_event done = nullptr;
       sample.run(runner, non_blocking().signal(done));
@@ -172,19 +174,21 @@ double seconds_to_run(const Case& c, Op op, Queue* queue) {
       wait_for(runner, done);
     });
   };
-  // The first of a kind may have to be compiled. Always twice, so that the calls do not depend on the clock.
+  // The driver may compile something for the first command of a kind, so only the second run is timed.
   once();
   return once();
 }
 
 void reuse_arguments(const Case& c, Op op) {
-  Sample sample(c, op, 4 * KiB);
+  SampleCommand sample(c, op, 4 * KiB);
   Gate gate(c, seconds_to_run(c, op));
   gate.arm();
+  // A crash from here on breaks our policy, and not the specification.
+  if (c.ok()) c.verdict.report->rule = Rule::reused_arguments_survive;
   sample.run(c, non_blocking().after(gate.event()).reusing_arguments());
   gate.open();
   finish(c);
-  sample.conclude(c);
+  sample.verify_result(c);
 }
 
 }  // namespace clmemtest

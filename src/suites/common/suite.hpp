@@ -1,4 +1,4 @@
-// All that a test body needs.
+// Everything that a test body needs from the harness.
 #pragma once
 
 #include "harness/check/filled.hpp"

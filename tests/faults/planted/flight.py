@@ -1,6 +1,6 @@
 """The planted faults of the families flight and model."""
 
-from faults.planted.fault import WRONG, Fault
+from faults.planted.fault import EARLY, WRONG, Fault
 
 
 def in_case(switches, test, case):
@@ -26,7 +26,7 @@ FAULTS = [
     Fault("late_kernels,reuse:at_release", "flight_reuse_buffers flight_reuse_images"),
     misses_wait("finish:not_after_flush", "flush_finish"),
     misses_wait("wait:first_event_only", "event_list"),
-    misses_wait("status:always_complete", "polling"),
+    Fault("status:always_complete", "order_user_event_buffers", EARLY),
     misses_wait("callback:at_once", "callback"),
     misses_wait("marker:completes_early", "marker"),
     in_case("read:returns_early", "flight_waits", "later_read"),

@@ -1,0 +1,79 @@
+// Random sequences of operations, checked against the harness's model of what each byte should hold. They
+// find what no listed case tries. Most tests add one feature to plain buffers, so that a fault in another
+// feature does not fail them.
+#include "suites/model/run_sequence.hpp"
+
+namespace clmemtest {
+namespace {
+
+// The orderings without host waits come first: if a wait returns too early, the commands that it leaves
+// running may spoil the next case.
+constexpr struct NamedOrdering {
+  const char* name;
+  Ordering ordering;
+} orderings[] = {{"graph", Ordering::graph},
+                 {"gated", Ordering::gated},
+                 {"mixed", Ordering::mixed},
+                 {"serial", Ordering::serial}};
+
+void sequences(Test& test, unsigned features) {
+  constexpr size_t steps = 160;
+  // A gated sequence makes no releases, so it would add nothing to a test of releases.
+  const bool about_releases = (features & (with_releases | with_replays)) == with_releases;
+  for (const NamedOrdering& named : orderings) {
+    if (named.ordering == Ordering::gated && about_releases) continue;
+    for (size_t number = 0; number < (test.settings.full ? 16 : 2); ++number) {
+      run_case(test, variation_if(number > 0, {"%s_%zu", named.name, number}),
+               [&](const Case& c) { run_sequence(c, named.ordering, features, steps); });
+    }
+  }
+}
+
+void serial_buffer_sequences(Test& test) {
+  constexpr size_t steps = 250;
+  for (size_t number = 0; number < 16; ++number) {
+    run_case(test, variation_if(number > 0, {"episode_%zu", number}),
+             [](const Case& c) { run_sequence(c, Ordering::serial, with_sub_buffers, steps); });
+  }
+}
+
+constexpr Needs need_recording = need::capability(command_buffers | command_buffer_version_known);
+
+constexpr Row rows[] = {
+    {"transfer_model", "4000 random operations over buffers, queues and devices, against a model",
+     need::devices(Group::any), serial_buffer_sequences, Rule::transfer_moves_bytes},
+    {"model_buffers", "random graphs of commands on buffers, over several queues", need::nothing,
+     with<sequences, 0>},
+    {"model_sub_buffers", "random graphs of commands on buffers and overlapping sub-buffers", need::nothing,
+     with<sequences, with_sub_buffers>},
+    {"model_images", "random graphs of commands on buffers and images", need::images,
+     with<sequences, with_images>},
+    {"model_buffer_images", "random graphs of commands on buffers and images made from them",
+     need::images | need::v1_2, with<sequences, with_buffer_images>},
+    {"model_svm", "random graphs of commands on buffers and SVM", need::capability(svm_coarse),
+     with<sequences, with_svm>},
+    {"model_usm", "random graphs of commands on buffers and USM", need::capability(usm_device),
+     with<sequences, with_usm>},
+    {"model_command_buffers", "random graphs of commands and replays of command buffers", need_recording,
+     with<sequences, with_replays>},
+    {"model_recorded_buffer_images", "random graphs with command buffers that work on buffer images",
+     need_recording | need::images,
+     with<sequences, with_replays | with_buffer_images | also_on_buffer_images>},
+    {"model_releases", "random graphs of commands on buffers that are released while in use", need::nothing,
+     with<sequences, with_releases>},
+    {"model_released_buffer_images",
+     "random graphs of commands on buffer images that are released while in use", need::images | need::v1_2,
+     with<sequences, with_releases | with_buffer_images | also_on_buffer_images>},
+    {"model_everything", "random graphs of all commands on all memory that the device has", need::nothing,
+     with<sequences, with_everything>},
+    {"model_devices_buffers", "random graphs of commands on buffers, over several devices",
+     need::several | mark::variation, with<sequences, 0>},
+    {"model_devices_everything", "random graphs of all commands on all memory, over several devices",
+     need::several | mark::variation, with<sequences, with_everything>},
+};
+
+}  // namespace
+
+extern constexpr Suite model_tests{rows, Rule::commands_match_model};
+
+}  // namespace clmemtest

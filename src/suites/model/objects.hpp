@@ -1,0 +1,64 @@
+// The memory objects of a random sequence. Each is created at its first use, so that a minimized sequence has
+// only the objects that it needs.
+#pragma once
+
+#include "suites/common/copy_methods.hpp"
+#include "suites/model/schedule.hpp"
+
+namespace clmemtest {
+
+// What a sequence uses besides four plain buffers, as far as the device supports it.
+enum SequenceFeature : u8 {
+  with_sub_buffers = 1,
+  with_images = 2,
+  with_buffer_images = 4,
+  with_svm = 8,
+  with_usm = 16,
+  with_replays = 32,
+  with_releases = 64,
+  with_everything = 127,
+  // Replays and releases work on buffer images too. It is no part of with_everything, since a driver that
+  // crashes at this would hide all else.
+  also_on_buffer_images = 128,
+};
+
+class SequenceObjects : NonCopyable {
+ public:
+  SequenceObjects(const Case& c, Schedule& schedule, unsigned features);
+
+  // The host memory that all writes take their data from. It never changes, so a non-blocking write may read
+  // it at any time. Every object has at least 512 bytes, and at most half as many as this.
+  const Mem& write_source() const { return write_source_; }
+  // A random object, which is created if need be.
+  Mem any(Random& random);
+  // A random object, or {} if that has not been created.
+  Mem any_if_created(Random& random) const;
+
+  // For the operands of a command buffer, which the driver need not retain.
+  void never_release(const Mem& mem);
+  bool can_release(const Mem& mem) const;
+  // Releases the object and its views, whatever is pending on them. The next use creates a new one.
+  void release(const Mem& mem);
+  // Whether the device has a call that migrates it, both to the device and to the host.
+  bool can_migrate(const Mem& mem) const;
+  void verify_all() const;
+
+ private:
+  size_t index_of(const Mem& mem) const;
+  Mem get(size_t index);
+  Mem create(size_t index, Random& random);
+
+  static constexpr size_t count = 23;
+
+  const Case& c_;
+  Schedule& schedule_;
+  const u64 seed_;  // with an object's index, it gives the object's size and flags
+  const u64 unit_;  // of sizes and of the origins of sub-buffers
+  const Mem write_source_;
+  List<u8, count> usable_;  // the indices that the features and the device allow
+  Mem objects_[count];
+  bool never_released_[count] = {};
+  bool was_released_[count] = {};
+};
+
+}  // namespace clmemtest
