@@ -27,6 +27,7 @@ def test_one_bank_can_be_left_out():
         assert done.statuses == ["pass"]
 
 
+@pytest.mark.exhaustive
 def test_xrt_holds_data_in_both_banks(tmp_path):
     done = run_xrt(tmp_path, "--bitstream", TWO_BANKS, *FILLING, **MEMORY)
     assert set(done.statuses) == {"pass"}, done.failures()

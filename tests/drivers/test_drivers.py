@@ -3,11 +3,26 @@
 import re
 
 import pytest
-from support.program import CONDA_POCL, DRIVERS, FAULTY, ROOT, environment, listed_tests, require_conda_pocl, run
+from support.program import (
+    CONDA_POCL,
+    DRIVERS,
+    FAULTY,
+    ROOT,
+    SIMULATED_CLOCK,
+    WAITING,
+    environment,
+    excluding,
+    listed_tests,
+    require_conda_pocl,
+    run,
+)
 
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
 BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M", "intel-fpga": "8M"}
+# Nearly all of their time in these tests goes to the same kernels over more bytes.
+FILLING = ["ram_*", "alloc_*"]
+FILLING_BUDGETS = {"oclgrind": "256K", "clover": "1M", "rusticl": "1M", "rusticl25": "1M"}
 DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
 
 
@@ -33,38 +48,59 @@ RACING = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for dri
 RACING["oclgrind"] = ["*_threads*"]
 
 
-def run_on(driver, *arguments, **more):
-    budget = ["--max-memory", BUDGETS[driver]] if driver in BUDGETS else []
+def run_on(driver, *arguments, budgets=BUDGETS, **more):
+    budget = ["--max-memory", budgets[driver]] if driver in budgets else []
     done = run("--expect", EXPECTATIONS / f"{driver}.csv", *budget, *arguments, env=environment(driver, **more))
     assert (done.code, done.err) == (0, ""), done.failures()
     return done
 
 
-@pytest.mark.parametrize("driver", DRIVERS)
+def run_table(driver):
+    """The results of all tests, from three runs."""
+    left_out = excluding(REPETITIVE.get(driver, []) + RACING.get(driver, []))
+    settings = {"OCLGRIND_GLOBAL_MEM_SIZE": str(16 << 20)}
+    runs = [
+        run_on(driver, *left_out, *excluding(WAITING + FILLING), **settings),
+        run_on(driver, *left_out, *WAITING, **settings, LD_PRELOAD=str(SIMULATED_CLOCK)),
+        run_on(driver, *left_out, *FILLING, budgets={**BUDGETS, **FILLING_BUDGETS}, **settings),
+    ]
+    return {name: result for done in runs for name, result in done.results.items()}
+
+
+def basic_on_pocl3(driver):
+    return pytest.param(driver, marks=[] if driver == "pocl3" else [pytest.mark.exhaustive])
+
+
+@pytest.mark.parametrize("driver", list(map(basic_on_pocl3, DRIVERS)))
 def test_driver_fails_only_as_expected(driver):
-    left_out = [f"--exclude={cases}" for cases in REPETITIVE.get(driver, []) + RACING.get(driver, [])]
-    done = run_on(driver, *left_out, OCLGRIND_GLOBAL_MEM_SIZE=str(16 << 20))
-    families = {name.split("_")[0] for name in done.named("pass")}
+    passed = {name: result for name, result in run_table(driver).items() if result.status == "pass"}
+    families = {name.split("_")[0] for name in passed}
     assert families >= {"flags", "alloc", "transfer", "rect", "map", "sub", "order", "life", "ram", "speed"}
     assert ("image" in families) == (driver != "intel-fpga")
     if driver in ("pocl3", "intel") or (driver == "pocl7" and CONDA_POCL):
         assert families >= {"migrate", "cmdbuf", "p2p", "fill", "svm"}
-        assert {"cmdbuf_pipeline_one_queue", "cmdbuf_replays"} <= set(done.named("pass"))
+        assert {"cmdbuf_pipeline_one_queue", "cmdbuf_replays"} <= set(passed)
     if driver.startswith("pocl"):
         # Their file lists these as Flake, for a user whose devices are sub-devices.
-        assert {"migrate_images", "order_two_devices_images"} <= set(done.named("pass"))
+        assert {"migrate_images", "order_two_devices_images"} <= set(passed)
     if driver == "pocl7" and CONDA_POCL:
-        assert "arg_address" in done.named("pass")
-        assert set(listed_tests("cmdbuf_*", "--exclude=cmdbuf_empty_wait_list")) <= set(done.named("pass"))
+        assert "arg_address" in passed
+        assert set(listed_tests("cmdbuf_*", "--exclude=cmdbuf_empty_wait_list")) <= set(passed)
     # Oclgrind watches every access of our kernels.
-    assert [name for name in done.named("pass") if DEVICE_ERROR.search(done.results[name].text)] == []
+    assert [name for name, result in passed.items() if DEVICE_ERROR.search(result.text)] == []
+
+
+@pytest.mark.exhaustive
+def test_error_that_oclgrind_reports_is_recognized():
+    env = environment("oclgrind", FAULTY_DRIVER="compiler:barriers_dropped")
+    assert DEVICE_ERROR.search(run("--library", FAULTY, "kernel_local/size_500", env=env).out)
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_expectations_name_cases(driver):
     """A line for a whole test would be content with any one failure in it."""
     lines = (EXPECTATIONS / f"{driver}.csv").read_text().splitlines()
-    assert [line for line in lines if line and not line.startswith("#") and "/" not in line] == []
+    assert [line for line in lines if line and not line.startswith(("#", "fault:")) and "/" not in line] == []
 
 
 def test_a_known_failure_hides_no_other():
@@ -78,12 +114,14 @@ def test_a_known_failure_hides_no_other():
     assert "image_2d_kernel_read/rgba.unsigned_int8" not in broken.findings
 
 
+@pytest.mark.exhaustive
 def test_kernels_are_clean_when_laid_out_for_a_gpu():
     env = environment("oclgrind", FAULTY_DRIVER="gpu")
     done = run("--library", FAULTY, "--max-memory", "1M", "flags_read_write_plain", "ram_random", env=env)
     assert len(done.named("pass")) == 2 and "# output:" not in done.out
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("driver, device", [("pocl3", "pthread"), ("pocl7", "cpu")])
 def test_sub_devices_stand_in_for_a_second_device(driver, device):
     if driver == "pocl7":

@@ -30,10 +30,12 @@ def written(folder, content):
     return folder / "image"
 
 
+@pytest.mark.exhaustive
 def test_xrt_without_an_image_says_what_to_do(tmp_path):
     assert re.search("no buffer can be used.*--bitstream", bail_out(run_xrt(tmp_path)))
 
 
+@pytest.mark.exhaustive
 def test_xrt_header_names_what_was_corrected(tmp_path):
     done = run_xrt(tmp_path, "--bitstream", TWO_BANKS, "ram_address", "--max-memory", "1M")
     assert header(done, "device") == ["(no name)"]
@@ -42,6 +44,7 @@ def test_xrt_header_names_what_was_corrected(tmp_path):
     assert "images" not in header(run_xrt(tmp_path, "--bitstream", ONE_BANK, QUICK), "corrected")[0]
 
 
+@pytest.mark.exhaustive
 def test_header_says_whether_the_device_was_reached(tmp_path):
     empty = run_xrt(tmp_path, "--bitstream", ONE_BANK, QUICK)
     assert re.match("a pass cannot show that the device was reached.*DMA does nothing", header(empty, "reach")[0])
@@ -51,22 +54,27 @@ def test_header_says_whether_the_device_was_reached(tmp_path):
     assert header(run_faulty("", QUICK), "reach") == []
 
 
+@pytest.mark.exhaustive
 def test_verdict_repeats_that_the_device_may_not_have_been_reached(tmp_path):
     given = ("--bitstream", ONE_BANK, "--max-memory", "1M", "ram_address")
     assert "does not show that the device was reached" in header(run_xrt(tmp_path, *given), "verdict")[0]
     assert header(run_xrt(tmp_path, *given, **MEMORY), "verdict") == ["clean No fault was found in the driver."]
 
 
+@pytest.mark.exhaustive
 def test_xrt_is_found_beside_another_driver(tmp_path):
     listed = run_xrt(tmp_path, "--list-devices", **POCL).out.splitlines()
     assert listed[0].startswith("0 cpu:") and listed[1:] == ["1 accelerator: (no name) (Xilinx)"]
     for choice in ([], ["--device", "1"], ["--device", "accelerator"], ["--device", "xilinx"]):
         assert header(run_xrt(tmp_path, "--bitstream", ONE_BANK, *choice, QUICK, **POCL), "platform") == ["Xilinx"]
     # A command line that picked the other driver still does, and leaves XRT alone.
-    done = run_xrt(tmp_path, QUICK, **POCL, LD_DEBUG="files")
-    assert header(done, "platform") == ["Portable Computing Language"] and "libxilinxopencl" not in done.out
+    done = run_xrt(tmp_path, QUICK, **POCL, LD_DEBUG="files", LD_DEBUG_OUTPUT=str(tmp_path / "loaded"))
+    loaded = "".join(path.read_text() for path in tmp_path.glob("loaded.*"))
+    assert header(done, "platform") == ["Portable Computing Language"]
+    assert "libpocl" in loaded and "libxilinxopencl" not in loaded
 
 
+@pytest.mark.exhaustive
 def test_registered_xrt_is_listed_once_and_works_through_the_loader(tmp_path):
     (tmp_path / "xilinx.icd").write_text("libxilinxopencl.so.2\n")
     assert len(run_xrt(tmp_path, "--list-devices", OCL_ICD_VENDORS=str(tmp_path)).out.splitlines()) == 1
@@ -76,6 +84,7 @@ def test_registered_xrt_is_listed_once_and_works_through_the_loader(tmp_path):
     assert header(done, "library") == ["libOpenCL.so.1"] and done.named("pass") == ["ram_address"]
 
 
+@pytest.mark.exhaustive
 def test_xrt_without_its_settings_does_not_disturb_the_list(tmp_path):
     xrt_environment(tmp_path)
     done = run("--list-devices", env=environment(LD_LIBRARY_PATH=str(XRT / "lib")))
@@ -88,6 +97,7 @@ def patched(offset, value):
     return image
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "content, cause",
     [

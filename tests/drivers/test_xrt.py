@@ -6,8 +6,10 @@ from itertools import product
 
 import pytest
 from support.fpga import MEMORY, ONE_BANK, TWO_BANKS, failed_cases, header, run_xrt, xrt_environment
-from support.program import ROOT, listed_tests
+from support.program import ROOT, SIMULATED_CLOCK, WAITING, excluding, listed_tests
 from support.repro import reproduce
+
+pytestmark = pytest.mark.exhaustive
 
 FILLING = ["ram_*", "alloc_*_buffer_*"]
 # XRT uses freed objects there, which may corrupt the heap and yet fail nothing until a later test.
@@ -23,16 +25,19 @@ def expecting(*names):
 )
 def test_whole_run_fails_only_as_expected(tmp_path, image, memory):
     given = ["--bitstream", image, "--max-memory", "2M", *expecting("xrt", "xrt-noop", *["xrt-card"] * bool(memory))]
-    done = run_xrt(tmp_path, *given, *(f"--exclude={name}" for name in RACING), **memory)
-    assert (done.code, done.err) == (0, ""), done.failures()
-    passed = set(done.named("pass"))
+    done = run_xrt(tmp_path, *given, *excluding(RACING + WAITING), **memory)
+    waiting = run_xrt(tmp_path, *given, *WAITING, LD_PRELOAD=":".join([str(SIMULATED_CLOCK), *memory.values()]))
+    for each in (done, waiting):
+        assert (each.code, each.err) == (0, ""), each.failures()
+    passed = {*done.named("pass"), *waiting.named("pass")}
     assert set(listed_tests(*FILLING)) <= passed
     assert {name.split("_")[0] for name in passed} >= {"flags", "transfer", "fill", "rect", "map", "sub", "order"}
     # XRT's clFlush would wait for the user event, and these would skip.
-    assert "order_one_queue_buffers/copy_rect" in failed_cases(done) and "order_blocking_buffers" in passed
+    assert "order_one_queue_buffers/copy_rect" in failed_cases(waiting) and "order_blocking_buffers" in passed
     if image == ONE_BANK:
         assert done.results["image_2d_copy"].reason == "the driver does not implement clEnqueueCopyImage"
         assert "image_2d_transfer" in passed
+        # All of these are listed as Flake, so a time-out changes no result.
         assert run_xrt(tmp_path, *given, "--isolate", "--timeout", "5", *RACING).code == 0
 
 

@@ -2,7 +2,10 @@
 
 import re
 
-from support.program import FAULTY, ROOT, faulty_environment, program_for, run, run_faulty, script
+import pytest
+from support.program import FAULTY, ROOT, faulty_environment, listed_tests, program_for, run, run_faulty, script
+
+pytestmark = pytest.mark.exhaustive
 
 PEER = """#!/bin/sh
 echo 'Compute Device Name = {device}, Compute Device Vendor = none'
@@ -70,6 +73,8 @@ def test_speeds_stand_beside_those_of_clpeak_on_the_same_device(tmp_path):
 
 
 def test_default_run_stands_beside_the_quick_one_and_another_programs():
-    done = bench("--other", program(), "--only=default", patterns=["sub_fill", "transfer_many_buffers"])
+    quick = listed_tests("--quick")
+    not_quick = next(name for name in listed_tests("flags_*", "transfer_*") if name not in quick)
+    done = bench("--other", program(), "--only=default", patterns=[quick[0], not_quick])
     rows = re.findall(r"^(\w+ \S+)(?: +[\d.]+){4}  pass=(\d) ", done.out, re.MULTILINE)
     assert rows == [("this clmemtest", "2"), ("with --quick", "1"), ("other clmemtest", "2")], done.out + done.err

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 
+import pytest
 from support import builds, guest_image
 from support.program import CACHE, PROGRAM, ROOT, require
 
@@ -75,6 +76,7 @@ def make_job(definition, initrd):
     }
 
 
+@pytest.mark.exhaustive
 def test_lava_records_results_and_measurements(tmp_path):
     require((LAVA / "bin/lava-run").exists(), "lava-dispatcher")
     import yaml  # comes with LAVA

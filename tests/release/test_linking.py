@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import pytest
 from support import builds
 from support.program import BUILD, run
 
@@ -24,6 +25,7 @@ def vendor_library(folder, hidden=()):
     return folder / "libvendor.so"
 
 
+@pytest.mark.exhaustive
 def test_linked_to_the_icd_loader(tmp_path):
     program = builds.native_program(tmp_path / "clmemtest", opencl_library="OpenCL")
     assert "libOpenCL.so.1" in builds.needed_libraries(program)
@@ -39,6 +41,7 @@ def test_linked_to_the_icd_loader(tmp_path):
     assert refused.code == 3 and "linked to OpenCL and can open no other library" in refused.out
 
 
+@pytest.mark.exhaustive
 def test_linked_to_a_vendors_library(tmp_path):
     library = vendor_library(tmp_path / "sdk")
     program = builds.native_program(tmp_path / "clmemtest", opencl_library=library)
@@ -56,6 +59,7 @@ def test_linked_to_a_vendors_library(tmp_path):
     assert "needs OpenCL 1.2" in result.results["migrate_one_device"].reason
 
 
+@pytest.mark.exhaustive
 def test_linked_to_an_archive_it_is_fully_static(tmp_path):
     program = builds.native_program(tmp_path / "clmemtest", opencl_library=ARCHIVE)
     segments = builds.tool("readelf", "--program-headers", program)
@@ -66,6 +70,7 @@ def test_linked_to_an_archive_it_is_fully_static(tmp_path):
     assert "migrate_one_device" in result.named("pass")
 
 
+@pytest.mark.exhaustive
 def test_a_library_or_headers_that_are_missing_stop_the_setup(tmp_path):
     for number, (option, message) in enumerate(
         [

@@ -26,11 +26,12 @@ def assert_writes_the_same_page(installed):
     assert run("log", RESULT, command=[installed], env=os.environ).code == 1
 
 
-def build_packages(folder, *options):
+def build_packages(folder, *options, only_family=None):
     """Returns the folder into which all of them are unpacked."""
     require(shutil.which("dh") and shutil.which("dh_python3"), "debhelper")
     only_line_numbers = {**os.environ, "DEB_CXXFLAGS_APPEND": "-g1"}  # for a faster build
-    tool("dpkg-buildpackage", "--no-sign", *options, cwd=builds.copy_source(folder / "source"), env=only_line_numbers)
+    source = builds.copy_source(folder / "source", only_family)
+    tool("dpkg-buildpackage", "--no-sign", *options, cwd=source, env=only_line_numbers)
     assert tool("git", "status", "--short", cwd=folder / "source") == ""
     for package in folder.glob("*.deb"):
         tool("dpkg-deb", "--extract", package, folder / "root")
@@ -40,13 +41,12 @@ def build_packages(folder, *options):
 def assert_hardened_with_symbols(root):
     program = root / "usr/bin/clmemtest"
     builds.assert_needs_only_libc(program)
-    builds.assert_full_relro(program)
-    assert "PIE" in tool("readelf", "--dynamic", program)
-    assert {"__stack_chk_fail", "__vsnprintf_chk"} <= builds.imports(program)
+    builds.assert_hardened(program)
     [symbols] = root.glob("usr/lib/debug/.build-id/*/*.debug")
     builds.assert_no_exceptions_or_rtti(symbols)
 
 
+@pytest.mark.exhaustive
 def test_debian_packages(tmp_path):
     root = build_packages(tmp_path)
     assert_hardened_with_symbols(root)
@@ -61,17 +61,20 @@ def test_debian_packages(tmp_path):
     assert_writes_the_same_page(root / "usr/bin/clmemtest-board")
 
 
+@pytest.mark.exhaustive
 def test_debian_package_for_arm64(tmp_path):
     require(shutil.which("aarch64-linux-gnu-g++") and shutil.which("qemu-aarch64"), "the cross compiler or QEMU")
-    root = build_packages(tmp_path, "--build=any", "--host-arch=arm64", "--build-profiles=cross,nocheck")
+    options = ["--build=any", "--host-arch=arm64", "--build-profiles=cross,nocheck"]
+    root = build_packages(tmp_path, *options, only_family="flags")
     assert_hardened_with_symbols(root)
     depends = tool("dpkg-deb", "--field", tmp_path / f"clmemtest_{VERSION}_arm64.deb", "Depends")
     assert re.fullmatch(r"libc6(:arm64)? \(>= [\d.]+\)\n", depends)
     libc = "/usr/aarch64-linux-gnu"
     emulator = ["qemu-aarch64", "-L", libc, "-E", f"LD_LIBRARY_PATH={libc}/lib"]
-    assert tool(*emulator, root / "usr/bin/clmemtest", "--list") == run("--list", env=os.environ).out
+    assert tool(*emulator, root / "usr/bin/clmemtest", "--list") == run("--list", "flags_*", env=os.environ).out
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_pip_installs_the_host_tool(route, tmp_path):
     source = builds.copy_source(tmp_path / "source")

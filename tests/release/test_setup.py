@@ -25,10 +25,11 @@ def install(build, destination):
 
 @pytest.fixture
 def checkout(tmp_path):
-    return builds.copy_source(tmp_path / "a checkout/clmemtest")
+    return builds.copy_source(tmp_path / "a checkout/clmemtest", only_family="flags")
 
 
-# One story, because each build costs many seconds.
+# One test, because each build costs many seconds.
+@pytest.mark.exhaustive
 def test_run_then_meson_test_and_install(checkout, tmp_path):
     build = checkout / "build"
     done = run("flags_queries", command=[checkout / "tools/run"], env=environment(), cwd=tmp_path)
@@ -65,13 +66,15 @@ def test_elsewhere_than_debian_the_packages_are_named(checkout, tmp_path):
     assert (done.code, done.out) == (3, "") and "g++ meson ninja-build opencl-c-headers" in done.err
 
 
+@pytest.mark.exhaustive
 def test_dist_needs_no_driver(checkout):
-    builds.tool("meson", "setup", "build", "-Doptimization=0", "-Dfamilies=flags", "-Db_pch=true", cwd=checkout)
+    builds.tool("meson", "setup", "build", "-Doptimization=0", "-Db_pch=true", cwd=checkout)
     assert re.search(r"starts +OK", builds.tool("meson", "dist", "-C", checkout / "build", env=NO_DRIVER))
     with tarfile.open(checkout / f"build/meson-dist/clmemtest-{builds.VERSION}.tar.xz") as archive:
         assert f"clmemtest-{builds.VERSION}/debian/rules" in archive.getnames()
 
 
+@pytest.mark.exhaustive
 def test_as_a_subproject_it_keeps_its_own_rules_and_the_parents_hardening(tmp_path):
     builds.copy_source(tmp_path / "subprojects/clmemtest")
     (tmp_path / "meson.build").write_text(
@@ -101,8 +104,17 @@ def test_the_host_tools_man_page_has_every_command():
     assert [name for name in commands if not re.search(rf"^ +{name} [A-Z]", page, re.MULTILINE)] == []
 
 
-@pytest.mark.parametrize(("buildtype", "flags"), [("plain", set()), ("debug", {"-O0", "-g"})])
-def test_a_build_type_replaces_the_flags_for_size(buildtype, flags, tmp_path):
+@pytest.mark.parametrize(
+    ("buildtype", "flags"), [("plain", set()), ("debug", {"-O0", "-g", "-fstack-protector-strong"})]
+)
+def test_a_build_type_replaces_the_default_flags(buildtype, flags, tmp_path):
     env = {name: value for name, value in os.environ.items() if not name.endswith("FLAGS")}
     builds.tool("meson", "setup", tmp_path, f"--buildtype={buildtype}", env=env)
-    assert set(re.findall(r" (-O\w|-g|-s|-flto|-no-pie)(?= )", (tmp_path / "build.ninja").read_text())) == flags
+    assert (
+        set(
+            re.findall(
+                r" (-O\w|-g|-s|-fstack-protector\S*|-D_FORTIFY_SOURCE\S*)(?= )", (tmp_path / "build.ninja").read_text()
+            )
+        )
+        == flags
+    )

@@ -1,4 +1,4 @@
-"""What holds for all of src/: its layers, and the names of its tests and cases."""
+"""What holds for all of src/: its layers, what it links, and the names of its tests and cases."""
 
 import graphlib
 import json
@@ -8,7 +8,8 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from support.program import BUILD, ROOT, run
+from support import builds
+from support.program import BUILD, PROGRAM, ROOT, run
 
 SOURCE = ROOT / "src"
 LAYERS = ["base", "cl", "harness/core", "harness/objects", "harness/enqueue", "harness/check", "suites", "runner"]
@@ -48,7 +49,12 @@ def test_calls_run_one_way():
 def test_only_the_calls_layer_reaches_the_driver():
     bare_call = re.compile(r"^[^/\"]*(?<![.\w:])cl[A-Z]\w+\(", re.MULTILINE)
     above = [path for path in SOURCE.rglob("*.[ch]pp") if layer_of(path) > LAYERS.index("cl")]
+    assert above and bare_call.search("  return clFinish(queue);")
     assert [path for path in above if bare_call.search(re.sub(r'"[^"\n]*"|//.*', "", path.read_text()))] == []
+
+
+def test_the_native_build_is_small_and_self_contained():
+    builds.assert_small_and_self_contained(PROGRAM)
 
 
 def test_case_names_are_valid_and_differ():

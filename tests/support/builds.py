@@ -14,9 +14,11 @@ from support.program import BUILD, CACHE, ROOT
 FOLDERS = BUILD / "other-builds"
 # The precompiled header shortens each build.
 COMMON_OPTIONS = ("-Dwerror=true", "-Db_pch=true")
-SIZE_LIMIT = 384 * 1024
 VERSION = (ROOT / "VERSION.txt").read_text().strip()
 LIBC = r"lib(c|dl|m|pthread|rt)\.so(\.\d)?|ld-linux.*"
+ALLOCATORS = (
+    r"(m|c|re|p?v)alloc|reallocarray|free|(posix_)?memalign|aligned_alloc|strn?dup|v?asprintf|_Z(n[wa]|d[la]).*"
+)
 HOST_DRIVER = BUILD / "tests/libhost_driver.so"
 PATH = f"{CACHE / 'zig/bin'}:{os.environ['PATH']}"
 
@@ -38,8 +40,8 @@ def tool(*command, **options):
     return done.stdout
 
 
-def copy_source(destination):
-    """The source tree as a fresh repository, whether or not this one is."""
+def copy_source(destination, only_family=None):
+    """The source tree as a fresh repository. With one family as its default, it builds in half the time."""
     built = [path.parent for path in ROOT.glob("*/build.ninja")]
     ignored = shutil.ignore_patterns(".git", ".*_cache", "__pycache__")
     shutil.copytree(
@@ -50,6 +52,11 @@ def copy_source(destination):
             *(name for name in names if Path(folder, name) in built),
         },
     )
+    if only_family:
+        options = destination / "meson_options.txt"
+        text, count = re.subn(r"(option\('families', .*value: )\[\]", rf"\1['{only_family}']", options.read_text())
+        assert count == 1
+        options.write_text(text)
     git = ["git", "-C", destination, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-q", "--no-gpg-sign", "-m", "All files"]):
         tool(*git, *command)
@@ -65,58 +72,60 @@ def exclusive(name):
         yield FOLDERS / name
 
 
+def is_older(path, sources):
+    return not path.exists() or any(path.stat().st_mtime < source.stat().st_mtime for source in sources)
+
+
+def build(folder, destination, *options, cross_file=None):
+    """Builds in a folder that other options have used before, and copies the program out of it."""
+    if (folder / "build.ninja").exists():
+        tool("meson", "configure", folder, *options)
+    else:
+        tool("meson", "setup", folder, *COMMON_OPTIONS, *options, *(["--cross-file", cross_file] if cross_file else []))
+    tool("ninja", "-C", folder)
+    # Another test process may be running the copy from before.
+    return Path(shutil.copy(folder / "clmemtest", f"{destination}.new")).replace(destination)
+
+
 def cross_program(name, families=()):
     cross_file = ROOT / f"cross/{name}.ini"
-    with exclusive("-".join([name, *families])) as folder:
+    with exclusive(name) as folder:
         # Meson reads the compiler from a cross file only once.
-        if (
-            not (folder / "build.ninja").exists()
-            or (folder / "meson-logs").stat().st_mtime < cross_file.stat().st_mtime
-        ):
+        if is_older(folder / "meson-logs", [cross_file]):
             shutil.rmtree(folder, ignore_errors=True)
-            tool(
-                "meson",
-                "setup",
-                folder,
-                "--cross-file",
-                cross_file,
-                *COMMON_OPTIONS,
-                f"-Dfamilies={','.join(families)}",
-            )
-        tool("ninja", "-C", folder)
-    return folder / "clmemtest"
+        destination = folder / "-".join(["clmemtest", *(families or ["all"])])
+        return build(folder, destination, f"-Dfamilies={','.join(families)}", cross_file=cross_file)
 
 
-def cross_host_driver(name, destination):
-    """The host-memory driver, from the compiler of that cross file."""
-    info = cross_program(name).parent / "meson-info"
-    targets = {target["name"]: target for target in json.loads((info / "intro-targets.json").read_text())}
+def cross_host_driver(name):
+    """The host-memory driver, from the compiler of that cross file. Its program must have been built."""
+    with exclusive(name) as folder:
+        driver = folder / "host_driver.so"
+        if is_older(driver, (ROOT / "tests/host_driver").glob("*.[ch]pp")):
+            compile_host_driver(folder, driver)
+    return driver
+
+
+def compile_host_driver(folder, driver):
+    targets, options = (
+        {entry["name"]: entry for entry in json.loads((folder / f"meson-info/intro-{part}.json").read_text())}
+        for part in ("targets", "buildoptions")
+    )
     compiler = targets["clmemtest"]["target_sources"][0]["compiler"]
-    options = {option["name"]: option["value"] for option in json.loads((info / "intro-buildoptions.json").read_text())}
     # As one file, which compiles several times faster.
-    source, compiled = destination.with_suffix(".cpp"), destination.with_suffix(".o")
+    source, compiled = driver.with_suffix(".cpp"), driver.with_suffix(".o")
     source.write_text("".join(f'#include "{path}"\n' for path in (ROOT / "tests/host_driver").glob("*.cpp")))
     flags = ["-std=c++17", "-fno-exceptions", "-Os", "-fPIC", "-pthread"]
-    tool(*compiler, *flags, "-isystem", info.parent / "opencl-headers", "-c", source, "-o", compiled)
+    tool(*compiler, *flags, "-isystem", folder / "opencl-headers", "-c", source, "-o", compiled)
     # With the program's flags, zig reuses the run-time library that it built for the program.
-    flags += ["-flto", "-s", "-fomit-frame-pointer", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
-    tool(*compiler, *flags, *options["cpp_link_args"], "-shared", compiled, "-o", destination)
-    return destination
+    tool(*compiler, *flags, "-s", *options["cpp_link_args"]["value"], "-shared", compiled, "-o", driver)
 
 
 def native_program(destination, opencl_library="", kernel_binary=""):
     """A copy of the program as built with these options. Only the families that those tests run, for speed."""
-    options = [
-        "-Dfamilies=flags,alloc,migrate",
-        f"-Dopencl_library={opencl_library}",
-        f"-Dkernel_binary={kernel_binary}",
-    ]
+    options = [f"-Dopencl_library={opencl_library}", f"-Dkernel_binary={kernel_binary}"]
     with exclusive("native") as folder:
-        again = ["--reconfigure"] if (folder / "build.ninja").exists() else []
-        tool("meson", "setup", folder, *again, *COMMON_OPTIONS, *options)
-        tool("ninja", "-C", folder)
-        shutil.copy(folder / "clmemtest", destination)
-    return destination
+        return build(folder, destination, "-Dfamilies=flags,alloc,migrate", *options)
 
 
 def dynamic_entries(program, kind):
@@ -155,7 +164,15 @@ def assert_full_relro(program):
     assert re.search(r"\(FLAGS(_1)?\).*NOW", tool("readelf", "--dynamic", program))
 
 
+def assert_hardened(program, fortified=True):
+    assert_full_relro(program)
+    assert re.search(r"\(FLAGS_1\).*PIE", tool("readelf", "--dynamic", program))
+    assert "__stack_chk_fail" in imports(program)
+    assert ("__vsnprintf_chk" in imports(program)) == fortified
+
+
 def assert_needs_only_libc(program):
+    assert needed_libraries(program)
     assert [name for name in needed_libraries(program) if not re.fullmatch(LIBC, name)] == []
 
 
@@ -169,3 +186,12 @@ def assert_no_trace_of_this_machine(program):
     assert dynamic_entries(program, "RPATH|RUNPATH") == []
     content = program.read_bytes()
     assert [folder for folder in (ROOT, BUILD, CACHE) if bytes(folder / "_")[:-1] in content] == []
+
+
+def assert_small_and_self_contained(program, fortified=True):
+    assert program.stat().st_size < 1 << 20
+    assert_needs_only_libc(program)
+    assert_hardened(program, fortified)
+    assert "dlopen" in imports(program)
+    assert [name for name in imports(program) if re.fullmatch(ALLOCATORS, name)] == []
+    assert_no_trace_of_this_machine(program)

@@ -19,7 +19,10 @@ BUILD = Path(os.environ.get("CLMEMTEST_BUILD", ROOT / "build-test"))
 CACHE = Path(os.environ.get("CLMEMTEST_CACHE", Path.home() / ".cache/clmemtest"))
 PROGRAM = BUILD / "clmemtest"
 FAULTY = BUILD / "tests/faulty_driver/libfaulty_driver.so"
-PRELOADS = {"imports": "libsimulated_heap.so", "simulated_time": "libsimulated_clock.so"}
+SIMULATED_CLOCK = FAULTY.with_name("libsimulated_clock.so")
+PRELOADS = {"imports": FAULTY.with_name("libsimulated_heap.so"), "simulated_time": SIMULATED_CLOCK}
+# These tests give a driver some time to go wrong. A known failure of theirs is certain only on the simulated clock.
+WAITING = ["order_*", "*_wait_list", "life_leak_buffer_images"]
 VENDORS = Path("/etc/OpenCL/vendors")
 # Newer Debian releases, each unpacked with a C library of its own.
 RELEASES = (CACHE / "rusticl25", CACHE / "pocl7-debian")
@@ -173,9 +176,13 @@ def listed_tests(*arguments):
     return [line.split()[0] for line in run("--list", *arguments, env=os.environ).out.splitlines()]
 
 
+def excluding(patterns):
+    return [f"--exclude={pattern}" for pattern in patterns]
+
+
 def faulty_settings(switches, preloaded=""):
     """The variables that select these switches, and preload the libraries that they need."""
-    libraries = [str(FAULTY.with_name(PRELOADS[name])) for name in switches.split(",") if name in PRELOADS]
+    libraries = [str(PRELOADS[name]) for name in switches.split(",") if name in PRELOADS]
     preload = ":".join(filter(None, [preloaded, *libraries]))
     return {"FAULTY_DRIVER": switches, **({"LD_PRELOAD": preload} if preload else {})}
 
