@@ -3,9 +3,11 @@
 import os
 
 import pytest
-from support.boards import ON_HOST_DRIVER, QUICK, board, board_in_background, finished, read_until, stream
+from support.boards import ON_HOST_DRIVER, QUICK, board, board_in_background, finished, read_until
 from support.program import PROGRAM, script
 from support.servers import board_server
+
+from .streams import stream
 
 pytestmark = pytest.mark.exhaustive
 NAME_THE_DEVICE = "#!/bin/sh\ncat name\n"

@@ -1,15 +1,11 @@
 """remote/board.py, through which other commands run programs on a board."""
 
 import argparse
-import sys
 
 import pytest
-from support.program import ROOT
+from board_tool.remote.board import add_board_options, chosen_board
 from support.serial_line import console
 from support.servers import board_server
-
-sys.path.insert(0, str(ROOT / "tools"))
-from board_tool.remote.board import add_board_options, chosen_board  # noqa: E402
 
 
 @pytest.fixture(params=["openssh", "serial", pytest.param("adbd", marks=pytest.mark.exhaustive)])

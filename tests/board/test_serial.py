@@ -19,12 +19,13 @@ from support.boards import (
     finished,
     read_until,
     shown_arguments,
-    stream,
     stripped_program,
     untimed,
 )
 from support.program import run, script, wait_until
 from support.serial_line import console
+
+from .streams import stream
 
 BOOT_LOADER = 'for i in 4 3 2 1; do printf "Hit any key to stop autoboot: $i"; read -t 0.5 -n 1 && exec sleep 600; done'
 LOGIN = """

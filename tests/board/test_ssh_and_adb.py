@@ -18,11 +18,12 @@ from support.boards import (
     prove,
     read_until,
     shown_arguments,
-    stream,
     untimed,
 )
 from support.program import PROGRAM, run, script, wait_until
 from support.servers import board_server, signal_each
+
+from .streams import stream
 
 ENDLESS = [*ON_HOST_DRIVER, "flags_errors", "--repeat", "1000000000"]
 

@@ -98,7 +98,8 @@ def statuses(result):
 
 
 def test_every_cross_file_is_tested():
-    assert {path.stem for path in (ROOT / "cross").glob("*.ini")} == set(TARGETS)
+    needs_the_ndk = {"aarch64-android", "arm-android"}  # which neither Debian nor conda-forge has
+    assert {path.stem for path in (ROOT / "cross").glob("*.ini")} == set(TARGETS) | needs_the_ndk
 
 
 def test_the_subset_has_every_family():

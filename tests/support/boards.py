@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-import zlib
 from contextlib import contextmanager
 
 from support.program import BUILD, PROGRAM, ROOT, Run, require
@@ -91,29 +90,3 @@ def untimed(tap):
 
 def without_console(tap):
     return re.sub(r"^# console: .*\n", "", tap, flags=re.MULTILINE)
-
-
-def failed(
-    test, *cases, kind="data", rule="fill-writes-pattern", call="clEnqueueFillBuffer", ending="Fail", known=False
-):
-    """A test for `stream` whose cases failed of one cause. Only the first has a message."""
-    comments = [f"fail: wrong data in {cases[0]}", f"rerun: clmemtest --seed 1 {test}/{cases[0]}"]
-    comments.append(f"cause: {call} {ending}{' known' * known}")
-    comments += [f"finding: {test}/{case} {kind} {rule}" for case in cases]
-    return (test, "known" if known else "fail", *comments)
-
-
-def stream(*tests, device="Example GPU", verdict=None):
-    """The TAP of tests given as (name, status, comment...). With a verdict it has format 2."""
-    version = ["# clmemtest: 0.2.0", "# format: 2"] if verdict else ["# clmemtest: 0.1.0", "# format: 1"]
-    lines = ["TAP version 13", f"1..{len(tests)}", *version, f"# device: {device}"]
-    entries = ""
-    for number, (name, status, *comments) in enumerate(tests, 1):
-        reason = {"skip": " # SKIP no image support", "known": " # SKIP known failure: Fail"}.get(status, "")
-        lines += [f"# run: {name}", *(f"# {comment}" for comment in comments)]
-        lines.append(f"{'not ' if status == 'fail' else ''}ok {number} {name}{reason}")
-        entries += f"{number} {name} {status.replace('known', 'skip')}\n"
-    lines += [f"# verdict: {verdict}"] if verdict else []
-    statuses = [test[1] for test in tests]
-    totals = " ".join(f"{status}={statuses.count(status)}" for status in ("pass", "fail", "skip", "known"))
-    return "\n".join([*lines, f"# end: {totals} checksum={zlib.crc32(entries.encode()):08x}", ""])

@@ -1,0 +1,1 @@
+include $(BR2_EXTERNAL_CLMEMTEST_PATH)/package/clmemtest/clmemtest.mk
