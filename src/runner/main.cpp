@@ -5,8 +5,7 @@
 #include <cstring>
 
 #include "base/system.hpp"
-#include "harness/check/run.hpp"
-#include "runner/plan.hpp"
+#include "runner/options/files.hpp"
 #include "runner/process/supervisor.hpp"
 
 namespace clmemtest {
@@ -18,21 +17,33 @@ ExitStatus print(const char* text) {
   return write_all(STDOUT_FILENO, text, strlen(text)) ? nothing_failed : could_not_run;
 }
 
-ExitStatus list_tests(const Options& options) {
+ExitStatus list_tests(const Options& options, const Plan& plan) {
   bool written = true;
-  for (const Planned& test : make_plan(options)) {
-    const Row& row = *test.row;
-    const auto print_case = [&](const char* name) {
-      if (selects_case(options, row.name, name))
-        written = written && print(Line("%s/%s\n", row.name, name).c_str()) == nothing_failed;
-    };
-    if (names_cases(options)) {
-      list_cases(row, print_case, options.settings.quick);
+  const auto print_line = [&](const Line& line) {
+    written = written && print(line.c_str()) == nothing_failed;
+  };
+  for (const PlannedTest& test : plan) {
+    if (has_pattern_for_cases(options)) {
+      list_selected_cases(options, *test.row,
+                          [&](const char* name) { print_line(Line("%s/%s\n", test.name, name)); });
     } else {
-      written = written && print(Line("%-42s %s\n", row.name, row.purpose).c_str()) == nothing_failed;
+      print_line(Line("%-42s %s\n", test.name, test.row->purpose));
     }
   }
   return written ? nothing_failed : could_not_run;
+}
+
+// Refuses a bad selection or a bad --expect file.
+Plan read_selection(const Options& options, Expectations& expectations) {
+  const auto print_warning = [](const char* text) { warn("warning: %s", text); };
+  Plan plan;
+  Line error;
+  if (!make_plan(options, all_tests(), plan, error, print_warning)) refuse("%s", error.c_str());
+  for (const char* path : options.expect) {
+    if (!expectations.add_file(path, all_tests(), error)) refuse("%s", error.c_str());
+  }
+  expectations.check_names(all_tests(), print_warning);
+  return plan;
 }
 
 // The limit also holds for the worker and the driver's threads, and their crashes would be blamed on the
@@ -50,16 +61,21 @@ ExitStatus act(Options& options) {
     warn("stdout is closed");
     return could_not_run;
   }
-  // A pipe or the journal must not land on a closed stdin or stderr.
+  // A pipe or the --output file must not land on a closed stdin or stderr.
   for (const int fd : {STDIN_FILENO, STDERR_FILENO}) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
+  static Expectations expectations;
   switch (options.action) {
     case Options::help: return print(help_text());
     case Options::version: return print("clmemtest " CLMEMTEST_VERSION "\n");
-    case Options::list: return list_tests(options);
-    case Options::list_devices: return has_enough_stack() ? list_devices(options) : could_not_run;
-    default: return has_enough_stack() ? run_tests(options) : could_not_run;
+    case Options::list: return list_tests(options, read_selection(options, expectations));
+    case Options::list_devices:
+      return has_enough_stack() ? list_devices(options, expectations) : could_not_run;
+    default:
+      if (!has_enough_stack()) return could_not_run;
+      check_written_files(options);
+      return run_tests(options, expectations, read_selection(options, expectations));
   }
 }
 

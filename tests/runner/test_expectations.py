@@ -85,7 +85,6 @@ def test_unknown_name_is_a_warning(expecting):
         ("sub_fill Fail", "known.csv:1: 'sub_fill Fail' is not of the form name,Status"),
         ("sub_fill,Fail\nname,status", "known.csv:2: the status 'status'"),
         (",Fail", "known.csv:1:"),
-        ("sub_fill,Fail,Crash", "known.csv:1:"),
         ("\nsub_fill,Broken", "known.csv:2: the status 'Broken'"),
         ("sub_fill,Fail".encode("utf-16"), "UTF-16"),
         pytest.param("#" * (1 << 20) + "\n", "larger than 1 MiB", id="too large"),

@@ -61,7 +61,7 @@ def step(rng, arguments, last):
     """Runs until the end or some mishap."""
     mishap = None if last else rng.choice([signal.SIGTERM, signal.SIGINT, signal.SIGKILL, "full disk"])
     room = rng.randrange(400, 9000) if mishap == "full disk" else resource.RLIM_INFINITY
-    switches = ",".join(rng.sample(FAULTS, rng.choice([0, 0, 1, 2])))
+    switches = ",".join({fault.split(":")[0]: fault for fault in rng.sample(FAULTS, rng.choice([0, 0, 1, 2]))}.values())
     at = rng.choice(["# run: sub", "# run: fill", "# fail: ", "# crash: ", "# rerun: ", "# finding: ", "ok "])
 
     def limit():

@@ -38,7 +38,7 @@ def test_help_and_man_page_name_the_same_options():
     assert page.stderr == "" and options == set(re.findall(r"--[a-z-]+[a-z]", page.stdout))
     assert options == {
         f"--{name}"
-        for name in re.findall(r'\{"([a-z-]+)", \w+_argument', (ROOT / "src/runner/options.cpp").read_text())
+        for name in re.findall(r'\{"([a-z-]+)", \w+_argument', (ROOT / "src/runner/options/options.cpp").read_text())
     }
 
 

@@ -118,7 +118,7 @@ def test_other_run_is_refused_and_left_alone(journal, options, switches, cause):
         lambda text: "\0\0data",
         lambda text: text.replace("not ok 3", "ok 3"),
         lambda text: text.replace("sub_write\n", "sub_wrote\n"),
-        lambda text: text.replace("format: 2", "format: 3"),
+        lambda text: text.replace("format: 3", "format: 4"),
     ],
 )
 def test_foreign_or_damaged_file_is_refused_and_left_alone(journal, damage):

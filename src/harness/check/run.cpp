@@ -53,6 +53,7 @@ class Lister final : public Reporter, public CaseWatcher {
   }
   void concluded(const CaseReport& /*report*/, const char* /*reason*/) override {}
   void remark(Remark /*kind*/, const char* /*text*/) override {}
+  void measure(const Measure& /*measure*/) override {}
 
  private:
   Callback<void(const char*)> visit_;
@@ -135,9 +136,9 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 rou
     // A call that was needed before any case could run has failed. That is reported whichever cases were
     // selected.
     session.reporter.remark(Remark::failure, test.refusal.c_str());
-    watcher.concluded({"all", Outcome::fail, Rule::legal_call_succeeds, last_call().id,
-                       Restart::before_next_test, false, 0},
-                      "");
+    CaseReport report = failure_outside_cases(Outcome::fail, Rule::legal_call_succeeds, last_call().id);
+    report.restart = Restart::before_next_test;
+    watcher.concluded(report, "");
     ++test.failures;
   }
   drop_first_queue(test);

@@ -49,7 +49,7 @@ void Case::fail_with(Rule rule, const Line& text) const {
   test.session.reporter.remark(Remark::failure, text.c_str());
   if (worker_status.devices[0] != '\0') explain("on %s", worker_status.devices);
   worker_status.calls.show(test.session.calls_to_show, false,
-                           [&](const char* call) { explain("after: %s", call); });
+                           [&](const char* call) { test.session.reporter.remark(Remark::call, call); });
 }
 
 void Case::fail(Rule rule, const char* format, ...) const {

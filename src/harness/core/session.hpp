@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstring>
 
 #include "cl/platform.hpp"
 #include "harness/core/rules.hpp"
@@ -48,6 +49,33 @@ struct CaseReport {
   bool diagnosing = false;  // the case has failed, and the calls in hand only look for the cause
 };
 
+// It stands in place of a case's name, for a failure that is in no case.
+constexpr char outside_cases[] = "outside_cases";
+
+inline CaseReport failure_outside_cases(Outcome outcome, Rule rule, CallId call = CallId::none) {
+  CaseReport report = {"", outcome, rule, call, Restart::none, false, 0};
+  memcpy(report.name, outside_cases, sizeof outside_cases);
+  return report;
+}
+
+// Where the current case has found wrong bytes in the memory under test, over all its rounds. The runner
+// reports it when the case ends, however it ends.
+struct ErrorMap {
+  struct Range {
+    u64 first;
+    u64 last;
+    u64 bytes;
+    u32 bits;
+  };
+
+  u64 wrong_bytes;
+  u32 bad_bits;
+  bool is_in_bank;
+  u32 bank;
+  u32 range_count;
+  Range ranges[8];  // in ascending order
+};
+
 // How far the cases that run their own rounds have come; see Case::another_round().
 struct RoundsDone {
   u64 ended;  // by the case that has had the most
@@ -64,6 +92,7 @@ struct WorkerStatus {
   char devices[sizeof(Word)];  // "2 sub-devices"; empty for the chosen device alone
   CaseReport current;
   RoundsDone rounds;
+  ErrorMap errors;
   CallLog calls;
 
   void heartbeat() { heartbeats.fetch_add(1, std::memory_order_relaxed); }
@@ -71,31 +100,30 @@ struct WorkerStatus {
   u32 progress() const { return heartbeats + calls.count; }
 };
 
+// A line of text for people.
 enum class Remark : u8 {
-  header,
   note,
-  measure,
   failure,
   detail,  // a further line of a failure
-  output,  // what the driver printed
+  call,    // one of the calls before a failure
+};
+
+struct Measure {
+  Measure() = default;
+  Measure(const char* key, double value, const char* unit) : key("%s", key), value(value), unit("%s", unit) {}
+
+  Text<longest_case_name> key;
+  double value = 0;
+  Word unit;
 };
 
 class Reporter {
  public:
   virtual void remark(Remark kind, const char* text) = 0;
+  virtual void measure(const Measure& measure) = 0;
 
  protected:
   ~Reporter() = default;
-};
-
-// Passes remarks to a lambda.
-class Listener final : public Reporter {
- public:
-  explicit Listener(Callback<void(Remark, const char*)> hear) : hear_(hear) {}
-  void remark(Remark kind, const char* text) override { hear_(kind, text); }
-
- private:
-  Callback<void(Remark, const char*)> hear_;
 };
 
 // The runner's side of a test's cases.

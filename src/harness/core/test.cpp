@@ -31,10 +31,7 @@ void Test::measure(const char* key, double value, const char* unit) {
 }
 
 void Test::print_measure(const char* key, double value, const char* unit) const {
-  const int decimals = value == static_cast<double>(static_cast<long long>(value)) ? 0
-                       : value > 0 && value < 0.1                                  ? 6
-                                                                                   : 3;
-  session.reporter.remark(Remark::measure, Line("%s %s %.*f %s", name, key, decimals, value, unit).c_str());
+  session.reporter.measure({key, value, unit});
 }
 
 }  // namespace clmemtest

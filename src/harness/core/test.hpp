@@ -38,7 +38,7 @@ class Test : NonCopyable {
   u32 passes = 0;
   u32 failures = 0;
   Line skip_reason;  // that of the first case which was skipped
-  Line refusal;      // of a call that was needed to know the cases; it fails the case `all`
+  Line refusal;      // of a call that was needed to know the cases; it is a failure outside the cases
 
   // Only the names of the cases are wanted, of any device. There is no driver.
   bool listing() const { return context.handle == nullptr; }

@@ -12,9 +12,9 @@ MemoryWatch::MemoryWatch(pid_t worker, u64 allowed)
       held_at_start_(resident_memory(worker)),
       free_at_start_(free_host_memory()) {}
 
-bool MemoryWatch::overrun(Line& why) {
-  if (now() < next_look_) return false;
-  next_look_ = now() + 0.01;
+bool MemoryWatch::has_run_away(Line& why) {
+  if (now() < next_check_) return false;
+  next_check_ = now() + 0.01;
   const u64 held = resident_memory(worker_);
   const u64 grown = held - min(held, held_at_start_);
   if (grown > allowed_ && grown - allowed_ > memory_margin(free_at_start_)) {

@@ -11,13 +11,14 @@
 namespace clmemtest {
 namespace {
 
+// A signal handler can reach only data at file level. Only the functions of this file touch these two.
 volatile sig_atomic_t caught = 0;
-volatile sig_atomic_t workers[most_workers];
+volatile sig_atomic_t worker_group = 0;
 
 void set_handler(int signal, void (*handler)(int)) {
   struct sigaction action {};
   sigaction(signal, nullptr, &action);
-  // As under nohup, these are meant to be ignored.
+  // If these were inherited as ignored, as under nohup, they stay so.
   if ((signal == SIGHUP || signal == SIGTSTP) && action.sa_handler == SIG_IGN) return;
   action = {};
   action.sa_handler = handler;
@@ -25,19 +26,17 @@ void set_handler(int signal, void (*handler)(int)) {
   sigaction(signal, &action, nullptr);
 }
 
-void signal_workers(int signal) {
-  for (const pid_t worker : workers) {
-    if (worker > 0) kill(-worker, signal);
-  }
+void signal_worker(int signal) {
+  if (worker_group > 0) kill(-worker_group, signal);
 }
 
 void suspend(int signal) {
   const int error = errno;
-  signal_workers(SIGSTOP);
+  signal_worker(SIGSTOP);
   set_handler(signal, SIG_DFL);
   raise(signal);
   set_handler(signal, suspend);
-  signal_workers(SIGCONT);
+  signal_worker(SIGCONT);
   errno = error;
 }
 
@@ -48,7 +47,7 @@ void catch_stop_signals() {
   set_handler(SIGTSTP, suspend);
 }
 
-void suspend_with_us(size_t place, pid_t worker) { workers[place] = worker; }
+void suspend_with_us(pid_t worker) { worker_group = worker; }
 
 void restore_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGTSTP}) set_handler(signal, SIG_DFL);

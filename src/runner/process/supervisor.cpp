@@ -1,235 +1,307 @@
 #include "runner/process/supervisor.hpp"
 
-#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 
 #include "base/system.hpp"
-#include "runner/files.hpp"
+#include "runner/diagnosis/summary.hpp"
+#include "runner/options/files.hpp"
+#include "runner/process/chosen_worker.hpp"
+#include "runner/process/kernel_log.hpp"
+#include "runner/process/output.hpp"
 #include "runner/process/signals.hpp"
-#include "runner/process/test_runner.hpp"
+#include "runner/process/trace_file.hpp"
+#include "runner/report/result_reader.hpp"
+#include "runner/report/resume.hpp"
+#include "runner/worker/kernel_file.hpp"
+#include "runner/worker/last_calls.hpp"
 
 namespace clmemtest {
 namespace {
 
-class Supervisor : NonCopyable {
+class SystemClock final : public Clock {
  public:
-  explicit Supervisor(Options& options)
-      : options_(options),
-        plan_(make_plan(options)),
-        dispatcher_(options),
-        tap_(options, dispatcher_.out(), journal_),
-        judge_(options, tap_),
-        runner_(options, dispatcher_, tap_, judge_, kernel_log_) {}
+  double now() const override { return clmemtest::now(); }
+  void sleep(double seconds) override { sleep_for(seconds); }
+};
 
-  ExitStatus run() {
-    journal_.open(options_);
-    if (options_.trace != nullptr)
-      options_.trace_fd = claim_file("--trace", options_.trace, O_WRONLY | O_APPEND);
-    check_written_files(options_);
-    const Earlier earlier = options_.resume ? journal_.read(options_, plan_) : Earlier{};
-    if (earlier.has_seed && options_.seed_given && earlier.seed != options_.settings.seed) {
-      refuse("--resume: '%s' is from seed %llu, not %llu", options_.output, earlier.seed,
-             options_.settings.seed);
-    }
-    if (earlier.has_seed) options_.settings.seed = earlier.seed;
-    open_trace(earlier.began);
-    const Result start = earlier.began ? resume(earlier) : begin();
-    if (start.outcome != Outcome::pass) return give_up(start.why.c_str());
-    if (earlier.running || earlier.failed) conclude_cut_off(earlier);
-
-    if (options_.duration != 0 && !earlier.ended) plan_duration();
-    while (tap_.totals().results < plan_.size()) {
-      if (!runner_.going() || !take(plan_[tap_.totals().results])) return give_up("");
-    }
-    if (!earlier.ended) {
-      dispatcher_.driver_output().end_run([&](const Message& message) { pass_on(message); });
-      tap_.end(Line("%s%s", judge_.command().c_str(), rounds_text(options_.duration).c_str()).c_str());
-    }
-    dispatcher_.stop();
-    trace("end");
-    if (tap_.failed_to_write()) return give_up("");
-    return tap_.totals().count(Mark::fail) != 0 ? test_failed : nothing_failed;
+// The text of the `inputs` line: checksums of the files that decide what the device does.
+Line describe_inputs(const WorkerSetup& setup) {
+  Line text;
+  const auto add = [&](const char* name, Span<const u8> bytes) {
+    if (bytes.size() != 0)
+      text.add("%s%s=%08x", text.empty() ? "" : " ", name, crc32(bytes.begin(), bytes.size()));
+  };
+  // The worker reports a bitstream that cannot be read.
+  if (Span<const u8> image; setup.options.bitstream != nullptr && map_file(setup.options.bitstream, image)) {
+    add("bitstream", image);
+    munmap(const_cast<u8*>(image.begin()), image.size());
   }
+  add("kernel-binary", setup.kernel_binary);
+  return text;
+}
+
+class Supervisor final : NonCopyable, RunMonitor {
+ public:
+  Supervisor(Options& options, const Expectations& expectations, const Plan& plan, CaseTable& cases)
+      : options_(options),
+        plan_(plan),
+        run_options_(describe_run(options, plan, expectations)),
+        cases_(cases),
+        setup_{options, expectations, chosen_kernel_binary(options)},
+        worker_(setup_),
+        output_(options, worker_.stdout_fd(), file_),
+        writer_(output_, summary_, options.lava),
+        judge_(options, expectations, cases, writer_),
+        workers_(options, worker_.get(), clock_, *this, judge_, output_),
+        plan_runner_(options, expectations, workers_, clock_, *this, judge_, writer_),
+        progress_(options, clock_, output_, output_.status_line()) {}
+
+  ExitStatus run();
 
  private:
-  void pass_on(const Message& message) { tap_.remark(message.remark_kind, message.text()); }
+  void open_files();
+  void read_stored_run();
+  TaskResult start_driver(OnMessage on_message);
+  TaskResult begin_new_run();
+  TaskResult resume_stored_run();
+  void print_header(Key key, const char* text);
+  void print_stored_lines(u64 planned_tests);
+  void print_summary();
+  [[noreturn]] void refuse_to_resume(const Line& problem);
+  ExitStatus bail_out(const char* cause);
 
-  // For a rerun of a failure whose round is not known.
-  Word rounds_text(double seconds) const {
-    Word text;
-    if (options_.repeat != 1) text.add(" --repeat %llu", options_.repeat);
-    return seconds != 0 ? text.add(" --duration %.0f", seconds < 1 ? 1 : seconds) : text;
-  }
-
-  // A resumed run adds to its trace.
-  void open_trace(bool resumed) {
-    if (options_.trace == nullptr) return;
-    if (!resumed && ftruncate(options_.trace_fd, 0) != 0 && errno != EINVAL)
-      refuse("--trace: cannot write '%s': %s", options_.trace, strerror(errno));
-    trace_to(options_.trace_fd);
-    if (lseek(options_.trace_fd, 0, SEEK_END) <= 0) trace("clmemtest trace 1");
-  }
-
-  Result open_kernel_log() {
-    if (!options_.kmsg || kernel_log_.open()) return {};
-    return {Outcome::fail, Line("--kmsg: cannot open /dev/kmsg: %s; run as root", strerror(errno))};
-  }
-
-  Result begin() {
-    utsname system = {};
-    uname(&system);
-    tap_.begin(plan_.size());
-    const auto header = [&](const Line& line) {
-      tap_.comment("", line.c_str());
-      trace("about %s", line.c_str());
-    };
-    header(Line("clmemtest: " CLMEMTEST_VERSION));
-    header(Line("format: %u", result_format));
-    header(Line("seed: %llu", options_.settings.seed));
-    header(options_header(options_, plan_));
-    header(Line("kernel: %s %s %s", system.sysname, system.release, system.machine));
-    const Result log = open_kernel_log();
-    return log.outcome != Outcome::pass ? log
-                                        : runner_.start([&](const Message& message) { pass_on(message); });
-  }
-
-  // Nothing is printed or changed until the device is known to be the same.
-  Result resume(const Earlier& earlier) {
-    u32 identity = 0;
-    const auto hear = [&](const Message& message) {
-      if (message.is(Remark::header)) add_to_identity(identity, printable(message.text()).c_str());
-      if (message.is(Remark::detail)) warn("%s", message.text());
-    };
-    Result start = earlier.ended ? Result{} : open_kernel_log();
-    if (start.outcome == Outcome::pass) start = runner_.start(hear);
-    if (start.outcome != Outcome::pass) {
-      tap_.repeat(earlier);
-      return start;
-    }
-    if (identity != earlier.identity) {
-      dispatcher_.stop();
-      refuse("--resume: '%s' is from another device or driver", options_.output);
-    }
-    tap_.resume(earlier);
-    if (!earlier.ended) tap_.comment("resumed: ", Word("after %u results", earlier.totals.results).c_str());
-    return start;
-  }
-
-  // Only tests that run get a share of --duration. A resumed run has spent the shares of those that are done.
-  void plan_duration() {
-    const double start = now();
-    for (size_t i = plan_.size(); i-- > 0;) {
-      // What any other test leaves of its share goes to those after it.
-      const Task::Kind kind = shares_from_[i + 1] == 0 && i != 0 ? Task::look : Task::count;
-      const bool runs = plan_[i].expected != Expected::skip && runner_.has_cases(*plan_[i].row, kind);
-      shares_from_[i] = shares_from_[i + 1] + (runs ? 1 : 0);
-    }
-    deadline_ = start + options_.duration * shares_from_[tap_.totals().results] /
-                            static_cast<double>(max(1, shares_from_[0]));
-  }
-
-  // A failure that the earlier run saw stands, though the test might pass now.
-  void conclude_cut_off(const Earlier& earlier) {
-    const Planned& test = plan_[earlier.totals.results];
-    judge_.begin(test);
-    judge_.set_rounds(rounds_text(options_.duration / static_cast<double>(plan_.size())));
-    if (earlier.failed) judge_.fail();
-    if (earlier.running) {
-      const Rule rule =
-          class_of(test.row->rule) == FindingClass::validation ? test.row->rule : Rule::legal_call_survives;
-      const CaseReport report = {"all", Outcome::crash, rule, CallId::none, Restart::none, false, 0};
-      judge_.failure(report, "the run ended during this test: the machine died, or the program was killed");
-      judge_.finding(report);
-    } else {
-      judge_.broken("this test had failed when the run was cut off");
-    }
-    conclude_as_failed();
-  }
-
-  void conclude_as_failed() {
-    Result result;  // as a constant it would take 1 KiB of the file
-    result.outcome = Outcome::fail;
-    judge_.conclude(result, 0);
-  }
-
-  // Gives the test its result. False if the run was cut off first.
-  bool take(const Planned& test) {
-    const char* name = test.row->name;
-    judge_.begin(test);
-    if (options_.fail_fast && tap_.totals().count(Mark::fail) != 0) {
-      judge_.leave_out("an earlier test failed (--fail-fast)");
-    } else if (test.expected == Expected::skip) {
-      judge_.leave_out(listed_as_skip);
-    } else if (runner_.device_lost() != nullptr) {
-      judge_.broken(runner_.device_lost());
-      conclude_as_failed();
-    } else {
-      tap_.announce(name);
-      kernel_log_.mark(name, "start");
-      const double start = now();
-      const double share =
-          (deadline_ - start) / static_cast<double>(max(1, shares_from_[tap_.totals().results]));
-      const Result result = runner_.run(*test.row, share > 0 ? share : 0);
-      if (!runner_.going() && !judge_.failed()) {
-        tap_.comment("interrupted: ", name);
-        return false;
-      }
-      kernel_log_.end_test(tap_);
-      const Mark mark = judge_.conclude(result, now() - start);
-      kernel_log_.mark(name, mark == Mark::known ? known_failure : Totals::word(mark));
-    }
-    return true;
-  }
-
-  ExitStatus give_up(const char* cause) {
-    dispatcher_.stop();
-    journal_.mark_cut_off(judge_.failed());
-    if (stop_signal() != 0) {
-      tap_.bail_out(Word("stopped by signal %d", stop_signal()).c_str());
-      die_of_stop_signal();
-    }
-    const Line why("%s", tap_.trouble() != nullptr ? tap_.trouble() : cause);
-    if (tap_.trouble() != nullptr) warn("%s", why.c_str());
-    tap_.bail_out(why.c_str());
-    return could_not_run;
-  }
+  bool may_go_on() override;
+  void while_waiting() override;
+  void test_started(const char* test) override;
+  void before_result() override { kernel_log_.end_test(output_); }
+  void test_ended(const char* test, TestStatus status) override;
 
   Options& options_;
   Plan plan_;
-  Dispatcher dispatcher_;
-  Journal journal_;
-  Tap tap_;
+  u64 planned_results_ = plan_.size();
+  RunOptions run_options_;
+  CaseTable& cases_;
+  StoredRun stored_;        // empty without --resume
+  bool has_begun_ = false;  // whether any test has started, in this process or an earlier one
+
+  SystemClock clock_;
+  WorkerSetup setup_;
+  ChosenWorker worker_;
+  ResultFile file_;
+  Output output_;
   KernelLog kernel_log_;
+  Summary summary_;
+  ResultWriter writer_;
   Judge judge_;
-  TestRunner runner_;
-  double deadline_ = 0;
-  u32 shares_from_[most_tests + 1] = {};  // how many tests run, from this one on
+  WorkerManager workers_;
+  PlanRunner plan_runner_;
+  ProgressDisplay progress_;
 };
+
+ExitStatus Supervisor::run() {
+  open_files();
+  if (options_.resume) read_stored_run();
+  has_begun_ = stored_.has_begun;
+  const TaskResult start = stored_.has_begun ? resume_stored_run() : begin_new_run();
+  if (!start.succeeded()) return bail_out(start.why.c_str());
+
+  if (!stored_.has_ended) {
+    judge_.explainer().set_command(rerun_command(options_, workers_.device().index));
+    if (!plan_runner_.run(plan_, stored_.unfinished)) return bail_out("");
+    print_summary();
+    writer_.run_ended();
+  }
+  worker_.get().stop();
+  trace("end");
+  if (output_.error() != nullptr) return bail_out("");
+  return writer_.totals().count(TestStatus::fail) != 0 ? test_failed : nothing_failed;
+}
+
+void Supervisor::open_files() {
+  if (options_.output != nullptr) file_.open(options_.output, options_.resume);
+  if (options_.trace != nullptr) setup_.trace_fd = open_trace(options_);
+  check_written_files(options_);
+}
+
+void Supervisor::refuse_to_resume(const Line& problem) {
+  worker_.get().stop();
+  refuse("--resume: '%s' %s", options_.output, problem.c_str());
+}
+
+void Supervisor::read_stored_run() {
+  Line problem;
+  if (!read_results(file_.contents(), cases_, summary_, stored_, problem) ||
+      !has_same_options(stored_, options_, run_options_, all_tests(), problem))
+    refuse_to_resume(problem);
+  if (stored_.has_seed) options_.settings.seed = stored_.seed;
+}
+
+TaskResult Supervisor::start_driver(OnMessage on_message) {
+  if (options_.kmsg && !stored_.has_ended && !kernel_log_.open())
+    return {TaskEnd::completed, Outcome::fail,
+            Line("--kmsg: cannot open /dev/kmsg: %s; run as root", strerror(errno))};
+  return workers_.start(on_message);
+}
+
+void Supervisor::print_header(Key key, const char* text) {
+  output_.print(key, text);
+  trace_header_line(key, text);
+}
+
+TaskResult Supervisor::begin_new_run() {
+  if (options_.trace != nullptr) begin_trace(options_.trace, setup_.trace_fd, false);
+  file_.start_anew();
+  output_.print(Key::tap_version, "13");
+  output_.print(Key::plan, Word("%llu", planned_results_).c_str());
+  print_header(Key::clmemtest, CLMEMTEST_VERSION);
+  print_header(Key::format, Word("%u", result_format).c_str());
+  print_header(Key::seed, Word("%llu", options_.settings.seed).c_str());
+  print_header(Key::options,
+               Line("tests=%08x%s", run_options_.tests_checksum, run_options_.text.c_str()).c_str());
+  // Only a file that can be resumed is worth reading a large bitstream for.
+  const Line inputs = options_.output != nullptr ? describe_inputs(setup_) : Line();
+  if (!inputs.empty()) print_header(Key::inputs, inputs.c_str());
+  utsname system = {};
+  uname(&system);
+  print_header(Key::kernel, Line("%s %s %s", system.sysname, system.release, system.machine).c_str());
+
+  return start_driver([&](const Message& message) {
+    const char* text = message.text.c_str();
+    if (message.kind == Message::header) output_.print(message.key, text);
+    if (message.kind == Message::driver_output) output_.print(Key::output, text);
+    // These explain the `Bail out!` that follows them.
+    if (message.kind == Message::detail) output_.print({Key::detail, text, Audience::always});
+  });
+}
+
+void Supervisor::print_stored_lines(u64 planned_tests) {
+  for_each_stored_line(stored_, planned_tests,
+                       [&](const OutputLine& line) { output_.write_to_stdout(line); });
+}
+
+// The result file stays as it is until the device is known to be the same.
+TaskResult Supervisor::resume_stored_run() {
+  plan_ = plan_to_resume(stored_, options_, plan_, all_tests());
+  planned_results_ = count_planned_results(stored_, plan_);
+  writer_.continue_after(stored_.totals);
+
+  // The end of the case that killed the board goes into the trace before the new worker starts.
+  if (options_.trace != nullptr) begin_trace(options_.trace, setup_.trace_fd, true);
+  if (stored_.unfinished.died) trace_lost_worker(failure_of_dead_machine(plan_[0]), dead_machine_message);
+
+  DeviceIdentity identity;
+  const TaskResult start = start_driver([&](const Message& message) {
+    if (message.kind == Message::header)
+      add_to_identity(identity, message.key, printable(message.text.c_str()).c_str());
+    if (message.kind == Message::detail) warn("%s", message.text.c_str());
+  });
+  if (!start.succeeded()) {
+    print_stored_lines(planned_results_);
+    return start;
+  }
+  if (Line problem; !has_same_device(stored_, identity, describe_inputs(setup_).c_str(), problem))
+    refuse_to_resume(problem);
+  if (stored_.format < 3 && !stored_.has_ended &&
+      (options_.bitstream != nullptr || options_.kernel_binary != nullptr))
+    warn(
+        "warning: version %s did not record the contents of --bitstream and --kernel-binary, so they cannot "
+        "be compared",
+        stored_.version.c_str());
+
+  if (!stored_.has_ended)
+    file_.go_on_after(
+        [&](ResultFile::VisitLine visit) { for_each_stored_line(stored_, planned_results_, visit); });
+  print_stored_lines(planned_results_);
+  if (!stored_.has_ended)
+    output_.print(Key::resumed, Word("after %u results", stored_.totals.results()).c_str());
+  return start;
+}
+
+void Supervisor::print_summary() {
+  worker_.process().report_repeated_output(
+      [&](const Message& message) { output_.print(Key::output, message.text.c_str()); });
+  const DeviceFound& device = workers_.device();
+  RunFacts facts;
+  facts.rerun_command = rerun_command(options_, device.index);
+  facts.rerun_command.add("%s", rounds_text(options_.repeat, options_.duration).c_str());
+  facts.quick = options_.settings.quick;
+  facts.reach_is_unproven = device.reach_is_unproven || (stored_.has_begun && stored_.reach_is_unproven);
+  facts.global_memory = device.global_memory;
+  facts.memory_limit = options_.settings.memory_limit();
+  if (stored_.has_begun) facts.oldest_format = stored_.format;
+  summary_.print(facts, output_);
+}
+
+// Leaves a file that can be resumed.
+ExitStatus Supervisor::bail_out(const char* cause) {
+  worker_.get().stop();
+  file_.mark_as_cut_off(judge_.has_new_failure());
+  output_.check_stdout();
+  const Line error("%s", output_.error() != nullptr ? output_.error() : "");
+  // Only a run that could not start has its `Bail out!` in the file too.
+  if (has_begun_ || stop_signal() != 0 || !error.empty()) file_.finish();
+  if (stop_signal() != 0) {
+    output_.print(Key::bail_out, Word("stopped by signal %d", stop_signal()).c_str());
+    die_of_stop_signal();
+  }
+  output_.print(Key::bail_out, error.empty() ? cause : error.c_str());
+  if (!error.empty()) warn("%s", error.c_str());
+  return could_not_run;
+}
+
+bool Supervisor::may_go_on() {
+  const int trace_error = worker_.get().shared().status.calls.trace_error;
+  if (trace_error != 0 && options_.trace != nullptr) output_.note_write_error(options_.trace, trace_error);
+  output_.check_stdout();
+  return stop_signal() == 0 && output_.error() == nullptr;
+}
+
+void Supervisor::while_waiting() {
+  const Progress progress = plan_runner_.progress();
+  if (progress.test == nullptr) return;
+  kernel_log_.relay(output_);
+  progress_.update(writer_.totals(), planned_results_, progress);
+}
+
+void Supervisor::test_started(const char* test) {
+  has_begun_ = true;
+  kernel_log_.mark(test, "start");
+  progress_.test_started();
+  // With --no-fork nothing ever waits.
+  progress_.update(writer_.totals(), planned_results_, {test});
+}
+
+void Supervisor::test_ended(const char* test, TestStatus status) {
+  kernel_log_.mark(test, status == TestStatus::known_failure ? wording::known_failure : tap_word(status));
+}
 
 }  // namespace
 
-ExitStatus run_tests(Options& options) {
-  check_written_files(options);
-  static Supervisor supervisor(options);  // too large for a small stack
+// These objects are static because a board's stack may be too small for them.
+ExitStatus run_tests(Options& options, const Expectations& expectations, const Plan& plan) {
+  static CaseTable cases;
+  static Supervisor supervisor(options, expectations, plan, cases);
   return supervisor.run();
 }
 
-ExitStatus list_devices(const Options& options) {
-  static Dispatcher dispatcher(options);
-  const auto hear = [&](const Message& message) {
-    const Line line("%s\n", printable(message.text()).c_str());
-    message.is(Remark::header) ? void(write_unless_stopped(dispatcher.out(), line.c_str(), line.size()))
-                               : warn("%s", message.text());
+ExitStatus list_devices(const Options& options, const Expectations& expectations) {
+  const WorkerSetup setup{options, expectations};
+  static ChosenWorker worker(setup);
+  const auto on_message = [&](const Message& message) {
+    if (message.kind != Message::header) return warn("%s", message.text.c_str());
+    const Line line("%s\n", printable(message.text.c_str()).c_str());
+    write_unless_stopped(worker.stdout_fd(), line.c_str(), line.size());
   };
-  const Result result = dispatcher.perform({Task::list_devices}, hear, [] { return stop_signal() == 0; });
-  dispatcher.stop();
+  const TaskResult result =
+      worker.get().perform({Task::list_devices}, on_message, [] { return stop_signal() == 0; });
+  worker.get().stop();
   if (stop_signal() != 0) die_of_stop_signal();
-  if (result.outcome != Outcome::pass) warn("%s", result.why.c_str());
-  return result.outcome == Outcome::pass ? nothing_failed : could_not_run;
+  if (!result.succeeded()) warn("%s", result.why.c_str());
+  return result.succeeded() ? nothing_failed : could_not_run;
 }
 
 }  // namespace clmemtest

@@ -1,234 +1,234 @@
 #include "runner/report/judge.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace clmemtest {
 namespace {
 
-// The cases of this test that have failed, or have passed though they are listed as failing.
-struct CaseRecord {
-  char name[longest_case_name];
-  u32 endings;  // a bit for each Outcome
-};
-List<CaseRecord, 4096> records;
-
-u32 bit(Outcome outcome) { return 1U << static_cast<u32>(outcome); }
-
-CaseRecord* find_record(const char* name) {
-  for (CaseRecord& record : records) {
-    if (strcmp(record.name, name) == 0) return &record;
-  }
-  return nullptr;
-}
-
-// False if there is no room.
-bool remember(const char* name, Outcome outcome) {
-  CaseRecord* record = find_record(name);
-  if (record == nullptr && records.full()) return false;
-  if (record == nullptr) strncpy((record = &records.add({}))->name, name, longest_case_name - 1);
-  record->endings |= bit(outcome);
-  return true;
-}
-
-Expected ending_of(const CaseReport& report) {
-  return report.outcome == Outcome::crash     ? Expected::crash
-         : report.outcome == Outcome::timeout ? Expected::timeout
-                                              : Expected::fail;
-}
+// Of one test. Cases that skip for yet other reasons are counted together.
+constexpr long most_skip_reasons = 4;
 
 }  // namespace
 
-void Judge::pin(const DeviceFound& device) {
-  command_ = Line("%s%s", printable_shell_word(options_.program).c_str(),
-                  conditions_text(options_, printable_shell_word).c_str());
-  if (options_.device == nullptr) command_.add(" --device %u", device.index);
-  command_.add(" --seed %llu", options_.settings.seed);
+Judge::Judge(const Options& options, const Expectations& expectations, CaseTable& cases, ResultWriter& writer)
+    : options_(options),
+      expectations_(expectations),
+      cases_(cases),
+      writer_(writer),
+      explainer_(writer.lines()) {}
+
+void Judge::begin_test(const PlannedTest& test) {
+  cases_.clear();
+  resume_test(test, {});
 }
 
-void Judge::begin(const Planned& test) {
-  test_ = &test;
-  rounds_ = {};
-  cause_ = {};
-  has_pending_ = explaining_ = failed_ = false;
-  explained_[0] = explained_[1] = 0;
-  known_ = Expected::pass;
-  skipped_.truncate(0);
-  said_.truncate(0);
-  records.truncate(0);
+void Judge::resume_test(const PlannedTest& test, const UnfinishedTest& stored) {
+  explainer_.begin_test(test);
+  test_ = {};
+  test_.planned = &test;
+  test_.expectation = expectations_.of_test(test.name);
+  test_.known_as = stored.first_known_failure;
+  test_.stored_messages = stored.messages;
+  test_.has_new_failure = stored.has_new_failure || !covers_stored_messages();
+  // The test runs again, and repeats what it still finds.
+  if (!test_.has_new_failure && !stored.died) test_.stored_messages = {};
 }
 
-bool Judge::is_repeat(const CaseReport& report) const {
-  const CaseRecord* record = find_record(report.name);
-  return record != nullptr && (record->endings & bit(report.outcome)) != 0;
+// A message names neither its case nor its class, so only a plain line for the whole test can cover it.
+bool Judge::covers_stored_messages() const {
+  const BareMessages& messages = test_.stored_messages;
+  if (messages.empty()) return true;
+  const ListedStatus& listed = test_.expectation.listed();
+  if (messages.has_broken || listed.has_class || expectations_.has_lines_for_cases(test_.planned->name))
+    return false;
+  for (const Outcome outcome : {Outcome::fail, Outcome::crash, Outcome::timeout}) {
+    if (messages.has(outcome) && listed.status != Expected::flake && listed.status != status_for(outcome))
+      return false;
+  }
+  return true;
 }
 
-// Crash for a whole test does not cover the wrong data before a crash.
-Expected Judge::expected_of(const CaseReport& report) const {
+// A line for the case counts for more than one for the test.
+Expectation Judge::expectation_for(const CaseReport& report) const {
+  const Expectation own = expectations_.of_case(test_.planned->name, report.name);
+  if (own.is_listed()) return own;
+
+  // A case that fails and then crashes keeps the class of its failure. A plain Crash or Timeout for the whole
+  // test must not cover that.
   const FindingClass kind = class_of(report.rule);
-  const bool failed_first =
-      report.outcome != Outcome::fail && !(report.diagnosing && test_->expected == Expected::fail) &&
+  const ListedStatus& listed = test_.expectation.listed();
+  const bool had_failed =
+      report.outcome != Outcome::fail &&
       (kind == FindingClass::data || kind == FindingClass::refusal || kind == FindingClass::query);
-  return expected_of_case(
-      test_->row->name, report.name,
-      failed_first && test_->expected != Expected::flake ? Expected::pass : test_->expected);
+  const bool is_plain_crash =
+      !listed.has_class && (listed.status == Expected::crash || listed.status == Expected::timeout);
+  return had_failed && is_plain_crash ? Expectation() : test_.expectation;
 }
 
 bool Judge::is_known(const CaseReport& report) const {
-  // How far a diagnosis goes depends on what was explained before, so a crash in one is also just the
-  // failure.
-  const Expected expected = expected_of(report);
-  return class_of(report.rule) != FindingClass::broken &&
-         (covers(expected, ending_of(report)) || (report.diagnosing && expected == Expected::fail));
+  // How far the harness looks for the cause of a failure depends on how many were explained before. So a
+  // crash in that search counts as just the failure, too.
+  const Expectation expectation = expectation_for(report);
+  const FindingClass kind = class_of(report.rule);
+  return expectation.covers(report.outcome, kind) ||
+         (report.diagnosing && expectation.covers(Outcome::fail, kind));
 }
 
 bool Judge::is_known_by_case(const CaseReport& report) const {
-  return is_known(report) &&
-         expected_of_case(test_->row->name, report.name, Expected::pass) != Expected::pass;
+  return is_known(report) && expectations_.of_case(test_.planned->name, report.name).is_listed();
 }
 
-void Judge::hold(const CaseReport& report) {
-  pending_ = report;
-  has_pending_ = true;
+bool Judge::is_repeat(const CaseReport& report) const {
+  const CaseTable::Entry* entry = cases_.find(report.name);
+  return entry != nullptr && entry->has_failure(report.outcome, class_of(report.rule));
 }
 
-void Judge::failure(const CaseReport& report, const char* text) {
-  // A case that has failed may still crash.
-  if (!has_pending_) {
-    // Known failures leave room for new ones.
-    const bool known = is_known(report);
-    explaining_ = !is_repeat(report) && explained_[0] + explained_[1] < most_explained &&
-                  (!known || explained_[known ? 1 : 0] < most_explained / 2);
-    explained_[known ? 1 : 0] += explaining_ ? 1 : 0;
-    shows_calls_ = explained_[known ? 1 : 0] == 1;
+void Judge::failure_message(const CaseReport& report, const char* text) {
+  if (!explainer_.has_open_failure()) explainer_.begin_failure(is_known(report), is_repeat(report));
+  explainer_.message(report.outcome, text);
+}
+
+void Judge::explain_judgement(const CaseReport& report, bool known) {
+  if (class_of(report.rule) == FindingClass::broken) return;
+  const ListedStatus listed = expectation_for(report).listed();
+  if (!known && listed.status != Expected::pass) {
+    // The worker stops explaining the cases that are listed, and could not know that this one is new.
+    if (!explainer_.has_open_failure()) failure_message(report, "run this case alone to see how it fails");
+    explainer_.detail(
+        Phrase("the --expect file lists this as %s, which is not how it failed", listed.text().c_str())
+            .c_str());
   }
-  shows_calls_ = shows_calls_ || report.outcome != Outcome::fail;
-  hold(report);
-  if (!explaining_) return;
-  const char* key = report.outcome == Outcome::crash     ? "crash: "
-                    : report.outcome == Outcome::timeout ? "timeout: "
-                                                         : "fail: ";
-  tap_.comment(key, text, true);
+  if (is_policy(report.rule)) {
+    explainer_.detail(
+        Phrase("%s is clmemtest's policy, and no demand of the specification", rule_id(report.rule).c_str())
+            .c_str());
+  }
 }
 
-void Judge::detail(const char* text) {
-  if (explaining_ && (shows_calls_ || after_prefix(text, "after: ") == nullptr))
-    tap_.comment("detail: ", text);
+void Judge::record_failure(const CaseReport& report, bool known) {
+  const bool fails_the_test = !known && !test_.has_new_failure;
+  test_.has_new_failure = test_.has_new_failure || !known;
+  CaseResult result{test_.planned->name, report.name, report.outcome, report.steps != 0};
+  result.kind = class_of(report.rule);
+  result.rule = report.rule;
+  result.call = report.call;
+  result.known = known;
+  // Without room in the table the finding is still reported, if perhaps once in each round.
+  if (CaseTable::Entry* entry = cases_.find_or_add(report.name)) {
+    if (entry->has_failure(result.outcome, result.kind) && !fails_the_test) return;
+    result.replaces_pass = entry->only_passed();
+    result.is_sequence = entry->is_sequence = entry->is_sequence || result.is_sequence;
+    entry->add_failure(result.outcome, result.kind);
+  }
+  writer_.case_ended(result);
 }
 
-void Judge::print_rerun(const char* name) {
-  Line command("%s%s", command_.c_str(), rounds_.c_str());
-  if (test_->required) command.add(" --require %s", test_->row->name);
-  tap_.comment("rerun: ", command.add(" %s/%s", test_->row->name, name).c_str());
-}
-
-void Judge::finding(const CaseReport& report) {
+void Judge::case_failed(const CaseReport& report) {
   const bool known = is_known(report);
-  const Expected expected = expected_of(report);
-  if (!known && expected != Expected::pass && class_of(report.rule) != FindingClass::broken)
-    detail(Phrase("the --expect file lists this as %s, which is not how it failed", status_name(expected))
-               .c_str());
-  if (explaining_) print_rerun(report.name);
-  const bool first_failure = !known && !failed_;
-  failed_ = failed_ || !known;
-  if (known && known_ == Expected::pass) known_ = expected;
-  if (!is_repeat(report)) {
-    remember(report.name, report.outcome);
-    const Phrase cause("%s %s%s", call_name(report.call), status_name(ending_of(report)),
-                       known ? " known" : "");
-    if (strcmp(cause.c_str(), cause_.c_str()) != 0) tap_.comment("cause: ", cause.c_str());
-    cause_ = cause;
-    tap_.comment("finding: ",
-                 Line("%s/%s %s %s", test_->row->name, report.name, class_name(class_of(report.rule)),
-                      rule_id(report.rule).c_str())
-                     .c_str(),
-                 first_failure);
-  }
-  has_pending_ = explaining_ = false;
+  explain_judgement(report, known);
+  explainer_.end_failure(report.name);
+  if (known && test_.known_as == Expected::pass)
+    test_.known_as = expectation_for(report).status_for(class_of(report.rule));
+  record_failure(report, known);
 }
 
-void Judge::broken(const char* text) {
-  tap_.comment("fail: ", text);
-  explaining_ = false;
-  finding({"all", Outcome::fail, Rule::test_can_run, CallId::none, Restart::none, false, 0});
+void Judge::test_broken(const char* message) {
+  writer_.lines().print(Key::fail, message);
+  record_failure(failure_outside_cases(Outcome::fail, Rule::test_can_run), false);
 }
 
-// It may yet fail in a later round.
-void Judge::passed(const char* name) {
-  if (!remember(name, Outcome::pass)) broken("more cases are listed as failing than can be followed");
-}
-
-void Judge::skipped(const char* reason) {
-  const Phrase text("%s", reason);
-  for (SkippedCases& cases : skipped_) {
-    if (strcmp(cases.reason.c_str(), text.c_str()) != 0) continue;
-    ++cases.count;
+void Judge::case_passed(const CaseReport& report) {
+  test_.has_passed_case = true;
+  CaseTable::Entry* entry = cases_.find_or_add(report.name);
+  if (entry == nullptr) {
+    if (!test_.has_new_failure) test_broken("the test has more cases than the runner's table holds");
     return;
   }
-  if (skipped_.full()) {
-    skipped_.last() = {Phrase("for other reasons"), skipped_.last().count + 1};
-  } else {
-    skipped_.add({text, 1});
+  if (!entry->passed && entry->failures == 0) {
+    entry->is_sequence = report.steps != 0;
+    writer_.case_ended({test_.planned->name, report.name, Outcome::pass, entry->is_sequence});
   }
+  entry->passed = true;
 }
 
-bool Judge::is_news(const char* text) {
-  const u32 checksum = crc32(text, strlen(text));
-  for (const u32 earlier : said_) {
-    if (earlier == checksum) return false;
+Judge::NotRun& Judge::find_not_run(NotRunReason reason, const char* text) {
+  auto& not_run = test_.not_run;
+  const Phrase wanted("%s", text);
+  for (NotRun& cases : not_run) {
+    if (cases.reason == reason && strcmp(cases.text.c_str(), wanted.c_str()) == 0) return cases;
   }
-  return said_.try_add(checksum);
+  constexpr const char* other_reasons = "for other reasons";
+  const auto is_skip = [](const NotRun& cases) { return cases.reason == NotRunReason::skipped; };
+  if (reason == NotRunReason::skipped && strcmp(text, other_reasons) != 0 &&
+      std::count_if(not_run.begin(), not_run.end(), is_skip) >= most_skip_reasons)
+    return find_not_run(reason, other_reasons);
+  return not_run.add({reason, wanted, 0});
 }
 
-void Judge::note(const char* text) {
-  if (is_news(text)) tap_.comment("note: ", text);
+void Judge::case_skipped(NotRunReason reason, const char* text) {
+  ++find_not_run(reason, reason == NotRunReason::skipped ? text : reason_text(reason)).count;
 }
 
-void Judge::left(u32 cases, const char* reason) {
-  if (cases != 0 && (said_.full() || is_news(reason)))
-    tap_.comment("left: ", Line("%u cases %s", cases, reason).c_str());
+void Judge::cases_abandoned(u32 count, NotRunReason reason) {
+  if (count == 0) return;
+  NotRun& cases = find_not_run(reason, reason_text(reason));
+  if (cases.count == 0) cases.count = count;
 }
 
-void Judge::find_unexpected_passes(const Result& result) {
-  const auto report = [&](const char* what, Expected expected) {
-    failed_ = true;
-    tap_.comment("fail: ", Line("%s%s as %s", unexpected_pass, what, status_name(expected)).c_str(), true);
+void Judge::report_unexpected_passes() {
+  const PlannedTest& test = *test_.planned;
+  const auto check = [&](const char* case_name, const Expectation& expectation) {
+    if (expectation.demanded_failure() == Expected::pass) return;
+    test_.has_new_failure = true;
+    writer_.passed_unexpectedly({test.name, case_name, expectation.demanded_failure()});
   };
-  const char* test = test_->row->name;
-  // The case that fails may be one that did not run.
-  bool whole = !test_->partial && !options_.settings.quick;
-  for (const SkippedCases& cases : skipped_)
-    whole = whole && strcmp(cases.reason.c_str(), listed_as_skip) != 0;
-  if (whole && result.outcome == Outcome::pass && records.empty() && is_failure(test_->expected))
-    report("this test", test_->expected);
-  for (const CaseRecord& record : records) {
-    if (record.endings == bit(Outcome::pass))
-      report(Phrase("%s/%s", test, record.name).c_str(), expected_of_case(test, record.name, Expected::pass));
+
+  // If the user has left cases out, the one that fails may be among them. Skips of the device's own are the
+  // same in every run, so they excuse nothing.
+  const auto is_left_out = [](const NotRun& cases) { return cases.reason != NotRunReason::skipped; };
+  const bool ran_in_full = test.unselected_cases == 0 && !options_.settings.quick &&
+                           std::none_of(test_.not_run.begin(), test_.not_run.end(), is_left_out);
+  const bool has_failed = test_.has_new_failure || test_.known_as != Expected::pass;
+  if (ran_in_full && !has_failed) check(nullptr, test_.expectation);
+
+  for (const CaseTable::Entry& entry : cases_.entries()) {
+    if (entry.only_passed()) check(entry.name, expectations_.of_case(test.name, entry.name));
   }
 }
 
-void Judge::leave_out(const char* reason) {
-  tap_.comment("time: ", Phrase("%s 0.000", test_->row->name).c_str());
-  tap_.result(test_->row->name, Mark::skip, reason);
-}
-
-Mark Judge::conclude(const Result& result, double seconds) {
-  const char* name = test_->row->name;
-  const bool skips = result.outcome == Outcome::skip && records.empty() && !failed_;
-  if (skips && test_->required) {
-    broken(Line("--require forbids this skip: %s", result.why.c_str()).c_str());
+TestStatus Judge::end_test(const char* skip_reason, double seconds) {
+  const bool skips = !test_.has_passed_case && !test_.has_new_failure && test_.known_as == Expected::pass;
+  if (skips && *skip_reason == '\0') {
+    test_broken("no case ran, and the test gave no reason");
+  } else if (skips && test_.planned->required) {
+    test_broken(Line("--require forbids this skip: %s", skip_reason).c_str());
   } else if (!skips) {
-    for (const SkippedCases& cases : skipped_) left(cases.count, cases.reason.c_str());
-    find_unexpected_passes(result);
+    report_unexpected_passes();
+    writer_.list_passed_cases(cases_);
+    for (const NotRun& cases : test_.not_run)
+      writer_.cases_not_run({test_.planned->name, cases.count, cases.reason, cases.text.c_str()});
   }
-  tap_.comment("time: ", Phrase("%s %.3f", name, seconds).c_str());
-  const Mark mark = failed_                    ? Mark::fail
-                    : known_ != Expected::pass ? Mark::known
-                    : skips                    ? Mark::skip
-                                               : Mark::pass;
-  tap_.result(
-      name, mark,
-      mark == Mark::known ? Word("%s: %s", known_failure, status_name(known_)).c_str() : result.why.c_str());
-  return mark;
+  return report_result(skip_reason, seconds);
+}
+
+void Judge::skip_test(const char* reason) { report_result(reason, 0); }
+
+TestStatus Judge::report_result(const char* skip_reason, double seconds) {
+  const PlannedTest& test = *test_.planned;
+  TestResult result{test.name, TestStatus::pass, "", seconds, test.unselected_cases};
+  if (test_.has_new_failure) {
+    result.status = TestStatus::fail;
+  } else if (test_.known_as != Expected::pass) {
+    result.status = TestStatus::known_failure;
+    result.reason = status_name(test_.known_as);
+  } else if (!test_.has_passed_case) {
+    result = {test.name, TestStatus::skip, skip_reason, seconds};
+  }
+  if (!test_.stored_messages.empty())
+    writer_.pass_on_stored_failure(test_.stored_messages.as_record(test.name, !test_.has_new_failure));
+  writer_.test_ended(result);
+  return result.status;
 }
 
 }  // namespace clmemtest

@@ -1,79 +1,79 @@
-// Prints a test's findings, holds each against the expectations, and gives the test its result.
+// Compares how each case ended with the expectations, and gives each test its result.
 #pragma once
 
-#include "runner/process/task.hpp"
-#include "runner/report/tap.hpp"
+#include "runner/report/explainer.hpp"
+#include "runner/report/result_writer.hpp"
+#include "runner/report/stored_run.hpp"
 
 namespace clmemtest {
 
 class Judge : NonCopyable {
  public:
-  Judge(const Options& options, Tap& tap) : options_(options), tap_(tap) {}
+  Judge(const Options& options, const Expectations& expectations, CaseTable& cases, ResultWriter& writer);
 
-  // The start of a command that repeats a case.
-  void pin(const DeviceFound& device);
-  const Line& command() const { return command_; }
+  void begin_test(const PlannedTest& test);
+  // The same for the test in which a stored run has stopped. The table of cases holds its findings so far.
+  void resume_test(const PlannedTest& test, const UnfinishedTest& stored);
+  // What the lines for the whole test say.
+  const Expectation& expectation() const { return test_.expectation; }
 
-  void begin(const Planned& test);
-  // The options with which a rerun gets as far.
-  void set_rounds(const Word& options) { rounds_ = options; }
+  // The message of a failure comes first, then any details through explainer(), and then case_failed().
+  void failure_message(const CaseReport& report, const char* text);
+  Explainer& explainer() { return explainer_; }
+  // The outcome of the report says how the case ended.
+  void case_failed(const CaseReport& report);
+  void case_passed(const CaseReport& report);
+  // Fails the test for a cause that is no fault of the driver's, and can never be a known failure.
+  void test_broken(const char* message);
+  // `text` is for NotRunReason::skipped.
+  void case_skipped(NotRunReason reason, const char* text);
+  // The rest of a round is not run. Only the first round that ends for each reason counts.
+  void cases_abandoned(u32 count, NotRunReason reason);
 
-  // The first line of a failure. Only the first few cases are explained, and each failure once.
-  void failure(const CaseReport& report, const char* text);
-  void detail(const char* text);
-  // The case of the latest failure, if it has no finding yet.
-  const CaseReport* pending() const { return has_pending_ ? &pending_ : nullptr; }
-  void hold(const CaseReport& report);
-  // The outcome of the report is how the case ended.
-  void finding(const CaseReport& report);
+  // `skip_reason` counts if no case has passed or failed.
+  TestStatus end_test(const char* skip_reason, double seconds);
+  // The result of a test that is not started.
+  void skip_test(const char* reason);
+
+  // Whether the expectations cover the failure.
   bool is_known(const CaseReport& report) const;
-  // By a line for cases, and not one for the whole test.
+  // The same, by a line for cases and not by one for the whole test.
   bool is_known_by_case(const CaseReport& report) const;
-  // Fails the test for a cause that is no fault of a case, and is never known.
-  void broken(const char* text);
-
-  void passed(const char* name);
-  void skipped(const char* reason);
-  void note(const char* text);
-  void left(u32 cases, const char* reason);
-  // `result` counts if there was no finding.
-  Mark conclude(const Result& result, double seconds);
-
-  // The result of a test that is not run.
-  void leave_out(const char* reason);
-
-  // Whether there is a failure that no expectation covers.
-  bool failed() const { return failed_; }
-  void fail() { failed_ = true; }
+  // Whether the test has a failure that is not known.
+  bool has_new_failure() const { return test_.has_new_failure; }
 
  private:
-  struct SkippedCases {
-    Phrase reason;
+  struct NotRun {
+    NotRunReason reason;
+    Phrase text;
     u32 count;
   };
 
-  Expected expected_of(const CaseReport& report) const;
+  struct ThisTest {
+    const PlannedTest* planned = nullptr;
+    Expectation expectation;
+    bool has_new_failure = false;
+    Expected known_as = Expected::pass;  // the status that covered the first known failure
+    bool has_passed_case = false;
+    List<NotRun, 16> not_run;
+    BareMessages stored_messages;
+  };
+
+  Expectation expectation_for(const CaseReport& report) const;
   bool is_repeat(const CaseReport& report) const;
-  bool is_news(const char* text);
-  void print_rerun(const char* name);
-  void find_unexpected_passes(const Result& result);
+  bool covers_stored_messages() const;
+  void explain_judgement(const CaseReport& report, bool known);
+  void record_failure(const CaseReport& report, bool known);
+  NotRun& find_not_run(NotRunReason reason, const char* text);
+  void report_unexpected_passes();
+  TestStatus report_result(const char* skip_reason, double seconds);
 
   const Options& options_;
-  Tap& tap_;
-  Line command_;
-
-  const Planned* test_ = nullptr;
-  Word rounds_;
-  Phrase cause_;
-  CaseReport pending_ = {};
-  bool has_pending_ = false;
-  bool explaining_ = false;
-  bool shows_calls_ = false;  // only the first failure gets the room, and crashes
-  u32 explained_[2] = {};     // new failures, and known ones
-  bool failed_ = false;
-  Expected known_ = Expected::pass;  // the status that covered the first known failure
-  List<SkippedCases, 4> skipped_;
-  List<u32, 256> said_;  // checksums of what a fresh worker or a later round would say again
+  const Expectations& expectations_;
+  CaseTable& cases_;
+  ResultWriter& writer_;
+  Explainer explainer_;
+  ThisTest test_;
 };
 
 }  // namespace clmemtest

@@ -1,5 +1,6 @@
 #include "suites/memory/burn_in.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace clmemtest {
@@ -45,11 +46,23 @@ void BurnInLog::count(u64 bytes) {
 }
 
 void BurnInLog::add_wrong(u64 address, const Mismatch& mismatch) {
-  add_wrong(mismatch);
   ranges_.add({address, address, mismatch.wrong, mismatch.bits});
   for (size_t i = ranges_.size() - 1; i > 0 && address < ranges_[i - 1].first; --i)
     std::swap(ranges_[i], ranges_[i - 1]);
   join_closest_ranges();
+  add_wrong(mismatch);
+}
+
+// The runner gets the map at once, so that it can report it even if the run is stopped or the driver crashes.
+void BurnInLog::add_wrong(const Mismatch& mismatch) {
+  wrong_.add(mismatch);
+  ErrorMap& map = c_.test.session.worker_status.errors;
+  map.wrong_bytes = wrong_.wrong;
+  map.bad_bits = wrong_.bits;
+  map.is_in_bank = region_.bank != nullptr;
+  map.bank = map.is_in_bank ? region_.bank->index : 0;
+  std::copy(ranges_.begin(), ranges_.end(), map.ranges);
+  map.range_count = static_cast<u32>(ranges_.size());
 }
 
 // Joins the two closest ranges if they are within a page of each other, or if the list is full.
@@ -75,17 +88,6 @@ void BurnInLog::print_totals(u64 size) const {
     measure("traffic", static_cast<double>(bytes_) / (now() - start_) / 1e9, "GB/s");
   }
   if (has_temperature_) measure("hottest", hottest_, "C");
-  if (wrong_.wrong == 0) return;
-  measure("wrong_bytes", static_cast<double>(wrong_.wrong), "count");
-  Reporter& reporter = c_.test.session.reporter;
-  const Word bank = region_.bank != nullptr ? Word(" in bank %u", region_.bank->index) : Word();
-  reporter.remark(Remark::note, Line("bad bits%s in all: 0x%08x", bank.c_str(), wrong_.bits).c_str());
-  for (const Range& range : ranges_) {
-    reporter.remark(Remark::note,
-                    Line("errors%s start at 0x%llx to 0x%llx: %llu wrong bytes, bad bits 0x%08x",
-                         bank.c_str(), range.first, range.last, range.bytes, range.bits)
-                        .c_str());
-  }
 }
 
 }  // namespace clmemtest

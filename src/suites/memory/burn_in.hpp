@@ -18,17 +18,12 @@ class BurnInLog {
   // Records wrong bytes in the memory under test, from `address` on.
   void add_wrong(u64 address, const Mismatch& mismatch);
   // Records wrong bytes elsewhere, which have no place in the map of errors.
-  void add_wrong(const Mismatch& mismatch) { wrong_.add(mismatch); }
+  void add_wrong(const Mismatch& mismatch);
   void print_totals(u64 size) const;
 
  private:
-  struct Range {
-    u64 first;
-    u64 last;
-    u64 bytes;
-    u32 bits;
-  };
-  static constexpr size_t most_ranges = 8;
+  using Range = ErrorMap::Range;
+  static constexpr size_t most_ranges = count_of(ErrorMap{}.ranges);
 
   double end_of_interval() const;
   void measure(const char* key, double value, const char* unit, const char* when = "") const;
