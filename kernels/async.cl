@@ -2,8 +2,8 @@
 // A work-group copies elements into local memory, inverts them there, and copies them out.
 // `job` is: the size of an element, the elements per work-group, the source's stride, the destination's
 // stride.
-#define ASYNC(to, from, stride) {                                      \
-  if (stride == 1) done = async_work_group_copy(to, from, job.y, 0);   \
+#define ASYNC(to, from, stride) {                                        \
+  if (stride == 1) done = async_work_group_copy(to, from, job.y, 0);     \
   else done = async_work_group_strided_copy(to, from, job.y, stride, 0); \
 }
 #define ASYNC_IN(T) if (job.x == sizeof(T)) ASYNC((local T*)staging, (global const T*)from + first * job.z, job.z)

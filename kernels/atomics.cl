@@ -4,46 +4,49 @@
 // zeros.
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#define ADD_LONG(space) case 9: return atom_add((volatile space ulong*)counter, 0xffffffffUL) / 0xffffffff;
+#define ADD_LONG(space) case ADD_64: return atom_add((volatile space ulong*)counter, 0xffffffffUL) / 0xffffffff;
 #else
 #define ADD_LONG(space)
 #endif
 
-// Draws one ticket. `function` is an index into `functions` of kernel_access.cpp. `unique` is a number that
-// no other call has. Function 8 tests the bitwise atomics: 32 work-items that are far apart each own one bit
-// of a counter, and get `unique` if their bit always had the value that they left in it.
-#define DRAW(space)                                                                                \
-  uint draw_##space(volatile space uint* counter, uint function, uint unique, uint item, uint items) {   \
-    uint seen = 0, guess;                                                                          \
-    const uint words = (items + 31) / 32, bit = 1u << item / words;                                \
-    switch (function) {                                                                            \
-      case 0: return atomic_inc(counter);                                                             \
-      case 1: return -atomic_dec(counter);                                                            \
-      case 2: return atomic_add(counter, 257) / 257;                                                  \
-      case 3: return -atomic_sub(counter, 257) / 257;                                                 \
-      case 4: return atomic_xchg(counter, unique + 1);                                                   \
-      case 5:                                                                                      \
-        do guess = seen, seen = atomic_cmpxchg(counter, guess, guess + 1);                            \
-        while (seen != guess);                                                                     \
-        break;                                                                                     \
-      case 6:                                                                                      \
-        do seen = atomic_max(counter, (guess = seen) + 1);                                            \
-        while (seen != guess);                                                                     \
-        break;                                                                                     \
-      case 7:                                                                                      \
-        do seen = -atomic_min((volatile space int*)counter, (int)~(guess = seen));                    \
-        while (seen != guess);                                                                     \
-        break;                                                                                     \
-      case 8:                                                                                      \
-        counter += item % words;                                                                      \
-        seen = atomic_or(counter, bit);                                                               \
-        seen |= ~atomic_xor(counter, bit);                                                            \
-        seen |= atomic_xor(counter, bit);                                                             \
-        seen |= ~atomic_and(counter, ~bit);                                                           \
-        return seen & bit ? ~0u : unique;                                                             \
-      ADD_LONG(space)                                                                              \
-    }                                                                                              \
-    return seen;                                                                                   \
+// In the order of `functions` in kernel_access.cpp.
+enum { INC, DEC, ADD, SUB, XCHG, CMPXCHG, MAXIMUM, MINIMUM, BITS, ADD_64 };
+
+// Draws one ticket. `unique` is a number that no other call has. BITS tests the bitwise functions: 32
+// work-items that are far apart each own one bit of a counter, and get `unique` if their bit always had the
+// value that they left in it.
+#define DRAW(space)                                                                                    \
+  uint draw_##space(volatile space uint* counter, uint function, uint unique, uint item, uint items) { \
+    uint seen = 0, guess;                                                                              \
+    const uint words = (items + 31) / 32, bit = 1u << item / words;                                    \
+    switch (function) {                                                                                \
+      case INC: return atomic_inc(counter);                                                            \
+      case DEC: return -atomic_dec(counter);                                                           \
+      case ADD: return atomic_add(counter, 257) / 257;                                                 \
+      case SUB: return -atomic_sub(counter, 257) / 257;                                                \
+      case XCHG: return atomic_xchg(counter, unique + 1);                                              \
+      case CMPXCHG:                                                                                    \
+        do guess = seen, seen = atomic_cmpxchg(counter, guess, guess + 1);                             \
+        while (seen != guess);                                                                         \
+        break;                                                                                         \
+      case MAXIMUM:                                                                                    \
+        do seen = atomic_max(counter, (guess = seen) + 1);                                             \
+        while (seen != guess);                                                                         \
+        break;                                                                                         \
+      case MINIMUM:                                                                                    \
+        do seen = -atomic_min((volatile space int*)counter, (int)~(guess = seen));                     \
+        while (seen != guess);                                                                         \
+        break;                                                                                         \
+      case BITS:                                                                                       \
+        counter += item % words;                                                                       \
+        seen = atomic_or(counter, bit);                                                                \
+        seen |= ~atomic_xor(counter, bit);                                                             \
+        seen |= atomic_xor(counter, bit);                                                              \
+        seen |= ~atomic_and(counter, ~bit);                                                            \
+        return seen & bit ? ~0u : unique;                                                              \
+      ADD_LONG(space)                                                                                  \
+    }                                                                                                  \
+    return seen;                                                                                       \
   }
 DRAW(global)
 DRAW(local)
@@ -57,10 +60,10 @@ kernel void draw_tickets(global uchar* marks, global uint* counters, local uint2
   const uint items = in_local_memory ? get_local_size(0) : get_global_size(0);
   const uint last = items * rounds;
   if (in_local_memory) marks += get_group_id(0) * (last + 1);
-#define MARK(unique) {                                                                            \
+#define MARK(unique) {                                                                                 \
   const uint ticket = in_local_memory ? draw_local((local uint*)shared, function, unique, item, items) \
-                                : draw_global(counters, function, unique, item, items);            \
-  if (ticket <= last) marks[ticket] ^= 0xff;                                                 \
+                                      : draw_global(counters, function, unique, item, items);          \
+  if (ticket <= last) marks[ticket] ^= 0xff;                                                           \
 }
   shared[get_local_id(0)] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);

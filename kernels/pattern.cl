@@ -6,23 +6,23 @@
 // its meaning change, so that an older binary is never run with the wrong ones.
 
 // Each pattern kernel takes the same three arguments after its object.
-//   range    where the dispatch starts (two words), its 16-byte vectors, and the vectors per work-item
-//   pattern  start, salt, keep, flip
+//   range    the first 16-byte vector (a low and a high word), how many there are, and how many per work-item
+//   pattern  the two keys of the data (start, salt), a mask to AND it with (keep), and one to XOR it with (flip)
 //   control  the pattern's kind, the token for the record, and whether to go downwards
 
 // Replaces the word indices in the vector `x` by the pattern's words. `kind` is 0 for random data, 1 for
 // addresses and 2 for a walking bit. The masks `keep` and `flip` are applied last.
-#define PATTERN_WORDS(x, pattern, kind)    \
-  if (kind == 0) {                       \
-    x = x * 0x9e3779b1u + pattern.x;     \
-    x ^= x >> 16;                        \
-    x = (x + pattern.y) * 0xc2b2ae35u;   \
-    x ^= x >> 16;                        \
-  } else if (kind == 1) {                \
-    x = (x + pattern.x) ^ pattern.y;     \
-  } else {                               \
+#define PATTERN_WORDS(x, pattern, kind)          \
+  if (kind == 0) {                               \
+    x = x * 0x9e3779b1u + pattern.x;             \
+    x ^= x >> 16;                                \
+    x = (x + pattern.y) * 0xc2b2ae35u;           \
+    x ^= x >> 16;                                \
+  } else if (kind == 1) {                        \
+    x = (x + pattern.x) ^ pattern.y;             \
+  } else {                                       \
     x = (x - x + 1u) << ((x + pattern.x) & 31u); \
-  }                                      \
+  }                                              \
   x = (x & pattern.z) ^ pattern.w
 
 uint4 pattern_vector(uint4 pattern, uint kind, uint index) {
@@ -33,10 +33,10 @@ uint4 pattern_vector(uint4 pattern, uint kind, uint index) {
 
 // Loops over this work-item's share of the range. In work-groups of one, as on a CPU, the share is
 // contiguous. Otherwise the work-items interleave, so that together they go through the memory in order.
-#define FOR_EACH_VECTOR(i, range)                                                          \
+#define FOR_EACH_VECTOR(i, range)                                                                    \
   for (uint contiguous = get_local_size(0) == 1, stride = contiguous ? 1 : (uint)get_global_size(0), \
-            i = (uint)get_global_id(0) * (contiguous ? range.w : 1),                            \
-            end = contiguous ? min(i + range.w, range.z) : range.z;                             \
+            i = (uint)get_global_id(0) * (contiguous ? range.w : 1),                                 \
+            end = contiguous ? min(i + range.w, range.z) : range.z;                                  \
        i < end; i += stride)
 
 // Joins two words into a size_t. It shifts twice, because size_t may have only 32 bits.

@@ -1,6 +1,6 @@
 
 // Kernels that move the pixels of an image to or from a buffer, in the image's own encoding.
-//   format  the encoding below, bytes per channel, channels, and for each channel two bits that name its lane
+//   format  the encoding below, bytes per channel, channels, and two bits for each channel's RGBA component
 //   shape   the image's width and height
 #ifdef __IMAGE_SUPPORT__
 
@@ -18,10 +18,10 @@ float norm_scale(uint4 format) { return (float)((1u << (8 * format.y - (format.x
 // The loops over channels are not unrolled, since that doubles the compile time. A compiler ignores a pragma
 // that it does not know.
 
-// Encodes one pixel. `lanes` has its red, green, blue and alpha, as integers or as the bits of floats.
-void store_pixel(global uchar* out, uint4 format, uint4 lanes) {
+// Encodes one pixel. `rgba` has its red, green, blue and alpha, as integers or as the bits of floats.
+void store_pixel(global uchar* out, uint4 format, uint4 rgba) {
   uint values[4];
-  vstore4(lanes, 0, values);
+  vstore4(rgba, 0, values);
 #pragma unroll 1
   for (uint channel = 0; channel < format.z; ++channel, out += format.y) {
     uint value = values[format.w >> 2 * channel & 3];
@@ -35,7 +35,7 @@ void store_pixel(global uchar* out, uint4 format, uint4 lanes) {
 }
 
 uint4 load_pixel(global const uchar* in, uint4 format) {
-  uint4 lanes = (uint4)(0);
+  uint4 rgba = (uint4)(0);
 #pragma unroll 1
   for (uint channel = 0; channel < format.z; ++channel, in += format.y) {
     uint value = format.y == 1 ? *in : format.y == 2 ? *(global const ushort*)in : *(global const uint*)in;
@@ -46,10 +46,11 @@ uint4 load_pixel(global const uchar* in, uint4 format) {
       value = as_uint(((float)(int)value + ((int)value < 0 ? -0.25f : 0.25f)) / norm_scale(format));
     }
     if (format.x == HALF) value = (value & 0x8000) << 16 | ((value & 0x7fff) + (112 << 10)) << 13;
-    const uint lane = format.w >> 2 * channel & 3;
-    lanes |= (uint4)(lane == 0 ? value : 0, lane == 1 ? value : 0, lane == 2 ? value : 0, lane == 3 ? value : 0);
+    const uint component = format.w >> 2 * channel & 3;
+    rgba |= (uint4)(component == 0 ? value : 0, component == 1 ? value : 0,
+                    component == 2 ? value : 0, component == 3 ? value : 0);
   }
-  return lanes;
+  return rgba;
 }
 
 int4 coordinate_of(uint4 shape, uint index) {
@@ -59,23 +60,23 @@ int4 coordinate_of(uint4 shape, uint index) {
 #define READ_KERNEL(name, type, read)                                                                    \
   kernel void name(read_only type image, global uchar* pixels, uint4 range, uint4 format, uint4 shape) { \
     FOR_EACH_VECTOR(i, range) {                                                                          \
-      const int4 at = coordinate_of(shape, i);                                                          \
-      uint4 lanes;                                                                                       \
-      if (format.x == UNSIGNED) lanes = read(read_imageui);                                              \
-      else if (format.x == SIGNED) lanes = as_uint4(read(read_imagei));                                  \
-      else lanes = as_uint4(read(read_imagef));                                                          \
-      store_pixel(pixels + i * format.y * format.z, format, lanes);                                      \
+      const int4 at = coordinate_of(shape, i);                                                           \
+      uint4 rgba;                                                                                        \
+      if (format.x == UNSIGNED) rgba = read(read_imageui);                                               \
+      else if (format.x == SIGNED) rgba = as_uint4(read(read_imagei));                                   \
+      else rgba = as_uint4(read(read_imagef));                                                           \
+      store_pixel(pixels + i * format.y * format.z, format, rgba);                                       \
     }                                                                                                    \
   }
 
-#define WRITE_KERNEL(name, type, coordinate)                                                                         \
+#define WRITE_KERNEL(name, type, coordinate)                                                                    \
   kernel void name(write_only type image, global const uchar* pixels, uint4 range, uint4 format, uint4 shape) { \
     FOR_EACH_VECTOR(i, range) {                                                                                 \
-      const int4 at = coordinate_of(shape, i);                                                                 \
-      const uint4 lanes = load_pixel(pixels + i * format.y * format.z, format);                                 \
-      if (format.x == UNSIGNED) write_imageui(image, coordinate, lanes);                                             \
-      else if (format.x == SIGNED) write_imagei(image, coordinate, as_int4(lanes));                                  \
-      else write_imagef(image, coordinate, as_float4(lanes));                                                        \
+      const int4 at = coordinate_of(shape, i);                                                                  \
+      const uint4 rgba = load_pixel(pixels + i * format.y * format.z, format);                                  \
+      if (format.x == UNSIGNED) write_imageui(image, coordinate, rgba);                                         \
+      else if (format.x == SIGNED) write_imagei(image, coordinate, as_int4(rgba));                              \
+      else write_imagef(image, coordinate, as_float4(rgba));                                                    \
     }                                                                                                           \
   }
 

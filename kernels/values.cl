@@ -4,7 +4,7 @@
 #define STORE(type, name) *(global type*)slots = name, slots += 128
 
 #define VECTORS(T) T T##_1, global const uchar *T##_p, T##2 T##_2, T##3 T##_3, T##4 T##_4, T##8 T##_8, T##16 T##_16
-#define STORE_VECTORS(T) \
+#define STORE_VECTORS(T)                                                                                  \
   STORE(T, T##_1), STORE(uchar, *T##_p), STORE(T##2, T##_2), STORE(T##4, T##_3.xyzz), STORE(T##4, T##_4), \
       STORE(T##8, T##_8), STORE(T##16, T##_16)
 

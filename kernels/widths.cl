@@ -24,9 +24,9 @@ typedef long16 Widest;
 typedef int16 Widest;
 #endif
 
-#define MOVE(to, into, from, out_of) {                                                              \
-  to uchar* target = into;                                                                        \
-  from const uchar* source = out_of;                                                              \
+#define MOVE(to, into, from, out_of) {                                                                      \
+  to uchar* target = into;                                                                                  \
+  from const uchar* source = out_of;                                                                        \
   switch (type) { TYPES(char, to, from) TYPES(short, to, from) TYPES(int, to, from) LONGS(long, to, from) } \
 }
 #define COPY(to, from) for (uint i = 0; i < stride; ++i) (to)[i] = (from)[i];

@@ -152,6 +152,11 @@ void trace(const char* format, ...) {
   recorder.write_trace_line(printable(text.c_str()).c_str());
 }
 
+void trace_picked(const char* name, u64 count) {
+  const TimingDependent timing_dependent;
+  trace("picked %s %llu", name, count);
+}
+
 TimingDependent::TimingDependent() { ++this_thread.timing_dependent; }
 
 TimingDependent::~TimingDependent() { --this_thread.timing_dependent; }

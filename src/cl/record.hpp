@@ -62,6 +62,10 @@ bool tracing();
 // Writes a trace line for something that the host does between calls.
 PRINTF_LIKE(1) void trace(const char* format, ...);
 
+// Writes a trace line for a count that timing has picked. From there on a case's calls differ from run to
+// run.
+void trace_picked(const char* name, u64 count);
+
 // While one of these exists, the calls of this thread count as no part of the case: they depend on timing, or
 // only diagnose a failure. The trace marks them with '~', and the objects that they create take no number,
 // so that the names of all other objects are the same in every run.

@@ -62,6 +62,7 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   hook_immutable(table);
   hook_caches(table);
   hook_flight(table);
+  hook_resources(table);
   hook_timing(table);
   if (on("lacks_sub_buffers")) table.clCreateSubBuffer = nullptr;
   // The mark of cl_khr_icd 2, without the two functions that belong to it.

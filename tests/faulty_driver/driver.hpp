@@ -103,6 +103,7 @@ void leak(size_t bytes);
 // The start of the SVM allocation that holds `pointer`, or null.
 char* svm_start(const void* pointer);
 
+bool is_in_mapped_file(const void* pointer);
 bool simulates_card();
 // Adds to the extensions of each device, with this version.
 void offer(const std::string& extension, cl_version version = CL_MAKE_VERSION(1, 0, 0));
@@ -120,6 +121,7 @@ void hook_imports(cl_icd_dispatch& table);
 void hook_immutable(cl_icd_dispatch& table);
 void hook_caches(cl_icd_dispatch& table);
 void hook_flight(cl_icd_dispatch& table);
+void hook_resources(cl_icd_dispatch& table);
 void hook_timing(cl_icd_dispatch& table);
 // Null unless this driver has a call of its own for the name.
 void* recording_call(const std::string& name);

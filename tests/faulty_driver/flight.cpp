@@ -136,6 +136,10 @@ void drift(Command& c) {
 
 }  // namespace
 
+bool is_in_mapped_file(const void* pointer) {
+  return mapping_with(reinterpret_cast<uintptr_t>(pointer)).inode != 0;
+}
+
 void note_in_flight(Command& command) {
   if (on(command.call + ":waits_for_user_events_only") && unset_user_events == 0) command.waits.clear();
   static const std::string pinning = mistake_of("pin");

@@ -89,6 +89,9 @@ const Row rows[] = {
     {"cache", "per_handle misses_kernels"},
     {"lines", "unmap_writes_back read_invalidates"},
     {"atomics", "shadowed"},
+    // resources.cpp
+    {"resources", "tight none"},
+    {"embedded staged_writes unpinnable_files"},
     // dram.cpp and card.cpp
     {"dram", "fades droops host_disturbs dma_disturbs flickers crumbles"},
     {"dram", "shrinks", "small_memory holds"},

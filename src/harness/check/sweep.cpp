@@ -33,11 +33,6 @@ struct Tally {
   u32 got;
 };
 
-void trace_picked(const char* name, u64 count) {
-  const TimingDependent timing_dependent;
-  trace("picked %s %llu", name, count);
-}
-
 class Sweep : NonCopyable {
  public:
   Sweep(const Case& c, const KernelId& id, const Mem& mem, const Source& source, bool downwards, u64 times)

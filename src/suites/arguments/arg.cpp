@@ -175,7 +175,7 @@ constexpr Row rows[] = {
     {"arg_null", "pointer arguments change between null and buffers", need_logger, nulls},
     {"arg_aliases", "the same buffer is passed as two arguments of a launch", need_logger, aliases},
     {"arg_images", "launches in a row each write to their own image",
-     need::images | need::kernel(kernels::image_fill) | mark::costly, rebinding_images},
+     need::images | need::kernel(kernels::image_fill), rebinding_images},
 };
 
 }  // namespace

@@ -108,12 +108,12 @@ constexpr Needs need_3d_images = needs_of(image_3d) | need::v1_2;
 
 constexpr Row rows[] = {
     {"arg_samplers", "launches in a row each read a 3D image through their own sampler",
-     need_3d_images | need::kernel(sample_volume) | mark::costly, samplers},
+     need_3d_images | need::kernel(sample_volume), samplers},
     {"arg_image_sizes",
      "a kernel learns the sizes of its images, also of one that is smaller than its buffer",
      need_3d_images | need::kernel(measure_images), image_sizes, Rule::kernel_sees_image_sizes},
     {"arg_image_lanes", "a kernel gets all four components of a pixel that has fewer channels",
-     need_3d_images | need::kernel(sample_volume) | mark::costly, components, Rule::kernel_converts_pixels},
+     need_3d_images | need::kernel(sample_volume), components, Rule::kernel_converts_pixels},
 };
 
 }  // namespace

@@ -61,11 +61,11 @@ void by_value(const Case& c, bool wide) {
     const Mem byte = buffer(c, 1);
     kernel.arg(byte);
     track_copy(c, next(1), byte);
-    for (const u64 lanes : {2, 3, 4, 8, 16}) {
-      const Mem to = next(lanes * size);
-      pass_by_value(c, kernel, to, (lanes == 3 ? 4 : lanes) * size);
+    for (const u64 components : {2, 3, 4, 8, 16}) {
+      const Mem to = next(components * size);
+      pass_by_value(c, kernel, to, (components == 3 ? 4 : components) * size);
       // A vector of three is passed with the size of four. The kernel stores it as .xyzz.
-      if (lanes == 3) track_copy(c, to.from(3 * size), to.from(2 * size));
+      if (components == 3) track_copy(c, to.from(3 * size), to.from(2 * size));
     }
   }
   if (!wide) {

@@ -50,7 +50,7 @@ void patterns_are_copied(const Case& c) {
 void single_fill(const Case& c, u64 size, u32 pattern_size) {
   const Mem mem = buffer(c, size);
   fill(c, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), c.fresh(), pattern_size);
-  // Across a bus, a map would have to pin as much host memory.
+  // On a card a map would have to pin as much host memory as the buffer has, so there the buffer is read.
   verify(c, mem, c.device.shares_host_memory ? Path::map : Path::transfer);
 }
 
@@ -127,8 +127,7 @@ constexpr Row rows[] = {
     {"fill_pattern_reuse", "a fill's pattern may be reused before the fill has run", need::v1_2,
      patterns_are_copied, Rule::fill_copies_pattern},
     {"fill_large", "single fills up to the budget, or 1 GiB", need::v1_2, large_sizes},
-    {"fill_far_offsets", "fills around each power of two, up to 4 GiB with --full", need::v1_2 | mark::costly,
-     far_offsets},
+    {"fill_far_offsets", "fills around each power of two, up to 4 GiB with --full", need::v1_2, far_offsets},
     {"fill_2gib", "single fills just below and above 2 GiB", need::v1_2 | mark::costly,
      with<sizes_around, 2 * GiB>},
     {"fill_4gib", "single fills just below and above 4 GiB", need::v1_2 | mark::costly,

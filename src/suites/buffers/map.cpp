@@ -240,7 +240,7 @@ constexpr Row rows[] = {
     {"map_other_queue", "a map on one queue or device exchanges data with the others",
      need::devices(Group::any), on_other_queues},
     {"map_large", "single maps up to the budget, or 1 GiB", need::nothing, large_sizes},
-    {"map_far_offsets", "maps around each power of two, up to 4 GiB with --full", mark::costly, far_offsets},
+    {"map_far_offsets", "maps around each power of two, up to 4 GiB with --full", need::nothing, far_offsets},
     {"map_2gib", "single maps just below and above 2 GiB", mark::costly, with<sizes_around, 2 * GiB>},
     {"map_4gib", "single maps just below and above 4 GiB", mark::costly, with<sizes_around, 4 * GiB>},
     {"map_range_errors", "a map out of range is refused and changes nothing", need::nothing, range_errors,

@@ -273,7 +273,7 @@ constexpr Row rows[] = {
      mark::variation, with<large_sizes, &reading, false>},
     {"transfer_large_copy", "single copies of up to 256 MiB", need::nothing,
      with<large_sizes, &copying, true>},
-    {"transfer_far_offsets", "transfers around each power of two, up to 4 GiB with --full", mark::costly,
+    {"transfer_far_offsets", "transfers around each power of two, up to 4 GiB with --full", need::nothing,
      far_offsets},
     {"transfer_2gib_write", "single writes just below and above 2 GiB", mark::costly,
      with<sizes_around, &writing, 2 * GiB>},

@@ -23,11 +23,6 @@ void enqueue_slow_work(const Case& c, const Mem& range, const EnqueueOptions& op
   kernel.arg(1, 2, ~0U, 0).arg(Pattern::random, 0, 0, 0).launch(options);
 }
 
-void trace_picked(const char* what, u64 count) {
-  const TimingDependent timing_dependent;
-  trace("picked %s %llu", what, count);
-}
-
 void finish_behind_marker(const Case& c) {
   // Wrong data is still to be blamed on the command before the marker.
   const CallId suspect = c.verdict.suspect;

@@ -12,9 +12,6 @@ Mem blank_load_buffer(const Case& c);
 // One command, whose time is in proportion to the size of `range`, a part of a load buffer.
 void enqueue_slow_work(const Case& c, const Mem& range, const EnqueueOptions& options);
 
-// Writes a trace line for a count that timing has picked. The calls of such a case differ from run to run.
-void trace_picked(const char* what, u64 count);
-
 // Calls clFinish behind a new marker. Some drivers' clFinish returns early if all commands were already
 // flushed; flight_waits tests that, and it must not fail other tests.
 void finish_behind_marker(const Case& c);

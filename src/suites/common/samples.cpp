@@ -64,7 +64,7 @@ Mem middle(const Mem& mem, u64 offset) {
   return mem.object != nullptr ? mem.part(offset, round_down(mem.size - 256, 16)) : mem;
 }
 
-// Three slices of five rows, with padding.
+// A window with room for three slices of five rows, with padding after each row and slice.
 Window rect_in(const Mem& mem, u64 offset) {
   return {mem, {offset, 1, 0}, mem.size / 20 - offset, 6 * (mem.size / 20 - offset)};
 }

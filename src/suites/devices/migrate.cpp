@@ -18,7 +18,7 @@ enum Destination : u8 { to_user, to_another, at_random };
 constexpr Destination all_destinations[] = {to_user, to_another, at_random};
 constexpr const char* destination_names[] = {"user", "other", "random"};
 
-// For the two inputs and the output.
+// The destinations of the two inputs and of the output.
 using Destinations = Destination[3];
 
 // What one device adds: two input buffers and an output buffer, the host memory that the inputs are written

@@ -15,14 +15,14 @@ constexpr KernelId move_values_by_vload{&vload_file, "move_values_by_vload"};
 constexpr KernelId draw_tickets{&atomics_file, "draw_tickets"};
 
 // An address space or a scalar type, with the number that kernels/widths.cl knows it by.
-struct Named {
+struct NumberedName {
   const char* name;
   u32 number;
 };
 enum Space : u32 { in_global, in_constant, in_local, in_private };
-constexpr Named spaces[] = {
+constexpr NumberedName spaces[] = {
     {"global", in_global}, {"constant", in_constant}, {"local", in_local}, {"private", in_private}};
-constexpr Named lane_sizes[] = {{"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}};
+constexpr NumberedName component_types[] = {{"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}};
 
 // Each work-item copies one value of `size` bytes, and the values are `stride` bytes apart.
 void move_at_stride(const Case& c, const KernelId& id, u32 space, u32 type, u32 size, u32 stride) {
@@ -45,29 +45,31 @@ void move_at_stride(const Case& c, const KernelId& id, u32 space, u32 type, u32 
 
 // With `by_vload` the kernel uses vloadn and vstoren, which need only the alignment of one component.
 void widths(Test& test, bool by_vload) {
-  for (const Named& space : spaces) {
-    for (const Named& lane : lane_sizes) {
-      for (const u32 lanes : {1, 2, 3, 4, 8, 16}) {
+  for (const NumberedName& space : spaces) {
+    for (const NumberedName& component : component_types) {
+      for (const u32 components : {1, 2, 3, 4, 8, 16}) {
         // vloadn has no scalar form, and a plain store of three components may write a fourth.
-        if (lanes == (by_vload ? 1 : 3) || (lane.number == 8 && !test.device.has(long_integers))) continue;
-        run_case(test, {"%s.%s%.0u", space.name, lane.name, lanes == 1 ? 0 : lanes}, [&](const Case& c) {
-          const KernelId& id = by_vload ? move_values_by_vload : move_values;
-          const u32 type = 100 * lane.number + lanes;
-          const u32 size = lane.number * lanes;
-          // First with gaps, which must stay unchanged and give the values each alignment. Then with the
-          // stores of different work-items side by side.
-          const u32 gap = !by_vload    ? (size < 128 ? 2 : 1) * size
-                          : lanes == 3 ? 2 * lane.number
-                                       : lane.number;
-          move_at_stride(c, id, space.number, type, size, size + gap);
-          move_at_stride(c, id, space.number, type, size, size);
-        });
+        if (components == (by_vload ? 1 : 3) || (component.number == 8 && !test.device.has(long_integers)))
+          continue;
+        run_case(test, {"%s.%s%.0u", space.name, component.name, components == 1 ? 0 : components},
+                 [&](const Case& c) {
+                   const KernelId& id = by_vload ? move_values_by_vload : move_values;
+                   const u32 type = 100 * component.number + components;
+                   const u32 size = component.number * components;
+                   // First with gaps, which must stay unchanged and give the values each alignment. Then with
+                   // the stores of different work-items side by side.
+                   const u32 gap = !by_vload         ? (size < 128 ? 2 : 1) * size
+                                   : components == 3 ? 2 * component.number
+                                                     : component.number;
+                   move_at_stride(c, id, space.number, type, size, size + gap);
+                   move_at_stride(c, id, space.number, type, size, size);
+                 });
       }
     }
   }
 }
 
-// In the order of kernels/atomics.cl.
+// The atomic functions, in the order of the enum in kernels/atomics.cl.
 constexpr const char* functions[] = {"inc",     "dec", "add", "sub",  "xchg",
                                      "cmpxchg", "max", "min", "bits", "add_long"};
 

@@ -197,7 +197,7 @@ void async_layouts(Test& test) {
   } layouts[] = {{"dense", 1, 1}, {"gather", 3, 1}, {"scatter", 1, 5}};
   for (const auto& layout : layouts) {
     for (const u32 size : {1, 2, 4, 16}) {
-      // Fewer elements than work-items, and more.
+      // One count is below the size of the work-group, and one above.
       for (const u32 count : {5, 59}) {
         run_case(test, {"%s.size_%u.count_%u", layout.name, size, count}, [&](const Case& c) {
           copy_in_groups(c, size, count, layout.from_stride, layout.to_stride);

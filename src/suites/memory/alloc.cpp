@@ -110,7 +110,7 @@ void allocate_in(const Case& c, const MemoryRegion& region, Count count, ObjectT
   const Settings& settings = c.test.settings;
   const u64 largest = round_down(largest_object(c, region, type), unit);
   const u64 advertised_size = advertised(c, region, count, type);
-  // A custom device has no minimum limits, and neither has a bank.
+  // The specification sets no minimum sizes for a custom device, nor for a memory bank.
   const bool may_be_small = c.device.custom || region.bank != nullptr;
   const u64 least = may_be_small ? min(MiB, round_down(advertised_size, unit)) : MiB;
   if (advertised_size < (may_be_small ? 4 * unit : MiB / 2) || largest == 0) {
@@ -196,28 +196,28 @@ constexpr Row rows[] = {
     {"alloc_single_buffer_non_blocking", "the largest buffer holds the data of non-blocking writes",
      mark::variation, with<buffers, single, false>},
     {"alloc_single_image2d_read_blocking", "the largest image holds the data of blocking writes",
-     need::images | mark::costly, with<images_2d, single, read_image, true>},
+     need::images, with<images_2d, single, read_image, true>},
     {"alloc_single_image2d_read_non_blocking", "the largest image holds the data of non-blocking writes",
-     need::images | mark::costly, with<images_2d, single, read_image, false>},
+     need::images | mark::variation, with<images_2d, single, read_image, false>},
     {"alloc_single_image2d_write_blocking", "the largest image holds the data of one kernel at a time",
-     writes_images | mark::costly, with<images_2d, single, written_image, true>},
+     writes_images, with<images_2d, single, written_image, true>},
     {"alloc_single_image2d_write_non_blocking", "the largest image holds the data of queued kernels",
-     writes_images | mark::costly, with<images_2d, single, written_image, false>},
+     writes_images | mark::variation, with<images_2d, single, written_image, false>},
     {"alloc_multiple_buffer_blocking", "buffers in most of the memory hold the data of blocking writes",
      mark::variation, with<buffers, multiple, true>},
     {"alloc_multiple_buffer_non_blocking",
      "buffers in most of the memory hold the data of non-blocking writes", need::nothing,
      with<buffers, multiple, false>},
     {"alloc_multiple_image2d_read_blocking", "images in most of the memory hold the data of blocking writes",
-     need::images | mark::costly, with<images_2d, multiple, read_image, true>},
+     need::images | mark::variation, with<images_2d, multiple, read_image, true>},
     {"alloc_multiple_image2d_read_non_blocking",
-     "images in most of the memory hold the data of non-blocking writes", need::images | mark::costly,
+     "images in most of the memory hold the data of non-blocking writes", need::images | mark::variation,
      with<images_2d, multiple, read_image, false>},
     {"alloc_multiple_image2d_write_blocking",
-     "images in most of the memory hold the data of one kernel at a time", writes_images | mark::costly,
+     "images in most of the memory hold the data of one kernel at a time", writes_images | mark::variation,
      with<images_2d, multiple, written_image, true>},
     {"alloc_multiple_image2d_write_non_blocking",
-     "images in most of the memory hold the data of queued kernels", writes_images | mark::costly,
+     "images in most of the memory hold the data of queued kernels", writes_images | mark::variation,
      with<images_2d, multiple, written_image, false>},
 };
 

@@ -1,5 +1,4 @@
 // The device's memory while the host or transfers load it too.
-#include "suites/common/load.hpp"
 #include "suites/memory/ram_under_test.hpp"
 
 namespace clmemtest {

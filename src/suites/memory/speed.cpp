@@ -3,7 +3,6 @@
 
 #include "base/system.hpp"
 #include "harness/check/sweep.hpp"
-#include "suites/common/load.hpp"
 #include "suites/common/sizes.hpp"
 
 namespace clmemtest {

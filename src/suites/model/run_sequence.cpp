@@ -1,6 +1,5 @@
 #include "suites/model/run_sequence.hpp"
 
-#include "suites/common/load.hpp"
 #include "suites/model/operations.hpp"
 
 namespace clmemtest {

@@ -1,6 +1,5 @@
 // The lifetime of memory objects: each lives as long as something needs it, and is destroyed afterwards.
 #include "base/system.hpp"
-#include "suites/common/load.hpp"
 #include "suites/common/samples.hpp"
 
 namespace clmemtest {
