@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +55,14 @@ u64 free_in_cgroup(const char* root, const CgroupFiles& files, char* path) {
     least = min(least, limit - min(limit, held));
   }
   return least;
+}
+
+// What `ulimit -v` or `ulimit -d` leaves. `key` names the line of /proc/self/status that counts against it.
+u64 free_under_limit(const char* root, int resource, const char* key) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return unlimited;
+  const u64 used = KiB * number_in_file(Line("%s/proc/self/status", root), key, 0);
+  return limit.rlim_cur - min(limit.rlim_cur, used);
 }
 
 }  // namespace
@@ -108,6 +117,8 @@ u64 free_host_memory(const char* root) {
   // Kernels before 3.14 have no MemAvailable.
   u64 least =
       KiB * number_in_file(meminfo, "MemAvailable:", number_in_file(meminfo, "MemFree:", unlimited / KiB));
+  least = min(least, free_under_limit(root, RLIMIT_AS, "VmSize:"));
+  least = min(least, free_under_limit(root, RLIMIT_DATA, "VmData:"));
   char groups[4 * KiB] = {};
   read_file(Line("%s/proc/self/cgroup", root).c_str(), {groups, sizeof groups - 1});
   char* rest = groups;

@@ -28,7 +28,7 @@ bool has_avx2();
 #endif
 
 // The bytes of memory that this process can still get: the least of what the host and each of its cgroups
-// have free. `root` is put before /proc and /sys, for tests.
+// have free, and of what its own resource limits leave. `root` is put before /proc and /sys, for tests.
 u64 free_host_memory(const char* root = "");
 // The resident bytes of a process, or of this one if `pid` is 0.
 u64 resident_memory(int pid = 0);

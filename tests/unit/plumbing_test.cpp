@@ -1,5 +1,6 @@
 // Text, the arena, and the host's free memory.
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <filesystem>
 #include <fstream>
@@ -139,6 +140,19 @@ TEST_F(HostMemory, TightestCgroupAboveCountsLessItsCache) {
   put("sys/fs/cgroup/lab/memory.current", "3000\n");
   put("sys/fs/cgroup/lab/memory.stat", "active_file 7\ninactive_file 1000\n");
   EXPECT_EQ(available(), 3000U);
+}
+
+TEST_F(HostMemory, ResourceLimitsCount) {
+  constexpr u64 limit = 1ULL << 50;  // leaves room for a sanitizer's address space
+  for (const auto& [resource, key] : {std::pair{RLIMIT_AS, "VmSize:"}, {RLIMIT_DATA, "VmData:"}}) {
+    put("proc/self/status", Line("%s %llu kB\n", key, limit / KiB - 7).c_str());
+    rlimit before{};
+    ASSERT_EQ(getrlimit(resource, &before), 0);
+    const rlimit lowered{limit, before.rlim_max};
+    ASSERT_EQ(setrlimit(resource, &lowered), 0);
+    EXPECT_EQ(available(), 7 * KiB) << key;
+    ASSERT_EQ(setrlimit(resource, &before), 0);
+  }
 }
 
 TEST_F(HostMemory, FirstVersionInAContainer) {

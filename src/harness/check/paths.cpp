@@ -156,6 +156,22 @@ void store_by_kernel(const Case& c, const Mem& mem, const Source& source) {
   }
 }
 
+void store_by(const Case& c, const Mem& mem, Path path, const Source& source) {
+  if (path == Path::direct || path == Path::map) {
+    return access_on_host(c, mem, path, CL_MAP_WRITE, [&](u8* data, const Mem& part) {
+      const Source own = source.advanced(part.position() - mem.position());
+      write_bytes(data, part.size, own);
+      track(c, part, own);
+    });
+  }
+  if (path == Path::kernel) {
+    store_by_kernel(c, mem, source);
+  } else {
+    send(c, mem, path, source);
+  }
+  track(c, mem, source);
+}
+
 Mismatch inspect_on_host(const Case& c, const Mem& mem, Path path) {
   Mismatch result;
   fetch(c, mem, path, [&](const u8* data, const Mem& piece) {
@@ -209,6 +225,21 @@ Path possible_path(const Case& c, const Mem& mem, Path path, bool writing) {
   return host_barred && path != Path::kernel ? Path::copy : path;
 }
 
+Path on_allowed_path(const Case& c, const Mem& mem, Path path, bool writing, Callback<void(Path)> use) {
+  const Path preferred = possible_path(c, mem, path, writing);
+  const auto works = [&](Path candidate) { return c.try_unless_excluded([&] { use(candidate); }); };
+  if (path == Path::other || c.is_random_sequence()) {
+    if (works(preferred)) return preferred;
+    for (const Path alternative : {Path::transfer, Path::map, Path::copy, Path::kernel}) {
+      const Path candidate = possible_path(c, mem, alternative, writing);
+      if (candidate != preferred && works(candidate)) return candidate;
+    }
+  }
+  // There is no way around, so an excluded call stops the case here.
+  use(preferred);
+  return preferred;
+}
+
 void store(const Case& c, const Mem& mem, Path path) {
   const Object& pixels = mem.is(mapping_kind) && c.ok() ? *mem.object->parent : *mem.object;
   store(c, mem, path, {c.fresh(pixels.format.mask()), mem.offset});
@@ -216,21 +247,7 @@ void store(const Case& c, const Mem& mem, Path path) {
 
 void store(const Case& c, const Mem& mem, Path path, const Source& source) {
   if (!c.ok()) return;
-  path = possible_path(c, mem, path, true);
-  if (path == Path::direct || path == Path::map) {
-    access_on_host(c, mem, path, CL_MAP_WRITE, [&](u8* data, const Mem& part) {
-      const Source own = source.advanced(part.position() - mem.position());
-      write_bytes(data, part.size, own);
-      track(c, part, own);
-    });
-  } else {
-    if (path == Path::kernel) {
-      store_by_kernel(c, mem, source);
-    } else {
-      send(c, mem, path, source);
-    }
-    track(c, mem, source);
-  }
+  path = on_allowed_path(c, mem, path, true, [&](Path taken) { store_by(c, mem, taken, source); });
   // What the host stores in a mapping reaches the object with the unmap, which is then marked as the writer.
   if (!mem.is(mapping_kind)) mark_written(c, mem, path);
 }

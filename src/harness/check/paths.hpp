@@ -17,6 +17,10 @@ void store(const Case& c, const Mem& mem, Path path, const Source& source);
 
 // The path that is really taken when `path` is asked for.
 Path possible_path(const Case& c, const Mem& mem, Path path, bool writing);
+// Calls `use` with possible_path(), and returns that path. If `use` meets a call that is ruled out, it is
+// called again with other paths until one works. That does not apply to a path which a test names, since the
+// case is then about that path, unless the case is a random sequence.
+Path on_allowed_path(const Case& c, const Mem& mem, Path path, bool writing, Callback<void(Path)> use);
 // Compares `mem` with its expected contents and returns the result. Wrong data does not fail the case.
 Mismatch inspect(const Case& c, const Mem& mem, Path path);
 // Reads `mem` piece by piece, and passes the bytes and the range of each piece to `look`.

@@ -87,8 +87,14 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
     const Scope scope(c);
     if (c.ok()) body(c);
   }
+  c.stop_if_excluded();
   if (verdict.failed_rounds != 0) verdict.state = Verdict::failed;
+  if (c.ok() && verdict.checks == 0 && report.steered) {
+    verdict.state = Verdict::excluded;
+    if (verdict.reason.empty()) verdict.reason = Line("ruled out: all that the case would compare");
+  }
   if (verdict.checks == 0) c.fail(Rule::test_can_run, "the case compared nothing");
+  report.excluded = verdict.state == Verdict::excluded;
   if (c.failed() || test.first_queue->handle == nullptr) drop_first_queue(test);
 
   if (c.ok()) {
@@ -118,6 +124,12 @@ Outcome run_test(Session& session, CaseWatcher& watcher, const Row& row, u64 rou
   const Availability availability = prepare(session.platform, row.needs, group, context, why);
   worker_status.slow = 0;
   worker_status.stage[0] = '\0';
+  // A test that can do with the chosen device alone has already fallen back to it.
+  const Traits* exclusion = take_exclusion();
+  if (exclusion != nullptr && availability != Availability::available) {
+    why = ruled_out_text(*exclusion);
+    return Outcome::skip;
+  }
   if (availability == Availability::lacking) return Outcome::skip;
   if (availability == Availability::available) describe_devices(session, *context, row.needs);
 

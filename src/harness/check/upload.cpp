@@ -88,7 +88,10 @@ void upload(const Case& c, const Mem& to, bool blocks) {
   const bool has_own_memory = !c.device.shares_host_memory && !c.device.keeps_host_copy;
   const u64 staged = has_own_memory ? clamp(to.size / 32, 256 * KiB, 32 * MiB) : min(to.size, 4 * MiB);
   const u64 block = power_of_two_below(min(staged, c.budget.arena() / 2) / count);
-  const Mem staging = has_own_memory ? pinned_host(c, count * block) : blank_host(c, count * block);
+  Mem staging;
+  const bool pinned =
+      has_own_memory && c.try_unless_excluded([&] { staging = pinned_host(c, count * block); });
+  if (!pinned) staging = blank_host(c, count * block);
   const Pattern pattern = c.fresh();
   if (!c.ok()) return;
 

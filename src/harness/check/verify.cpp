@@ -17,12 +17,31 @@ Mem surroundings(const Mem& mem, u64 offset) {
 }
 
 // What reading wrong data a second time shows.
-enum Reread { fails, finds_right_data, agrees, finds_other_data };
-constexpr const char* reread_texts[] = {"fails", "finds the right data", "agrees", "finds other wrong data"};
+enum Reread { fails, is_ruled_out, finds_right_data, agrees, finds_other_data };
+constexpr const char* reread_texts[] = {"fails", "is ruled out", "finds the right data", "agrees",
+                                        "finds other wrong data"};
+
+// Returns the state in which `body` has left a verdict of its own.
+Verdict::State run_quietly(const Case& c, Callback<void(const Case&)> body) {
+  c.stop_if_excluded();
+  const TimingDependent no_part_of_the_case;
+  Verdict verdict;
+  const Case quiet(c.test, verdict, c.data, c.queue);
+  CaseReport* const failure = c.failed() ? c.verdict.report : nullptr;
+  if (failure != nullptr) failure->diagnosing = true;
+  {
+    const Scope scope(quiet);
+    body(quiet);
+  }
+  quiet.stop_if_excluded();
+  if (failure != nullptr) failure->diagnosing = false;
+  return verdict.state;
+}
 
 Reread read_again(const Case& c, const Mem& mem, Path path, const Mismatch& first) {
   Mismatch second;
-  if (!passes_quietly(c, [&](const Case& quiet) { second = inspect(quiet, mem, path); })) return fails;
+  const Verdict::State state = run_quietly(c, [&](const Case& quiet) { second = inspect(quiet, mem, path); });
+  if (state != Verdict::running) return state == Verdict::excluded ? is_ruled_out : fails;
   if (second.wrong == 0) return finds_right_data;
   return second.first == first.first && second.got == first.got ? agrees : finds_other_data;
 }
@@ -61,10 +80,14 @@ void find_origin(const Case& c, const Mem& mem, u64 offset, Path path) {
 
 void verify(const Case& c, const Mem& mem, Path path) {
   if (!c.ok()) return;
-  path = possible_path(c, mem, path, false);
   if (mem.is(mapping_kind)) c.verdict.suspect = mem.object->written_by;
-  const Mismatch mismatch = inspect(c, mem, path);
-  if (mismatch.compared != mem.size) {
+  Mismatch mismatch;
+  path = on_allowed_path(c, mem, path, false, [&](Path taken) {
+    mismatch = inspect(c, mem, taken);
+    // Wrong bytes count even if the rest could not be read by this path.
+    if (mismatch.wrong != 0) c.resume_after_exclusion();
+  });
+  if (mismatch.compared != mem.size && mismatch.wrong == 0) {
     c.fail(Rule::test_can_run, "the test knows only %llu of the %llu bytes that it checks in %s",
            mismatch.compared, mem.size, mem.description().c_str());
   }
@@ -111,17 +134,7 @@ void conclude_comparison(const Case& c, const Mem& mem, Path path, const Mismatc
 }
 
 bool passes_quietly(const Case& c, Callback<void(const Case&)> body) {
-  const TimingDependent no_part_of_the_case;
-  Verdict verdict;
-  const Case quiet(c.test, verdict, c.data, c.queue);
-  CaseReport* const failure = c.failed() ? c.verdict.report : nullptr;
-  if (failure != nullptr) failure->diagnosing = true;
-  {
-    const Scope scope(quiet);
-    body(quiet);
-  }
-  if (failure != nullptr) failure->diagnosing = false;
-  return quiet.ok();
+  return run_quietly(c, body) == Verdict::running;
 }
 
 }  // namespace clmemtest

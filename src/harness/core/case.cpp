@@ -14,6 +14,10 @@ CallId probable_cause(FindingClass kind, const Verdict& verdict) {
 
 }  // namespace
 
+Line ruled_out_text(const Traits& combination) {
+  return Line("ruled out: %s", traits_text(combination, "+").c_str());
+}
+
 Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
     : test(test),
       device(test.device),
@@ -27,10 +31,12 @@ Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
 Case Case::on(Queue* other) const { return {test, verdict, data, other}; }
 
 bool Case::explains_failures() const {
+  if (verdict.state == Verdict::excluded) return false;
   return verdict.report != nullptr && test.session.explains && verdict.failed_rounds < most_explained_rounds;
 }
 
 void Case::fail_with(Rule rule, const Line& text) const {
+  if (stop_if_excluded()) return;
   verdict.state = Verdict::failed;
   if (verdict.report == nullptr) return;
   test.session.worker_status.calls.traits.note_failure();
@@ -82,11 +88,38 @@ void Case::needs_restart(Restart restart) const {
 }
 
 void Case::skip(const char* format, ...) const {
-  if (!ok()) return;
+  if (stop_if_excluded() || !ok()) return;
   Line text;
   FORMAT_INTO(text, format);
   verdict.state = Verdict::skipped;
   verdict.reason = text;
+}
+
+bool Case::stop_if_excluded() const {
+  const Traits* combination = take_exclusion();
+  if (combination == nullptr || !ok()) return false;
+  verdict.state = Verdict::excluded;
+  verdict.reason = ruled_out_text(*combination);
+  return true;
+}
+
+bool Case::resume_after_exclusion() const {
+  stop_if_excluded();
+  if (verdict.state != Verdict::excluded) return false;
+  verdict.state = Verdict::running;
+  note_steering();
+  return true;
+}
+
+bool Case::try_unless_excluded(Callback<void()> attempt) const {
+  stop_if_excluded();
+  const bool was_running = ok();
+  attempt();
+  return !(was_running && resume_after_exclusion());
+}
+
+void Case::note_steering() const {
+  if (verdict.report != nullptr) verdict.report->steered = true;
 }
 
 void Case::measure(const char* key, double value, const char* unit) const {

@@ -12,14 +12,14 @@ namespace clmemtest {
 
 // How the case has gone so far.
 struct Verdict : NonCopyable {
-  enum State : u8 { running, failed, skipped, out_of_memory };
+  enum State : u8 { running, failed, skipped, out_of_memory, excluded };
 
   // Without a report the failures are neither printed nor counted; see passes_quietly().
   explicit Verdict(CaseReport* report = nullptr) : report(report) {}
 
   CaseReport* const report;
   State state = running;
-  Line reason;                    // why the case was skipped, or where memory ran out
+  Line reason;                    // why the case was skipped or excluded, or where memory ran out
   u64 checks = 0;                 // how many bytes and answers have been compared
   Mismatch mismatch;              // the latest wrong data; `first` is an offset within the object
   CallId suspect = CallId::none;  // the latest command, which gets the blame for wrong data
@@ -28,6 +28,9 @@ struct Verdict : NonCopyable {
   bool wrong_data = false;   // whether the latest failure was wrong data
   bool may_run_out = false;  // out-of-memory errors do not fail the case; see check/low_memory.hpp
 };
+
+// The reason for skipping something that needs this combination of traits, which is ruled out.
+Line ruled_out_text(const Traits& combination);
 
 class Case {
  public:
@@ -62,6 +65,21 @@ class Case {
 
   PRINTF_LIKE(2) void skip(const char* format, ...) const;
 
+  // The user can rule calls out with --without; see exclude_calls(). Such a call is not made, and the case
+  // stops in the state `excluded`, which is reported as a skip.
+  //
+  // Stops the case if a call has been left out since this was last called, and returns whether it did.
+  // check(), fail() and skip() call it, so whatever follows from a missing call is never held against the
+  // driver.
+  bool stop_if_excluded() const;
+  // Lets a case that can do without the excluded call go on. Returns whether it had been stopped by one.
+  bool resume_after_exclusion() const;
+  // Runs `attempt`, for which there is an alternative. Returns false, with the case ok() again, if the
+  // attempt ended at an excluded call.
+  bool try_unless_excluded(Callback<void()> attempt) const;
+  // Notes that the case has avoided something that is ruled out.
+  void note_steering() const;
+
   void measure(const char* key, double value, const char* unit) const;
   void measure_rate(const char* key, u64 bytes, double seconds) const;
   void progress(u64 done, u64 total) const;
@@ -74,6 +92,8 @@ class Case {
   // false. After a failure the runner shrinks the sequence by running it with fewer and fewer steps, so what
   // a step does must depend only on its number.
   bool takes_step(size_t number) const;
+  // Whether the case has taken any such step.
+  bool is_random_sequence() const { return test.session.worker_status.current.steps != 0; }
 
   // For a row with Rounds::by_itself, whose cases loop with `do { ... } while (c.another_round());`. It ends
   // a round, and returns whether --repeat or --duration asks for another. With --keep-going, a case that

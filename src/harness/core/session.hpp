@@ -47,6 +47,8 @@ struct CaseReport {
   bool made_illegal_call;
   u32 steps;                // how far a random sequence has come
   bool diagnosing = false;  // the case has failed, and the calls in hand only look for the cause
+  bool excluded = false;    // the case was skipped because it needs a call that is ruled out
+  bool steered = false;     // the case went around a call that is ruled out
 };
 
 // It stands in place of a case's name, for a failure that is in no case.

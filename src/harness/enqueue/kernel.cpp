@@ -24,7 +24,13 @@ cl_int release_kernel(void* handle) { return api.clReleaseKernel(static_cast<cl_
 bool can_run(const Case& c, KernelList list) {
   Line why;
   if (!c.ok() || !c.queue->context->programs.offers(list, why)) return false;
-  if (c.test.needs_kernels || program_with(c, *list[0], why) != nullptr) return true;
+  if (c.test.needs_kernels) return true;
+  if (is_excluded(traits_of_function(CallId::clEnqueueNDRangeKernel).traits |
+                  traits_of_kernel(list[0]->name))) {
+    c.note_steering();
+    return false;
+  }
+  if (program_with(c, *list[0], why) != nullptr) return true;
   c.test.note("%s does not build, so other paths take its place", list[0]->name);
   return false;
 }

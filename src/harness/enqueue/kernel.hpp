@@ -5,9 +5,9 @@
 
 namespace clmemtest {
 
-// Whether the harness can use all of these kernels, which must come from one file, in the queue's context. If
-// the file fails to build, this returns false and prints a note. In a test that needs kernels it returns true
-// even so, and running one then fails the case.
+// Whether the harness can use all of these kernels, which must come from one file, in the queue's context. It
+// cannot if kernels are ruled out, or if the file fails to build, which a note then says. In a test that
+// needs kernels those two do not count: running one then skips or fails the case.
 bool can_run(const Case& c, KernelList list);
 bool can_run(const Case& c, const KernelId& id);
 

@@ -41,6 +41,7 @@ void run_small_command(const Queue& queue) {
 }
 
 bool wait_for_count(const Case& c, const std::atomic<u32>& count, u32 wanted, double seconds) {
+  c.stop_if_excluded();
   const double deadline = now() + seconds;
   double pause = 20e-6;
   // The first few pauses ignore the deadline, in case the whole machine was suspended until after it.
@@ -50,7 +51,11 @@ bool wait_for_count(const Case& c, const std::atomic<u32>& count, u32 wanted, do
     if (count < wanted && pause > 100e-6 && seconds > short_wait) run_small_command(*c.queue);
     if (pause < 0.05) pause *= 2;
   }
-  return count >= wanted;
+  if (count < wanted) return false;
+  // It does not matter any more if run_small_command() was ruled out. After a time-out it does, and keeps the
+  // case from failing.
+  take_exclusion();
+  return true;
 }
 
 }  // namespace

@@ -22,6 +22,16 @@ cl_int copy_there_and_back(const Case& c, const Mem& mem) {
   return error;
 }
 
+cl_int move_to_device(const Case& c, const Mem& mem) {
+  cl_int error = missing_call_error;
+  if (c.device.version >= 120)
+    error = api.clEnqueueMigrateMemObjects(c.queue->handle, 1, &mem.object->handle, 0, 0, nullptr, nullptr);
+  if (error == CL_SUCCESS) error = api.clFinish(c.queue->handle);
+  if (error != CL_SUCCESS && !is_out_of_memory(error) && mem.is(buffer_kind))
+    error = copy_there_and_back(c, mem);
+  return error;
+}
+
 }  // namespace
 
 bool create_memory_object(const Case& c, const Mem& mem, const Refusal& refusal,
@@ -54,12 +64,8 @@ void track_host_pointer(const Case& c, const Mem& mem, const Mem& pointer) {
 void make_resident(const Case& c, const Mem& mem) {
   // An object that the host cannot access has no copy on the host.
   if (!c.ok() || mem.has_flag(CL_MEM_HOST_NO_ACCESS)) return;
-  cl_int error = missing_call_error;
-  if (c.device.version >= 120)
-    error = api.clEnqueueMigrateMemObjects(c.queue->handle, 1, &mem.object->handle, 0, 0, nullptr, nullptr);
-  if (error == CL_SUCCESS) error = api.clFinish(c.queue->handle);
-  if (error != CL_SUCCESS && !is_out_of_memory(error) && mem.is(buffer_kind))
-    error = copy_there_and_back(c, mem);
+  cl_int error = CL_SUCCESS;
+  c.try_unless_excluded([&] { error = move_to_device(c, mem); });
   if (is_out_of_memory(error)) {
     check(c, error);
   } else if (error != CL_SUCCESS) {

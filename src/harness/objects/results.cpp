@@ -82,6 +82,7 @@ bool may_call(const Case& c, const Refusal& refusal) {
 
 bool check(const Case& c, cl_int error, const Refusal& refusal) {
   if (!c.ok() || (error == CL_SUCCESS && refusal.error == CL_SUCCESS)) return c.ok();
+  if (c.stop_if_excluded()) return false;
   const CallId call = last_call().id;
   const Line text("%s returned %s", last_call().text, error_text(error).c_str());
   if (error == missing_call_error && is_extension_call(call)) {
