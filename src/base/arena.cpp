@@ -28,8 +28,8 @@ u8* Arena::take(u64 size, u64 alignment) {
 }
 
 void Arena::rewind(u64 mark) {
-  in_shares(static_cast<size_t>(used_ - mark),
-            [&](size_t, size_t start, size_t size) { memset(base_ + mark + start, poison, size); });
+  in_parallel(static_cast<size_t>(used_ - mark),
+              [&](size_t, size_t start, size_t size) { memset(base_ + mark + start, poison, size); });
   used_ = mark;
 }
 

@@ -110,7 +110,7 @@ Mismatch compare_serially(const Source& source, u64 position, Span<const u8> got
 }  // namespace
 
 void Source::generate(Span<u8> out) const {
-  in_shares(out.size(), [&](size_t, size_t start, size_t size) {
+  in_parallel(out.size(), [&](size_t, size_t start, size_t size) {
     generate_serially(advanced(start), {out.begin() + start, size});
   });
 }
@@ -127,8 +127,8 @@ void Mismatch::add(const Mismatch& other) {
 }
 
 Mismatch compare(const Source& source, u64 position, Span<const u8> got) {
-  Mismatch found[most_shares];
-  in_shares(got.size(), [&](size_t number, size_t start, size_t size) {
+  Mismatch found[most_parallel_parts];
+  in_parallel(got.size(), [&](size_t number, size_t start, size_t size) {
     found[number] = compare_serially(source.advanced(start), position + start, {got.begin() + start, size});
   });
   Mismatch result;

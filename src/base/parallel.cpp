@@ -24,12 +24,12 @@ struct Part {
 
 }  // namespace
 
-void in_shares(size_t size, Callback<void(size_t, size_t, size_t)> work) {
+void in_parallel(size_t size, Callback<void(size_t, size_t, size_t)> work) {
   if (size < 2 * smallest_part) return work(0, 0, size);
-  const u64 count = min(min(size / smallest_part, processor_count()), most_shares);
+  const u64 count = min(min(size / smallest_part, processor_count()), most_parallel_parts);
   const auto each = static_cast<size_t>(round_down(size / count, 4 * KiB));
-  Part parts[most_shares];
-  List<pthread_t, most_shares> threads;
+  Part parts[most_parallel_parts];
+  List<pthread_t, most_parallel_parts> threads;
   for (size_t i = 0; i < count; ++i) {
     const bool last = i + 1 == count;
     parts[i] = {&work, i, i * each, last ? size - i * each : each};

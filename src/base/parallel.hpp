@@ -6,10 +6,10 @@
 
 namespace clmemtest {
 
-constexpr size_t most_shares = 8;
+constexpr size_t most_parallel_parts = 8;
 
 // Divides `size` bytes into parts, calls `work` with the number, offset and size of each, and returns when
 // all are done. If there are several megabytes, the parts run on separate threads.
-void in_shares(size_t size, Callback<void(size_t, size_t, size_t)> work);
+void in_parallel(size_t size, Callback<void(size_t, size_t, size_t)> work);
 
 }  // namespace clmemtest

@@ -35,6 +35,11 @@ Verdict::State run_quietly(const Case& c, Callback<void(const Case&)> body) {
   }
   quiet.stop_if_excluded();
   if (failure != nullptr) failure->diagnosing = false;
+  // A running case must not draw conclusions about the driver from a probe that was ruled out.
+  if (c.ok() && verdict.state == Verdict::excluded) {
+    c.verdict.state = Verdict::excluded;
+    c.verdict.reason = verdict.reason;
+  }
   return verdict.state;
 }
 

@@ -14,8 +14,9 @@ void verify(const Case& c, const Mem& mem, Path path = Path::other);
 void conclude_comparison(const Case& c, const Mem& mem, Path path, const Mismatch& mismatch,
                          bool intact = true);
 
-// Runs `body` in a scope of its own, and returns whether it passed. It prints nothing and does not change the
-// case's verdict, and it also works after the case has failed.
+// Runs `body` in a scope of its own, and returns whether it passed. A failure is not printed and does not
+// fail the case. This also works after the case has failed. If the case is still running and `body` needs a
+// call that is ruled out, the case is excluded.
 bool passes_quietly(const Case& c, Callback<void(const Case&)> body);
 
 }  // namespace clmemtest

@@ -1,4 +1,5 @@
-// One round of a test, outside its cases. It knows the device, and cannot call the driver.
+// One round of a running test. A body that has several cases gets this, looks at the device to decide which
+// cases there are, and passes each to run_case(). Objects and commands need a Case.
 #pragma once
 
 #include "harness/core/budget.hpp"
@@ -27,30 +28,31 @@ class Test : NonCopyable {
   const char* const name;
   const u64 round;
   Context& context;
-  const Facts& device;     // what holds on all devices of the context
-  const Devices& devices;  // the group that the table row asked for
+  const Facts& device;     // what holds for all devices of the context
+  const Devices& devices;  // the group of devices that the test's row asks for
   Budget budget;
 
-  Rule data_rule = Rule::test_can_run;
-  Rule validation_rule = Rule::arguments_are_checked;
-  bool needs_kernels = false;  // so no other path may stand in for them
-  Queue* first_queue = nullptr;
+  Rule data_rule = Rule::test_can_run;                 // the rule that wrong data breaks in this test
+  Rule validation_rule = Rule::arguments_are_checked;  // the rule that an accepted illegal call breaks
+  bool needs_kernels = false;    // the test is about kernels, so no other path may replace them
+  Queue* first_queue = nullptr;  // the queue that each case starts with
   u32 passes = 0;
   u32 failures = 0;
-  Line skip_reason;  // that of the first case which was skipped
-  Line refusal;      // of a call that was needed to know the cases; it is a failure outside the cases
+  Line skip_reason;  // the reason of the first case that was skipped
+  Line refusal;      // the error of a call that was needed to find the cases, if it failed
 
-  // Only the names of the cases are wanted, of any device. There is no driver.
+  // Whether the test runs only to list the names of its cases, without a driver.
   bool listing() const { return context.handle == nullptr; }
 
-  // Each is printed once, in the first round.
+  // A note is printed only in the first round, and only once however often it is repeated.
   PRINTF_LIKE(2) void note(const char* format, ...);
+  // Reports a measurement in the first round only.
   void measure(const char* key, double value, const char* unit);
-  // In any round.
+  // Reports a measurement in whichever round it is made.
   void print_measure(const char* key, double value, const char* unit) const;
 
  private:
-  List<u32, 32> notes_;  // their checksums
+  List<u32, 32> notes_;  // the checksums of the notes so far
 };
 
 }  // namespace clmemtest

@@ -1,0 +1,23 @@
+// The user's options that tests depend on.
+#pragma once
+
+#include "base/types.hpp"
+
+namespace clmemtest {
+
+constexpr u64 default_budget = 256 * MiB;
+
+struct Settings {
+  u64 seed = 1;
+  u64 max_memory = 0;  // 0 if --max-memory was not given
+  u64 alloc_percent = 100;
+  bool full = false;
+  bool no_fill = false;
+  bool no_execute = false;
+  bool keep_going = false;
+  bool quick = false;
+
+  u64 memory_limit() const { return max_memory != 0 ? max_memory : full ? unlimited : default_budget; }
+};
+
+}  // namespace clmemtest
