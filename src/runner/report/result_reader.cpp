@@ -32,7 +32,9 @@ bool starts_like_a_result_file(Span<const char> file) {
   size_t size = file.size();
   while (size != 0 && file[size - 1] == '\0') --size;
   TextLines lines({file.begin(), size});
-  if (!lines.next()) return true;
+  do {
+    if (!lines.next()) return true;
+  } while (lines.line().size() == 0);
   const Span<const char> line = lines.line();
   const bool has_length =
       lines.is_complete() ? line.size() == strlen(first_line) : line.size() <= strlen(first_line);
@@ -97,7 +99,7 @@ bool ResultReader::read(Span<const char> file) {
   }
   cases_.clear();
   size_t size_to_keep = 0;
-  for (TextLines lines(file); lines.next() && lines.is_complete();) {
+  for (TextLines lines(file); lines.next();) {
     if (has_zeros(lines.line())) {
       test_.has_unreadable_line = true;
       test_.cause = {};
@@ -106,6 +108,11 @@ bool ResultReader::read(Span<const char> file) {
     if (lines.line().size() == 0) continue;
     const Line text = line_text(lines.line());
     const OutputLine line = split_line(text.c_str());
+    // A line with no line end was cut short, unless its checksum shows that only an editor has dropped that.
+    if (!lines.is_complete()) {
+      if (line.key == Key::end && read_end(line.text)) size_to_keep = lines.offset();
+      break;
+    }
     // A power cut can lose a result and keep the start of the next test, which is then the file's last line.
     const bool result_is_lost = line.key == Key::run && test_.has_unreadable_line && !test_.name.empty();
     if (result_is_lost && lines.offset() == file.size()) break;
