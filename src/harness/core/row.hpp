@@ -15,6 +15,7 @@ struct Needs {
   Group group = Group::alone;
   bool apart = false;  // each device gets its own context, and the test starts in that of the first
   bool in_quick_run = true;
+  bool random_sequences = false;
 };
 
 constexpr Needs operator|(const Needs& a, const Needs& b) {
@@ -27,7 +28,8 @@ constexpr Needs operator|(const Needs& a, const Needs& b) {
           a.path_kernels || b.path_kernels,
           a.group != Group::alone ? a.group : b.group,
           a.apart || b.apart,
-          a.in_quick_run && b.in_quick_run};
+          a.in_quick_run && b.in_quick_run,
+          a.random_sequences || b.random_sequences};
 }
 
 namespace need {
@@ -44,8 +46,11 @@ constexpr Needs images = capability(Capability::images);
 constexpr Needs several = devices(Group::several);
 }  // namespace need
 
-// Why --quick leaves a test out. For single cases, see variation_if() in check/run.hpp.
 namespace mark {
+// Its cases are random sequences, which can go around the faults that the run has already found.
+constexpr Needs random_sequences = {nullptr, 0, 100, 100, false, Group::alone, false, true, true};
+
+// Why --quick leaves a test out. For single cases, see variation_if() in check/run.hpp.
 // It repeats another test with another size, format, flag or arrangement of devices.
 constexpr Needs variation = {nullptr, 0, 100, 100, false, Group::alone, false, false};
 // It needs much memory or time, as does building a kernel file for this test alone.

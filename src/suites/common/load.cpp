@@ -26,7 +26,7 @@ void enqueue_slow_work(const Case& c, const Mem& range, const EnqueueOptions& op
 void finish_behind_marker(const Case& c) {
   // Wrong data is still to be blamed on the command before the marker.
   const CallId suspect = c.verdict.suspect;
-  if (c.device.version >= 120) marker(c, non_blocking());
+  if (c.device.version >= 120) c.try_unless_excluded([&] { marker(c, non_blocking()); });
   c.verdict.suspect = suspect;
   finish(c);
 }

@@ -82,9 +82,8 @@ size_t SequenceObjects::index_of(const Mem& mem) const {
   return index;
 }
 
-Mem SequenceObjects::create(size_t index, Random& random) {
+Mem SequenceObjects::create(size_t index, const Mem& parent, Random& random) {
   const ObjectSpec& spec = specs[index];
-  const Mem parent = spec.parent != no_parent ? get(spec.parent) : Mem{};
   const u64 size = 4 * unit_ + random.below(2 * unit_);
   // An object that replaces a released one takes no host pointer, since host memory is given back only when
   // the case ends.
@@ -111,16 +110,29 @@ Mem SequenceObjects::create(size_t index, Random& random) {
   }
 }
 
+void SequenceObjects::write_first_data(const Mem& mem, Random& random) {
+  // Each object starts with different data, also one that replaces a released one.
+  const Mem data = write_source_.part(7 * u64{mem.object->name.number}, mem.size);
+  const Schedule::Slot slot = schedule_.next(random, mem, data);
+  copy(c_.on(slot.queue), mem, data, slot.options);
+  if (!c_.resume_after_exclusion()) return;
+  // The plainest write may still be allowed. The case's own queue is not behind any gate.
+  schedule_.cancel_last();
+  copy(c_, mem, data);
+  finish(c_);
+}
+
 Mem SequenceObjects::get(size_t index) {
   Mem& mem = objects_[index];
-  if (mem.object != nullptr) return mem;
+  if (mem.object != nullptr || excluded_[index]) return mem;
+  const bool is_view = specs[index].parent != no_parent;
+  const Mem parent = is_view ? get(specs[index].parent) : Mem{};
+  if (is_view && parent.object == nullptr) return {};
   Random random(seed_ + index);
-  mem = create(index, random);
-  if (specs[index].parent != no_parent || mem.has_flag(from_host) || !c_.ok()) return mem;
-  // Each object starts with different data, also one that replaces a released one.
-  const Mem first_data = write_source_.part(7 * u64{mem.object->name.number}, mem.size);
-  const Schedule::Slot slot = schedule_.next(random, mem, first_data);
-  copy(c_.on(slot.queue), mem, first_data, slot.options);
+  mem = create(index, parent, random);
+  if (!is_view && !mem.has_flag(from_host) && c_.ok()) write_first_data(mem, random);
+  excluded_[index] = c_.resume_after_exclusion();
+  if (excluded_[index]) mem = {};
   return mem;
 }
 
@@ -130,16 +142,29 @@ void SequenceObjects::never_release(const Mem& mem) {
         never_released_[i] || objects_[i].object == mem.object || objects_[i].object == mem.root().object;
 }
 
-// SVM and USM have no handle, and freeing them does not wait for their commands.
+bool SequenceObjects::is_released_with(size_t index, size_t released) const {
+  return objects_[index].object != nullptr && (index == released || specs[index].parent == released);
+}
+
 bool SequenceObjects::can_release(const Mem& mem) const {
-  return mem.handle() != nullptr && !never_released_[index_of(mem)];
+  const size_t chosen = index_of(mem);
+  // SVM and USM have no handle, and freeing them does not wait for their commands.
+  if (mem.handle() == nullptr || never_released_[chosen]) return false;
+  // The call layer makes a release even if it is excluded, so the question is asked here.
+  const Traits release_in_use = Traits(CallId::clReleaseMemObject) | Trait::busy_queue;
+  for (size_t i = 0; i < count; ++i) {
+    if (is_released_with(i, chosen) &&
+        is_excluded(release_in_use | state_of_handle(objects_[i].handle()).traits))
+      return false;
+  }
+  return true;
 }
 
 void SequenceObjects::release(const Mem& mem) {
   const size_t chosen = index_of(mem);
   // A parent is released before its sub-buffers, which must keep it alive.
   for (size_t i = chosen; i < count; ++i) {
-    if (objects_[i].object == nullptr || (i != chosen && specs[i].parent != chosen)) continue;
+    if (!is_released_with(i, chosen)) continue;
     clmemtest::release(c_, objects_[i]);
     objects_[i] = {};
     was_released_[i] = true;

@@ -29,7 +29,7 @@ class SequenceObjects : NonCopyable {
   // The host memory that all writes take their data from. It never changes, so a non-blocking write may read
   // it at any time. Every object has at least 512 bytes, and at most half as many as this.
   const Mem& write_source() const { return write_source_; }
-  // A random object, which is created if need be.
+  // A random object, which is created if need be. It is {} if a call that it needs is excluded.
   Mem any(Random& random);
   // A random object, or {} if that has not been created.
   Mem any_if_created(Random& random) const;
@@ -46,7 +46,9 @@ class SequenceObjects : NonCopyable {
  private:
   size_t index_of(const Mem& mem) const;
   Mem get(size_t index);
-  Mem create(size_t index, Random& random);
+  Mem create(size_t index, const Mem& parent, Random& random);
+  void write_first_data(const Mem& mem, Random& random);
+  bool is_released_with(size_t index, size_t released) const;
 
   static constexpr size_t count = 23;
 
@@ -59,6 +61,7 @@ class SequenceObjects : NonCopyable {
   Mem objects_[count];
   bool never_released_[count] = {};
   bool was_released_[count] = {};
+  bool excluded_[count] = {};
 };
 
 }  // namespace clmemtest

@@ -101,7 +101,7 @@ void copy_random_range(Sequence& sequence, const Mem& target, const Mem& source,
 template <void (*generate)(Sequence&, const Mem&)>
 void on_any_object(Sequence& sequence) {
   const Mem mem = sequence.objects.any(sequence.random);
-  if (sequence.c.ok()) generate(sequence, mem);
+  if (mem.object != nullptr && sequence.c.ok()) generate(sequence, mem);
 }
 
 void write_range(Sequence& sequence, const Mem& mem) {
@@ -126,7 +126,8 @@ void read_rect(Sequence& sequence, const Mem& mem) {
 }
 
 void change_from_any_object(Sequence& sequence, const Mem& mem) {
-  change_on_device(sequence, mem, sequence.objects.any(sequence.random));
+  const Mem source = sequence.objects.any(sequence.random);
+  if (source.object != nullptr) change_on_device(sequence, mem, source);
 }
 
 void map_range(Sequence& sequence, const Mem& mem) {
@@ -135,9 +136,9 @@ void map_range(Sequence& sequence, const Mem& mem) {
   const cl_map_flags flags = map_flags_in_turn(sequence.c, random.below(12));
   const auto map_use_and_unmap = [&](const Case& c, const EnqueueOptions& options) {
     const Mem mapping = map(c, range, flags, options);
-    if (c.ok())
-      check_and_write_mapping(c, mapping,
-                              range.is(image_kind) ? mapping : random_range(random, mapping, mapping.size));
+    if (!c.ok()) return;
+    check_and_write_mapping(c, mapping,
+                            range.is(image_kind) ? mapping : random_range(random, mapping, mapping.size));
     const Schedule::Slot slot = sequence.schedule.next(random, range, range);
     unmap(c.on(slot.queue), mapping, slot.options);
   };
@@ -155,6 +156,10 @@ void migrate_object(Sequence& sequence, const Mem& mem) {
 void delay_object(Sequence& sequence, const Mem& mem) {
   Mem& load = sequence.load_buffer;
   if (load.object == nullptr) load = blank_load_buffer(sequence.c);
+  if (sequence.c.resume_after_exclusion()) {
+    load = {};
+    return;
+  }
   const auto work = [&](const Case& c, const EnqueueOptions& options) {
     enqueue_slow_work(c, load.part(0, load.size / 4), options);
   };

@@ -6,12 +6,12 @@ namespace clmemtest {
 namespace {
 
 // Draws the same commands at each call. `options` send them into the recording, or only into the model.
-void draw_commands(Sequence& sequence, const CommandBuffer& buffer, const EnqueueOptions& options) {
+void draw_commands(Sequence& sequence, CommandBuffer& buffer, const EnqueueOptions& options) {
   sequence.random = Random(buffer.seed);
   // On buffer images one command is enough to crash a driver that a second would hang, and a crash is
   // reported sooner.
   const size_t length = sequence.has(also_on_buffer_images) ? 1 : 4;
-  sequence.as_recorded_commands(options, [&] {
+  sequence.as_recorded_commands(buffer, options, [&] {
     for (size_t i = 0; i < length; ++i)
       change_on_device(sequence, buffer.operands[i % 2], buffer.operands[1 - i % 2]);
   });
@@ -22,7 +22,7 @@ void record(Sequence& sequence, CommandBuffer& buffer) {
   Random random(~buffer.seed);
   for (Mem& mem : buffer.operands) {
     mem = sequence.objects.any(random);
-    if (!sequence.allows({Operation::replay, mem, mem})) return;
+    if (mem.object == nullptr || !sequence.allows({Operation::replay, mem, mem})) return;
     sequence.objects.never_release(mem);
   }
   Queues queues;
@@ -30,6 +30,7 @@ void record(Sequence& sequence, CommandBuffer& buffer) {
   buffer.recording = start_recording(sequence.c, queues);
   draw_commands(sequence, buffer, recorded(buffer.recording));
   finalize(sequence.c, buffer.recording);
+  buffer.is_excluded = sequence.c.resume_after_exclusion();
 }
 
 }  // namespace
@@ -40,8 +41,8 @@ void replay_command_buffer(Sequence& sequence) {
   CommandBuffer& buffer = sequence.command_buffers[sequence.random.below(count_of(sequence.command_buffers))];
   // Recording replaces the step's random numbers, so those for the replay's queue are set aside first.
   const Random for_schedule(sequence.random.next());
-  if (buffer.recording.handle == nullptr) record(sequence, buffer);
-  if (buffer.recording.handle == nullptr) return;
+  if (buffer.recording.handle == nullptr && !buffer.is_excluded) record(sequence, buffer);
+  if (buffer.recording.handle == nullptr || buffer.is_excluded) return;
   // Some devices take a command buffer again only when its last replay is complete.
   if (buffer.was_replayed && !device.has(queued_replays)) {
     if (!sequence.schedule.host_may_wait()) return;
@@ -49,8 +50,9 @@ void replay_command_buffer(Sequence& sequence) {
   }
   sequence.random = for_schedule;
   const auto replay_and_predict = [&](const Case& /*on_queue*/, const EnqueueOptions& options) {
-    buffer.was_replayed = true;
     replay(sequence.c, buffer.recording, options);
+    if (!sequence.c.ok()) return;
+    buffer.was_replayed = true;
     draw_commands(sequence, buffer, predicted());
   };
   sequence.enqueue({Operation::replay, buffer.operands[0], buffer.operands[1]}, replay_and_predict,

@@ -13,7 +13,12 @@ Schedule::Schedule(const Case& c, Ordering ordering, cl_event gate)
     cl_command_queue_properties properties = i == 0 ? c.device.recording_queue_properties : 0;
     if (i == 2 && ordering != Ordering::serial && c.device.has(out_of_order_queues))
       properties = out_of_order;
-    queues_.add({add_queue(c, i % devices, properties), (properties & out_of_order) == 0});
+    Queue* queue = add_queue(c, i % devices, properties);
+    if (c.resume_after_exclusion()) {
+      properties = 0;
+      queue = add_queue(c);
+    }
+    queues_.add({queue, (properties & out_of_order) == 0});
   }
 }
 
@@ -34,6 +39,7 @@ void Schedule::add_access(const Mem& mem, bool writes, const QueueInfo& target, 
   if (mem.on_host()) return;
   // A serial sequence treats all memory as one object, so that every command conflicts with the last.
   ObjectUsers& users = users_[ordering_ == Ordering::serial ? 0 : mem.root().object->name.number];
+  changed_by_last_.add({&users, users});
   auto& readers = users.readers;
   add_dependency(users.writer, target, options);
   const bool read_elsewhere = !readers.empty() && readers[0]->queue->device != target.queue->device;
@@ -52,11 +58,17 @@ Schedule::Slot Schedule::next(Random& random, const Mem& to, const Mem& from, un
   options.flush = random.one_in(3);
   if (random.one_in(8) || commands_.empty()) options.after(gate_);
   Enqueued& command = commands_.add({target.queue, nullptr, options.flush});
+  changed_by_last_.truncate(0);
   add_access(to, true, target, options);
   if (to.root().object != from.root().object) add_access(from, (demands & writes_both) != 0, target, options);
   // Where the host may wait, some commands get no event, so that what follows them needs a clFinish.
   if (!(random.one_in(3) && host_may_wait())) options.signal(command.event);
   return {target.queue, options};
+}
+
+void Schedule::cancel_last() {
+  for (size_t i = changed_by_last_.size(); i-- > 0;) *changed_by_last_[i].place = changed_by_last_[i].before;
+  commands_.truncate(commands_.size() - 1);
 }
 
 void Schedule::flush_all() const {

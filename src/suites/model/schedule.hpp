@@ -35,6 +35,9 @@ class Schedule : NonCopyable {
   // the caller must not give it to commands that conflict.
   Slot next(Random& random, const Mem& to, const Mem& from, unsigned demands = any);
 
+  // Forgets the command that next() has just scheduled, because it was not enqueued.
+  void cancel_last();
+
   Queue* queue_for_recordings() const { return queues_[0].queue; }
   bool host_may_wait() const { return ordering_ == Ordering::serial || ordering_ == Ordering::mixed; }
   void flush_all() const;
@@ -56,6 +59,11 @@ class Schedule : NonCopyable {
     List<Enqueued*, 4> readers;  // since the writer
   };
 
+  struct SavedUsers {
+    ObjectUsers* place;
+    ObjectUsers before;
+  };
+
   // Makes the newest command, which goes to `target`, depend on `earlier`. Each kind of dependency is here.
   void add_dependency(Enqueued* earlier, const QueueInfo& target, EnqueueOptions& options);
   // Notes that the newest command uses `mem`, and makes it depend on the commands that it conflicts with.
@@ -66,6 +74,7 @@ class Schedule : NonCopyable {
   cl_event gate_;
   List<QueueInfo, 4> queues_;
   List<Enqueued, 2 * most_steps> commands_;
+  List<SavedUsers, 2> changed_by_last_;                  // for cancel_last()
   ObjectUsers users_[1 + Resources::most_objects] = {};  // indexed by the number in an object's name
 };
 

@@ -55,22 +55,34 @@ bool Sequence::allows(const Operation& operation) const {
 void Sequence::enqueue(const Operation& operation, Callback<void(const Case&, const EnqueueOptions&)> call,
                        unsigned demands) {
   if (!allows(operation)) return;
-  if (recording_options_ == nullptr) {
-    const Schedule::Slot slot = schedule.next(random, operation.to, operation.from, demands);
-    return call(c.on(slot.queue), slot.options);
-  }
-  // Within a command buffer each command waits for the one before it.
-  EnqueueOptions options = *recording_options_;
-  if (has_recorded_) options.after_point(last_recorded_);
-  has_recorded_ = true;
-  call(c.on(schedule.queue_for_recordings()), options.signal_point(last_recorded_));
+  if (recording_ != nullptr) return enqueue_recorded(call);
+  const Schedule::Slot slot = schedule.next(random, operation.to, operation.from, demands);
+  call(c.on(slot.queue), slot.options);
+  if (c.resume_after_exclusion()) return schedule.cancel_last();
+  has_enqueued_ = true;
 }
 
-void Sequence::as_recorded_commands(const EnqueueOptions& options, Callback<void()> operations) {
-  recording_options_ = &options;
-  has_recorded_ = false;
+void Sequence::enqueue_recorded(Callback<void(const Case&, const EnqueueOptions&)> call) {
+  RecordingPass& pass = *recording_;
+  const u32 bit = 1U << pass.commands++;
+  if ((pass.buffer.excluded_commands & bit) != 0) return;
+  // Within a command buffer each command waits for the one before it.
+  EnqueueOptions options = pass.options;
+  if (pass.has_last_point) options.after_point(pass.last_point);
+  call(c.on(schedule.queue_for_recordings()), options.signal_point(pass.last_point));
+  if (c.resume_after_exclusion()) {
+    pass.buffer.excluded_commands |= bit;
+  } else {
+    pass.has_last_point = true;
+  }
+}
+
+void Sequence::as_recorded_commands(CommandBuffer& buffer, const EnqueueOptions& options,
+                                    Callback<void()> operations) {
+  RecordingPass pass{buffer, options};
+  recording_ = &pass;
   operations();
-  recording_options_ = nullptr;
+  recording_ = nullptr;
 }
 
 Mem Sequence::take_read_target(u64 size) {
@@ -82,6 +94,8 @@ Mem Sequence::take_read_target(u64 size) {
 
 void Sequence::verify_all() {
   schedule.finish_all();
+  if (!has_enqueued_ && c.verdict.report->steered)
+    return c.skip("every operation of the sequence is ruled out");
   verify(c, read_targets_);
   objects.verify_all();
 }

@@ -29,6 +29,8 @@ struct CommandBuffer {
   u64 seed = 0;
   Recording recording;
   Mem operands[2];
+  u32 excluded_commands = 0;  // a bit for each command that could not be recorded
+  bool is_excluded = false;   // it could not be created or finalized
   bool was_replayed = false;
 };
 
@@ -43,12 +45,14 @@ class Sequence : NonCopyable {
   // since the commands of a command buffer are drawn again at each replay.
   bool allows(const Operation& operation) const;
   // If the operation is allowed, gives `call` the queue and the dependencies to enqueue it with. `demands` is
-  // a set of Schedule::Demand.
+  // a set of Schedule::Demand. If the call layer then excludes the command, because of --without or a fault
+  // that the run has already found, the sequence goes on as if the operation had not been drawn.
   void enqueue(const Operation& operation, Callback<void(const Case&, const EnqueueOptions&)> call,
                unsigned demands = Schedule::any);
   // While `operations` runs, enqueue() passes on `options` and does not use the schedule. That records the
-  // operations into a command buffer or, with predicted(), only updates the model.
-  void as_recorded_commands(const EnqueueOptions& options, Callback<void()> operations);
+  // operations into `buffer` or, with predicted(), only updates the model.
+  void as_recorded_commands(CommandBuffer& buffer, const EnqueueOptions& options,
+                            Callback<void()> operations);
 
   // Host memory that no other read of the sequence has, or {} when none is left.
   Mem take_read_target(u64 size);
@@ -66,9 +70,17 @@ class Sequence : NonCopyable {
   const unsigned features_;
   const Mem read_targets_;
   u64 read_targets_used_ = 0;
-  const EnqueueOptions* recording_options_ = nullptr;
-  ext::SyncPoint last_recorded_ = 0;
-  bool has_recorded_ = false;
+  bool has_enqueued_ = false;
+
+  struct RecordingPass {
+    CommandBuffer& buffer;
+    const EnqueueOptions& options;
+    u32 commands = 0;  // so far, with the excluded ones
+    ext::SyncPoint last_point = 0;
+    bool has_last_point = false;
+  };
+  void enqueue_recorded(Callback<void(const Case&, const EnqueueOptions&)> call);
+  RecordingPass* recording_ = nullptr;
 };
 
 }  // namespace clmemtest
