@@ -21,7 +21,7 @@ struct Session {
   double test_start = 0;      // when the test began, even if that was in an earlier worker
   bool explains = true;       // whether the details of a failure are printed
   size_t calls_to_show = 14;  // how many of the latest calls are printed with a failure
-  bool stops_at_first_object = false;  // skip each case, without a reason, when it first creates an object
+  bool stops_at_first_object = false;  // skip each case when it first creates an object, to preview it
 
   // What the worker has learned about the driver.
   bool keeps_objects = false;      // it has failed to destroy an object, so later waits for that are short

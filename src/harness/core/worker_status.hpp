@@ -31,10 +31,11 @@ struct CaseReport {
   CallId call;  // the probable cause of a failure
   Restart restart;
   bool made_illegal_call;
-  u32 steps;                // how many steps a random sequence has reached
-  bool diagnosing = false;  // the case has failed, and the current calls only look for the cause
-  bool excluded = false;    // the case was skipped because it needs a call that is ruled out
-  bool steered = false;     // the case went around a call that is ruled out
+  u32 steps;                          // how many steps a random sequence has reached
+  bool diagnosing = false;            // the case has failed, and the current calls only look for the cause
+  bool excluded = false;              // the case was skipped because it needs a call that is ruled out
+  bool steered = false;               // the case went around a call that is ruled out
+  bool reached_first_object = false;  // see Session::stops_at_first_object
 };
 
 // Used in place of a case's name for a failure that belongs to no case.

@@ -3,7 +3,10 @@
 namespace clmemtest {
 
 Mem add_object(const Case& c, const Kind& kind, u64 size, cl_mem_flags flags) {
-  if (c.test.session.stops_at_first_object) c.skip("%s", "");
+  if (c.test.session.stops_at_first_object && c.ok()) {
+    c.skip("%s", "");
+    if (c.verdict.report != nullptr) c.verdict.report->reached_first_object = true;
+  }
   Object& object = c.ok() ? c.resources.objects.add({}) : c.resources.no_object;
   object.kind = &kind;
   object.name = {kind.name, static_cast<u32>(c.resources.objects.size())};
