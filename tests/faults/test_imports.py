@@ -92,3 +92,7 @@ def test_what_a_driver_need_not_do_is_a_skip(switch, test, reason):
 
 def test_arms_first_version_gets_only_kernels():
     assert run_faulty("imports,arm_1_0", "import_arm_*").named("pass") == listed_tests("import_arm_*")
+
+
+def test_dma_bufs_are_tested_where_only_the_list_of_handle_types_has_them():
+    assert run_faulty("imports,unreported_dma_buf", "import_khr_closed").statuses == ["pass"]

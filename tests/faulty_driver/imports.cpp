@@ -2,7 +2,9 @@
 // `imports`.
 //
 // For Khronos's the device is not coherent: it has a copy, which an acquire fills and a release writes back.
-// For Arm's it uses the memory itself. With arm_1_0 only kernels may use that.
+// For Arm's it uses the memory itself, but a copy of a dma-buf unless consistency with the host is asked for.
+// With arm_1_0 there is no such request, and only kernels may use the memory. With unreported_dma_buf only
+// the list of handle types shows that dma-bufs can be imported, as on Intel's GPUs.
 //
 //   acquire:MISTAKE, release:MISTAKE   those of any command, and
 //     first_only      only the first of the list is moved
@@ -211,10 +213,16 @@ cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t* pro
                      size_t size, cl_int* error) {
   constexpr intptr_t type_host = 0x40b3;
   intptr_t type = type_host;
+  bool consistent = on("arm_1_0");
   for (; properties != nullptr && properties[0] != 0; properties += 2) {
-    type = properties[1];
-    if (properties[0] != ext::arm_import_type || (type != type_host && type != ext::arm_type_dma_buf))
+    const intptr_t value = properties[1];
+    if (properties[0] == ext::arm_import_type && (value == type_host || value == ext::arm_type_dma_buf)) {
+      type = value;
+    } else if (properties[0] == ext::arm_dma_buf_host_consistency && !on("arm_1_0")) {
+      consistent = value == CL_TRUE;
+    } else {
       return refuse(error, CL_INVALID_PROPERTY);
+    }
   }
   if (memory == nullptr || (flags & placements & ~CL_MEM_USE_HOST_PTR) != 0)
     return refuse(error, CL_INVALID_VALUE);
@@ -227,12 +235,15 @@ cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t* pro
   }
   char* start =
       import.data - (on("import:page_aligned_down") ? reinterpret_cast<uintptr_t>(import.data) % page : 0);
-  flags = (flags & ~placements) | (on("import:copies") ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR);
+  const bool copies = on("import:copies") || (type == ext::arm_type_dma_buf && !consistent);
+  flags = (flags & ~placements) | (copies ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR);
   return register_import(next.clCreateBuffer(context, flags, size, start, error), import);
 }
 
 cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t room, void* out,
                                size_t* size) {
+  if (what == ext::device_import_handles)
+    return answer(&ext::handle_dma_buf, sizeof ext::handle_dma_buf, room, out, size);
   if (what != ext::device_linear_image_handles) return next.clGetDeviceInfo(device, what, room, out, size);
   return answer(&ext::handle_dma_buf, on("tiled_images") ? 0 : sizeof ext::handle_dma_buf, room, out, size);
 }
@@ -258,10 +269,10 @@ bool misuses_import(const Command& c) {
 void hook_imports(cl_icd_dispatch& table) {
   if (!on("imports")) return;
   next = table;
-  for (const char* name :
-       {"cl_khr_external_memory", "cl_khr_external_memory_dma_buf", "cl_khr_image2d_from_buffer",
-        "cl_arm_import_memory_host", "cl_arm_import_memory_dma_buf"})
+  for (const char* name : {"cl_khr_external_memory", "cl_khr_image2d_from_buffer",
+                           "cl_arm_import_memory_host", "cl_arm_import_memory_dma_buf"})
     offer(name);
+  if (!on("unreported_dma_buf")) offer("cl_khr_external_memory_dma_buf");
   offer("cl_arm_import_memory", on("arm_1_0") ? CL_MAKE_VERSION(1, 0, 0) : ext::arm_commands_since);
   table.clGetDeviceInfo = device_info;
   table.clCreateBufferWithProperties = create_buffer;

@@ -123,7 +123,7 @@ const Row rows[] = {
     {"usm_argument address", "offset_dropped"},
     {"indirect", "not_resident"},
     {"immutable", "is_read_only not_inherited not_for_images data_dropped"},
-    {"arm_1_0 tiled_images", "", "imports"},
+    {"arm_1_0 tiled_images unreported_dma_buf", "", "imports"},
     {"acquire release", "MISTAKE MISBEHAVIOUR first_only once", "imports"},
     {"acquire", "at_enqueue", "imports"},
     {"import", "cannot_map copies page_aligned_down pitch_dropped whole_pages_written unchecked borrows "

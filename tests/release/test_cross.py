@@ -174,7 +174,9 @@ def steady_trace(path, *arguments, **how):
     """Without what docs/trace.md lets depend on timing."""
     done = run("--trace", path, "--quick", "--max-memory", "1M", "--exclude", "life_leak_large_*", *arguments, **how)
     assert done.code == 0, done.failures()
-    return [line for line in path.read_text().splitlines() if not line.startswith(("~", "@", "about "))]
+    # Once timing has picked a count, the rest of the case may differ.
+    steady = re.sub(r"^~ picked .*\n(?:(?!case ).*\n)*", "", path.read_text(), flags=re.MULTILINE)
+    return [line for line in steady.splitlines() if not line.startswith(("~", "@", "about "))]
 
 
 def assert_same_lines(first, second):
