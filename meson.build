@@ -83,6 +83,8 @@ if get_option('buildtype') != 'plain' and not meson.is_subproject()
     program_args += ['-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
   endif
   if not get_option('debug')
+    # The program throws nothing, so without symbols it has no use for unwind tables either.
+    program_args += ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables']
     program_link_args += '-s'
   endif
 endif

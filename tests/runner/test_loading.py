@@ -45,10 +45,11 @@ def test_bad_library(library, cause):
     assert done.code == 3 and cause in done.out and "libOpenCL" not in done.out and "ICD loader" not in done.out
 
 
-def test_vendor_library_is_found_when_the_loader_has_nothing(tmp_path):
-    (tmp_path / "libmali.so").symlink_to(FAULTY.parent.parent / "libhost_driver.so")
+@pytest.mark.parametrize("name", ["libmali.so", "libOpenCL_adreno.so.1", "libOpenCL_VSI.so.1", "libOpenCL_VSI.so.3"])
+def test_vendor_library_is_found_when_the_loader_has_nothing(name, tmp_path):
+    (tmp_path / name).symlink_to(FAULTY.parent.parent / "libhost_driver.so")
     done = run(QUICK, env=environment(OCL_ICD_VENDORS="/nonexistent", LD_LIBRARY_PATH=str(tmp_path)))
-    assert done.code == 0 and "# library: libmali.so\n" in done.out
+    assert done.code == 0 and f"# library: {name}\n" in done.out
 
 
 @pytest.fixture
