@@ -15,7 +15,7 @@
 //   m  map flags               n  the length of the lists that follow
 // Handles and pointers
 //   h  a handle                +  a handle to retain       -  a handle to release
-//   p  a pointer to memory     B  the host_ptr of clCreateBuffer, or a vendor's structure in its place
+//   p  a pointer to memory     B  a host_ptr, or a vendor's structure in its place
 // Lists
 //   H  handles                 P  pointers                 Z  sizes
 //   Y  sync points             3  three sizes: an origin or a region
@@ -44,7 +44,7 @@
   X(clReleaseCommandQueue, 100, ".s:-")                \
   X(clCreateBuffer, 100, "m:hfuB!")                    \
   X(clCreateSubBuffer, 110, "m:hfcR!")                 \
-  X(clCreateImage2D, 100, "m:hfFuuup!")                \
+  X(clCreateImage2D, 100, "m:hfFuuuB!")                \
   X(clCreateImage3D, 100, "m:hfFuuuuup!")              \
   X(clRetainMemObject, 100, "s:+")                     \
   X(clReleaseMemObject, 100, "s:-")                    \
@@ -141,6 +141,7 @@
   X(clEnqueueAcquireExternalMemObjectsKHR, ext::HandOverMemory, "s:hnHnHe")       \
   X(clEnqueueReleaseExternalMemObjectsKHR, ext::HandOverMemory, "s:hnHnHe")       \
   X(clImportMemoryARM, ext::ImportMemory, "m:hflpu!")                             \
+  X(clGetDeviceImageInfoQCOM, ext::GetImagePitch, ".s:huuFcuoo")                  \
   X(clEnqueueCopyBufferP2PAMD, decltype(::clEnqueueCopyBuffer), "s:hhhuuunHe")
 
 // The functions that record a command in a command buffer. The type lists only the parameters that are

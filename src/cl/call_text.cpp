@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cl/calls.hpp"
+#include "cl/extensions.hpp"
 #include "cl/formats.hpp"
 #include "cl/vendor.hpp"
 
@@ -102,22 +103,32 @@ void write_image_description(CallText& text, const cl_image_desc& image) {
   text.append("}");
 }
 
-// Writes the host_ptr of clCreateBuffer, which for XRT may point to a structure that names a bank.
+// The dma-buf's name stands for both its descriptor and its address.
+void write_dma_buf_pointer(CallText& text, const ext::DmaBufPointer& dma_buf) {
+  text.add("{0x%x, 0x%x, ", dma_buf.allocation_type, dma_buf.cache_policy);
+  write_pointer(text, dma_buf.host_pointer);
+  text.append("}");
+}
+
+// Writes a host_ptr. Where a vendor's flag says so, it points to a structure that names a bank (XRT) or a
+// dma-buf (Qualcomm).
 void write_host_pointer(CallText& text, cl_mem_flags flags, const void* pointer) {
-  if (!takes_extended_pointer(flags) || is_named_memory(pointer)) return write_pointer(text, pointer);
+  if (is_named_memory(pointer)) return write_pointer(text, pointer);
+  if ((flags & ext::qcom_external_pointer) != 0)
+    return write_dma_buf_pointer(text, *static_cast<const ext::DmaBufPointer*>(pointer));
+  if (!takes_extended_pointer(flags)) return write_pointer(text, pointer);
   const auto& extended = *static_cast<const ExtendedPointer*>(pointer);
   write_hex(text.append("{"), extended.bank);
   write_pointer(text.append(", "), extended.host_pointer);
   text.append(", NULL}");
 }
 
-// Writes an argument that is a pointer or a handle, and is not null. Some kinds take a size or flags from a
+// Writes an argument that is a pointer or a handle, and is not null. Some kinds take a size from a
 // neighbouring argument. `count` is the length of the call's latest list.
 void write_pointer_argument(CallText& text, char letter, const u64* argument, u64 count, const Name& output) {
   const u64 word = *argument;
   switch (letter) {
     case 'p': write_pointer(text, pointer_in<void>(word)); break;
-    case 'B': write_host_pointer(text, argument[-2], pointer_in<void>(word)); break;
     case 'H': write_array(text, pointer_in<void*>(word), count, write_handle); break;
     case 'P': write_array(text, pointer_in<void*>(word), count, write_pointer); break;
     case 'Y': write_array(text, pointer_in<cl_uint>(word), count, write_sync_point); break;
@@ -166,6 +177,8 @@ void write_arguments(CallText& text, const char* parameters, const u64* argument
       default:
         if (word == 0) {
           text.append("NULL");
+        } else if (letter == 'B') {
+          write_host_pointer(text, arguments[strchr(parameters, 'f') - parameters], pointer_in<void>(word));
         } else {
           write_pointer_argument(text, letter, &arguments[i], count, output);
         }

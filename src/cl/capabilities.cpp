@@ -163,6 +163,8 @@ u64 memory_capabilities(cl_device_id device, const Facts& facts, Span<u8> extens
                 {"cl_arm_import_memory_host", 120, 0, arm_host_import},
                 {"cl_arm_import_memory_dma_buf", 120, 0, arm_dma_buf_import},
                 {"cl_arm_import_memory", 120, ext::arm_commands_since, arm_import_commands},
+                {"cl_qcom_dmabuf_host_ptr", 120, 0, qcom_dma_buf_import},
+                {"cl_qcom_ext_host_ptr_iocoherent", 120, 0, qcom_coherent_import},
                 {"cl_khr_image2d_from_buffer", 120, 0, images_from_buffers}};
   constexpr const char* usm = "cl_intel_unified_shared_memory";
   u64 capabilities =
@@ -244,6 +246,8 @@ const char* lack_text(u64 capabilities) {
     case arm_host_import: return "no cl_arm_import_memory_host";
     case arm_dma_buf_import: return "no cl_arm_import_memory_dma_buf";
     case arm_import_commands: return "cl_arm_import_memory allows this from 1.1.0 on";
+    case qcom_dma_buf_import: return "no cl_qcom_dmabuf_host_ptr";
+    case qcom_coherent_import: return "no cl_qcom_ext_host_ptr_iocoherent";
     case images_from_buffers: return "no cl_khr_image2d_from_buffer";
     case image_3d_writes: return "no cl_khr_3d_image_writes";
     case pipes: return "no pipes";

@@ -57,6 +57,8 @@ enum Capability : u64 {
   arm_dma_buf_import = 1ULL << 58,
   arm_import_commands = 1ULL << 59,  // all commands may use imported memory, not only kernels
   images_from_buffers = 1ULL << 60,
+  qcom_dma_buf_import = 1ULL << 61,
+  qcom_coherent_import = 1ULL << 62,
 };
 
 // The reason for a skip, such as "no image support", for the first of these missing capabilities.

@@ -161,4 +161,24 @@ constexpr intptr_t arm_dma_buf_host_consistency = 0x41e3;
 
 using ImportMemory = cl_mem (*)(cl_context, cl_mem_flags, const intptr_t*, void*, size_t, cl_int*);
 
+// cl_qcom_ext_host_ptr, cl_qcom_ext_host_ptr_iocoherent and cl_qcom_dmabuf_host_ptr
+constexpr cl_mem_flags qcom_external_pointer = 1 << 29;  // host_ptr points to a DmaBufPointer
+constexpr cl_device_info device_qcom_padding = 0x40a0;
+constexpr cl_device_info device_qcom_page_size = 0x40a1;
+constexpr cl_uint qcom_row_alignment = 0x40a2;
+constexpr cl_uint qcom_write_back = 0x40a5;
+constexpr cl_uint qcom_io_coherent = 0x40a9;
+constexpr cl_uint qcom_dma_buf = 0x411d;
+
+// cl_mem_dmabuf_host_ptr
+struct DmaBufPointer {
+  cl_uint allocation_type;
+  cl_uint cache_policy;
+  int descriptor;
+  void* host_pointer;
+};
+
+using GetImagePitch = cl_int (*)(cl_device_id, size_t, size_t, const cl_image_format*, cl_uint, size_t, void*,
+                                 size_t*);
+
 }  // namespace clmemtest::ext

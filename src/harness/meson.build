@@ -30,7 +30,7 @@ harness_sources = files(
   'objects/resources.cpp',
   'objects/host.cpp',
   'objects/image.cpp',
-  'objects/import.cpp',
+  'objects/import.cpp', 'objects/import_qcom.cpp',
   'objects/kind.cpp',
   'objects/lifetime.cpp',
   'objects/memory.cpp',

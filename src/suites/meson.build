@@ -21,6 +21,7 @@ suite_files = {
   'pointers/address': {'families': ['arg']},
   'buffers/immutable': {'families': ['transfer', 'image']},
   'pointers/import': {'families': ['import']},
+  'pointers/import_qcom': {'families': ['import']},
   'arguments/arg': {'families': ['arg'], 'kernels': ['arguments']},
   'arguments/arg_objects': {'families': ['arg']},
   'arguments/arg_images': {'families': ['arg']},
@@ -73,6 +74,7 @@ suites_sources = files(
   'model/run_sequence.cpp',
   'model/schedule.cpp',
   'model/sequence.cpp',
+  'pointers/frames.cpp',
   'pointers/pointer_walk.cpp',
   'table.cpp',
 )

@@ -54,7 +54,8 @@ def test_real_dma_bufs(tmp_path):
 
     for done in (heap, udmabuf):
         assert done.code == 0, done.failures()
-        assert done.named("pass") == listed_tests("import_*", "--exclude=*image", "--exclude=*host", "--exclude=*order")
+        unfit = [f"--exclude=*{name}" for name in ("image", "host", "order", "qcom_errors")]
+        assert done.named("pass") == listed_tests("import_*", *unfit)
         assert "no dma-buf" not in done.out
     for fault, done in zip(IMPORTED_BUFFERS, faulty):
         for name, result in done.results.items():
@@ -81,6 +82,7 @@ def test_a_heap_of_contiguous_memory_is_found_by_any_of_its_names():
     [
         ("import:cannot_map", "import_khr_buffer", "the driver cannot map this memory"),
         ("import:cannot_map", "import_khr_image", "the driver cannot map this memory"),
+        ("import:cannot_map", "import_qcom_buffer", "the driver cannot map this memory"),
         ("tiled_images", "import_khr_image", "does not take a dma-buf's images as linear"),
         ("arm_1_0,no_compiler", "import_arm_host", "allows this from 1.1.0 on"),
     ],

@@ -1,10 +1,11 @@
-// cl_khr_external_memory_dma_buf and cl_arm_import_memory, by their specifications, with the switch
+// cl_khr_external_memory_dma_buf, cl_arm_import_memory and cl_qcom_dmabuf_host_ptr, with the switch
 // `imports`.
 //
 // For Khronos's the device is not coherent: it has a copy, which an acquire fills and a release writes back.
 // For Arm's it uses the memory itself, but a copy of a dma-buf unless consistency with the host is asked for.
 // With arm_1_0 there is no such request, and only kernels may use the memory. With unreported_dma_buf only
 // the list of handle types shows that dma-bufs can be imported, as on Intel's GPUs.
+// For Qualcomm's, a buffer with the write-back policy is a copy that only maps and unmaps bring up to date.
 //
 //   acquire:MISTAKE, release:MISTAKE   those of any command, and
 //     first_only      only the first of the list is moved
@@ -12,7 +13,7 @@
 //   acquire:at_enqueue                 it takes the data at the call
 //   import:MISTAKE
 //     cannot_map      correct: CL_OUT_OF_RESOURCES, as without an IOMMU
-//     copies          Arm's import is a copy
+//     copies          Arm's or Qualcomm's import is a copy
 //     page_aligned_down, pitch_dropped, whole_pages_written, unchecked
 //     borrows         it holds no reference, and has other memory once the program has closed its descriptor
 //     leaks_descriptor, leaks_mapping, closes_twice, takes_descriptor
@@ -33,7 +34,7 @@ constexpr cl_mem_flags placements = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR 
 constexpr size_t page = 4 * KiB;
 
 struct Import {
-  bool by_arm = false;
+  enum { khr, arm, qcom } by = khr;
   int descriptor = -1;  // this driver's to close
   char* data = nullptr;
   size_t mapped = 0;
@@ -201,7 +202,7 @@ cl_int acquire_or_release(cl_command_queue queue, cl_uint length, const cl_mem* 
   command.list.assign(list, list + length);
   for (cl_mem mem : command.list) {
     const Guard guard(lock);
-    if (imports.count(mem) == 0 || imports[mem].by_arm) return CL_INVALID_MEM_OBJECT;
+    if (imports.count(mem) == 0 || imports[mem].by != Import::khr) return CL_INVALID_MEM_OBJECT;
   }
   command.waits.assign(waits, waits + count);
   command.event = event;
@@ -226,7 +227,7 @@ cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t* pro
   }
   if (memory == nullptr || (flags & placements & ~CL_MEM_USE_HOST_PTR) != 0)
     return refuse(error, CL_INVALID_VALUE);
-  Import import{true, -1, static_cast<char*>(memory)};
+  Import import{Import::arm, -1, static_cast<char*>(memory)};
   if (type == ext::arm_type_dma_buf) {
     const int given = *static_cast<int*>(memory);
     if (const cl_int code = map_dma_buf(given, size, import)) return refuse(error, code);
@@ -240,10 +241,70 @@ cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t* pro
   return register_import(next.clCreateBuffer(context, flags, size, start, error), import);
 }
 
+constexpr size_t qcom_padding = KiB;
+constexpr cl_uint qcom_row_alignment = 96;
+
+// Maps the dma-buf that the host_ptr describes, and turns `flags` into those for the driver below.
+cl_int open_external_pointer(cl_mem_flags& flags, const void* pointer, size_t size, Import& import) {
+  const auto& given = *static_cast<const ext::DmaBufPointer*>(pointer);
+  const bool valid =
+      (flags & placements) == CL_MEM_USE_HOST_PTR && given.allocation_type == ext::qcom_dma_buf &&
+      (given.cache_policy == ext::qcom_write_back || given.cache_policy == ext::qcom_io_coherent) &&
+      given.host_pointer != nullptr;
+  if (!valid && !on("import:unchecked")) return CL_INVALID_VALUE;
+  if (const cl_int code = map_dma_buf(given.descriptor, size + qcom_padding, import)) return code;
+  import.by = Import::qcom;
+  import.descriptor =
+      on("import:takes_descriptor") ? given.descriptor : fcntl(given.descriptor, F_DUPFD_CLOEXEC, 3);
+  flags &= ~(placements | ext::qcom_external_pointer);
+  flags |= on("import:copies") ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR;
+  return CL_SUCCESS;
+}
+
+cl_mem CL_API_CALL create_qcom_buffer(cl_context context, cl_mem_flags flags, size_t size, void* pointer,
+                                      cl_int* error) {
+  if ((flags & ext::qcom_external_pointer) == 0)
+    return next.clCreateBuffer(context, flags, size, pointer, error);
+  Import import;
+  if (const cl_int code = open_external_pointer(flags, pointer, size, import)) return refuse(error, code);
+  const bool is_cached = static_cast<ext::DmaBufPointer*>(pointer)->cache_policy == ext::qcom_write_back;
+  if (is_cached) flags = (flags & ~placements) | CL_MEM_COPY_HOST_PTR;
+  cl_mem mem = register_import(next.clCreateBuffer(context, flags, size, import.data, error), import);
+  if (mem != nullptr && is_cached) state_of(mem).shadowed = import.data;
+  return mem;
+}
+
+cl_mem CL_API_CALL create_qcom_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                                     size_t width, size_t height, size_t pitch, void* pointer,
+                                     cl_int* error) {
+  if ((flags & ext::qcom_external_pointer) == 0)
+    return next.clCreateImage2D(context, flags, format, width, height, pitch, pointer, error);
+  if (pitch % qcom_row_alignment != 0 && !on("import:unchecked")) return refuse(error, CL_INVALID_VALUE);
+  Import import;
+  if (const cl_int code = open_external_pointer(flags, pointer, pitch * height, import))
+    return refuse(error, code);
+  if (on("import:pitch_dropped")) pitch = 0;
+  return register_import(
+      next.clCreateImage2D(context, flags, format, width, height, pitch, import.data, error), import);
+}
+
+// It takes every format for one of the widest.
+cl_int qcom_image_info(cl_device_id /*device*/, size_t width, size_t /*height*/,
+                       const cl_image_format* /*format*/, cl_uint what, size_t room, void* out,
+                       size_t* size) {
+  if (what != CL_IMAGE_ROW_PITCH && what != ext::qcom_row_alignment) return CL_INVALID_VALUE;
+  const cl_uint value = what == CL_IMAGE_ROW_PITCH
+                            ? clmemtest::round_up(width * sizeof(cl_uint4), qcom_row_alignment)
+                            : qcom_row_alignment;
+  return answer(&value, sizeof value, room, out, size);
+}
+
 cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info what, size_t room, void* out,
                                size_t* size) {
   if (what == ext::device_import_handles)
     return answer(&ext::handle_dma_buf, sizeof ext::handle_dma_buf, room, out, size);
+  if (what == ext::device_qcom_padding) return answer(&qcom_padding, sizeof qcom_padding, room, out, size);
+  if (what == ext::device_qcom_page_size) return answer(&page, sizeof page, room, out, size);
   if (what != ext::device_linear_image_handles) return next.clGetDeviceInfo(device, what, room, out, size);
   return answer(&ext::handle_dma_buf, on("tiled_images") ? 0 : sizeof ext::handle_dma_buf, room, out, size);
 }
@@ -262,15 +323,17 @@ void complete(cl_icd_dispatch& table) {
 bool misuses_import(const Command& c) {
   if (!on("arm_1_0") || c.call == "kernel") return false;
   const Guard guard(lock);
-  const auto by_arm = [](cl_mem mem) { return imports.count(mem) != 0 && imports[mem].by_arm; };
+  const auto by_arm = [](cl_mem mem) { return imports.count(mem) != 0 && imports[mem].by == Import::arm; };
   return by_arm(c.to.mem) || by_arm(c.from.mem);
 }
 
 void hook_imports(cl_icd_dispatch& table) {
   if (!on("imports")) return;
   next = table;
-  for (const char* name : {"cl_khr_external_memory", "cl_khr_image2d_from_buffer",
-                           "cl_arm_import_memory_host", "cl_arm_import_memory_dma_buf"})
+  for (const char* name :
+       {"cl_khr_external_memory", "cl_khr_image2d_from_buffer", "cl_arm_import_memory_host",
+        "cl_arm_import_memory_dma_buf", "cl_qcom_ext_host_ptr", "cl_qcom_ext_host_ptr_iocoherent",
+        "cl_qcom_dmabuf_host_ptr"})
     offer(name);
   if (!on("unreported_dma_buf")) offer("cl_khr_external_memory_dma_buf");
   offer("cl_arm_import_memory", on("arm_1_0") ? CL_MAKE_VERSION(1, 0, 0) : ext::arm_commands_since);
@@ -278,6 +341,8 @@ void hook_imports(cl_icd_dispatch& table) {
   table.clCreateBufferWithProperties = create_buffer;
   table.clCreateImageWithProperties = create_image;
   table.clCreateImage = create_image_on_buffer;
+  table.clCreateBuffer = create_qcom_buffer;
+  table.clCreateImage2D = create_qcom_image;
   complete(table);
 }
 
@@ -287,6 +352,7 @@ void* import_call(const std::string& name) {
     return reinterpret_cast<void*>(acquire_or_release<true>);
   if (name == "clEnqueueReleaseExternalMemObjectsKHR")
     return reinterpret_cast<void*>(acquire_or_release<false>);
+  if (name == "clGetDeviceImageInfoQCOM") return reinterpret_cast<void*>(qcom_image_info);
   return name == "clImportMemoryARM" ? reinterpret_cast<void*>(import_memory) : nullptr;
 }
 

@@ -27,6 +27,8 @@ constexpr Traits device_traits = {T::sub_device, T::several_devices};
 constexpr Traits memory_kinds = {T::buffer, T::image, T::pipe};
 
 Traits traits_of_flags(cl_mem_flags flags) {
+  // Qualcomm's imports carry CL_MEM_USE_HOST_PTR, but say nothing about ordinary host pointers.
+  if ((flags & ext::qcom_external_pointer) != 0) return T::imported;
   Traits traits;
   traits.add_if((flags & CL_MEM_USE_HOST_PTR) != 0, T::use_host_ptr);
   traits.add_if((flags & CL_MEM_ALLOC_HOST_PTR) != 0, T::alloc_host_ptr);

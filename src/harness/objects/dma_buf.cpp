@@ -38,11 +38,12 @@ constexpr u32 dma_buf_sync = _IOW('b', 0, u64);
 constexpr u64 sync_read_write = 3;
 constexpr u64 sync_end = 4;
 
-// The CMA heap's name differs among boards and kernels.
+// The heaps' names differ among boards and kernels.
 constexpr struct {
   Exporter exporter;
   const char* path;
 } device_files[] = {{Exporter::system_heap, "/dev/dma_heap/system"},
+                    {Exporter::system_heap, "/dev/dma_heap/qcom,system"},
                     {Exporter::cma_heap, "/dev/dma_heap/default_cma_region"},
                     {Exporter::cma_heap, "/dev/dma_heap/linux,cma"},
                     {Exporter::cma_heap, "/dev/dma_heap/reserved"},

@@ -2,43 +2,14 @@
 // cl_khr_external_memory, and dma-bufs and host memory through cl_arm_import_memory.
 #include "harness/objects/import.hpp"
 
-#include <unistd.h>
-
-#include "base/system.hpp"
 #include "suites/common/suite.hpp"
+#include "suites/pointers/frames.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr Importer khr = Importer::khr;
 constexpr Importer arm = Importer::arm;
-// Not a whole number of pages, so the dma-buf has a tail that is no part of the buffer.
-constexpr u64 frame_size = 20000;
-
-void for_each_exporter(Test& test, const char* variant, Callback<void(const Case&, Exporter)> body) {
-  for (size_t i = 0; i < count_of(exporter_names); ++i)
-    run_case(test, {"%s%s", exporter_names[i], variant},
-             [&](const Case& c) { body(c, static_cast<Exporter>(i)); });
-}
-
-// The CPU's access to a dma-buf needs synchronization calls around it. Its access to host memory does not.
-void access_on_cpu(const Case& c, const Mem& memory, Callback<void(const Mem&)> use) {
-  memory.on_host() ? use(memory) : access_dma_buf(c, memory, use);
-}
-
-void write_on_cpu(const Case& c, const Mem& memory) {
-  access_on_cpu(c, memory, [&](const Mem& view) { store(c, view); });
-}
-
-void verify_on_cpu(const Case& c, const Mem& memory) {
-  access_on_cpu(c, memory, [&](const Mem& view) { verify(c, view); });
-}
-
-Mem dma_buf_with_frame(const Case& c, Exporter exporter, u64 size = frame_size) {
-  const Mem dma_buf = blank_dma_buf(c, exporter, size);
-  write_on_cpu(c, dma_buf);
-  return dma_buf.part(0, size);
-}
 
 void acquire_or_release(const Case& c, Span<const Mem> list, bool acquires, const EnqueueOptions& options) {
   submit(c, options, [&](const Command& command) { return enqueue_handover(command, list, acquires); });
@@ -92,10 +63,10 @@ void buffers(Test& test, Importer importer) {
 
 void host_memory(Test& test) {
   for (const Path path : all_paths) {
-    // Without coherent caches, an imported pointer must be aligned to a cache line.
+    // Without coherent caches, imported memory must start and end at a cache line.
     for (const u64 skew : {0, 256}) {
       run_case(test, {"skew_%llu.%s", skew, path_name(path)},
-               [&](const Case& c) { pass_frames(c, arm, host(c, frame_size, skew), path); });
+               [&](const Case& c) { pass_frames(c, arm, host(c, round_up(frame_size, 256), skew), path); });
     }
   }
 }
@@ -125,12 +96,7 @@ void pass_image_frames(const Case& c, Importer importer, Exporter exporter, Path
       verify(c, image, path);
       store(c, image, path);
     });
-    track_pixels(c, rows, {image}, shape.extent);
-    // The padding between the rows may hold anything.
-    access_on_cpu(c, rows.mem, [&](const Mem& view) {
-      for (u64 y = 0; y < shape.extent.y; ++y) verify(c, view.part(y * pitch, image.object->row_bytes()));
-      store(c, view);
-    });
+    verify_and_write_rows(c, rows, image);
   }
 }
 
@@ -183,35 +149,12 @@ void descriptor_closed(Test& test) {
   });
 }
 
-void expect_references(const Case& c, const Mem& dma_buf, u64 expected) {
-  constexpr double patience = 3;  // our policy, as for a destructor callback
-  if (!c.ok()) return;
-  trace("references %s %llu", dma_buf.name().c_str(), expected);
-  for (Stopwatch watch; references_to(dma_buf) > expected && watch.seconds() < patience;
-       c.test.session.worker_status.heartbeat())
-    sleep_for(0.001);
-  const u64 count = references_to(dma_buf);
-  c.expect(count == expected, count > expected ? Rule::import_lets_go : Rule::import_spares_descriptors,
-           "%s has %llu references once its import is released, not %llu", dma_buf.name().c_str(), count,
-           expected);
-}
-
 void descriptors(Test& test, Importer importer) {
   for_each_exporter(test, "", [&](const Case& c, Exporter exporter) {
     const Mem memory = dma_buf_with_frame(c, exporter);
-    const u64 before = references_to(memory);
-    if (before == 0) c.skip("/proc/self/fdinfo does not count a dma-buf's references");
-    const Mem mem = import_buffer(c, importer, memory);
-    if (!c.ok()) return;
-    // If the driver has closed its descriptor, this one gets the same number, and shows if the driver closes
-    // it again.
-    trace("dup %s", memory.name().c_str());
-    const int other_descriptor = dup(memory.object->descriptor);
-    access_on_device(c, importer, mem, [] {});
-    release(c, mem);
-    await_destruction(c, mem);
-    expect_references(c, memory, before + 1);
-    close(other_descriptor);
+    expect_references_restored(
+        c, memory, [&] { return import_buffer(c, importer, memory); },
+        [&](const Mem& mem) { access_on_device(c, importer, mem, [] {}); });
   });
 }
 
