@@ -60,6 +60,10 @@ bool misuses_import(const Command& command);
 // Tell the faults of flight.cpp and caches.cpp of each command. They may change how it is made.
 void note_in_flight(Command& command);
 void note_in_caches(Command& command);
+// With the switch separate_memory, has a map or an unmap go through a copy.
+void map_through_copy(Command& command);
+// Lets `carry_out` enqueue the command, which then waits for a flush of its queue.
+cl_int start_at_flush(Command& command, cl_int (*carry_out)(Command&));
 // On the slow board, has the command start late.
 void delay_on_slow_board(Command& command);
 // Does `work` after a delay, whatever the command has to wait for.

@@ -42,6 +42,8 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   OPENCL_CALLS(LOAD)
   LOAD(clGetCommandQueueInfo, 110)
   LOAD(clGetContextInfo, 110)
+  LOAD(clGetKernelArgInfo, 120)
+  LOAD(clEnqueueNativeKernel, 100)
 #undef LOAD
   const bool gone = access(mistake_of("gone_if").c_str(), F_OK) == 0;
   if (gone || on("platforms:none") || real.clGetPlatformIDs(1, &real_platform, nullptr) != CL_SUCCESS)
@@ -62,8 +64,11 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   hook_immutable(table);
   hook_caches(table);
   hook_flight(table);
+  hook_separate_memory(table);
   hook_resources(table);
   hook_timing(table);
+  hook_late_work(table);
+  hook_least_device(table);
   if (on("lacks_sub_buffers")) table.clCreateSubBuffer = nullptr;
   // The mark of cl_khr_icd 2, without the two functions that belong to it.
   if (on("platforms:half_icd2")) memcpy(&table.clGetPlatformIDs, "13LCNEPO", sizeof(void*));

@@ -328,8 +328,10 @@ cl_int submit(Command& command) {
   if (changes.count(mistake) != 0) changes.at(mistake)(command);
   note_in_flight(command);
   note_in_caches(command);
+  map_through_copy(command);
   delay_on_slow_board(command);
   const Replacement carry_out = replacements.count(mistake) != 0 ? replacements.at(mistake) : execute;
+  if (on("starts_at_flush")) return start_at_flush(command, carry_out);
   return simulates_card() ? execute_on_card(command, carry_out) : carry_out(command);
 }
 

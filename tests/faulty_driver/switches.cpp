@@ -92,6 +92,9 @@ const Row rows[] = {
     // resources.cpp
     {"resources", "tight none"},
     {"embedded staged_writes unpinnable_files"},
+    // least_device.cpp, separate_memory.cpp and late_work.cpp
+    {"least_limits separate_memory starts_at_flush late_callbacks"},
+    {"fewest_features writes_return_early", "", "version"},
     // dram.cpp and card.cpp
     {"dram", "fades droops host_disturbs dma_disturbs flickers crumbles"},
     {"dram", "shrinks", "small_memory holds"},
