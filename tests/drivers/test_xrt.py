@@ -113,7 +113,7 @@ def test_reproducer_loads_the_image_and_names_the_bank(tmp_path):
     assert failed_cases(done) == ["ram_address/bank_1"]
     program = reproduce(tmp_path / "stuck.trace")
     codes = [program.run({**env, "XRT_MEMORY_BAD_BANK": bank}, TWO_BANKS).returncode for bank in "01"]
-    assert codes == [0, 1] and program.run(env).returncode == 2
+    assert codes == [0, 1] and program.run(env).returncode == 125
 
 
 def test_reproducer_keeps_a_host_pointer_beside_the_bank(tmp_path):

@@ -72,8 +72,9 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   if (on("lacks_sub_buffers")) table.clCreateSubBuffer = nullptr;
   // The mark of cl_khr_icd 2, without the two functions that belong to it.
   if (on("platforms:half_icd2")) memcpy(&table.clGetPlatformIDs, "13LCNEPO", sizeof(void*));
-  *count = on("empty_platform") ? 2 : 1;
-  for (cl_uint i = 0; i < room && i < *count; ++i) out[i] = reinterpret_cast<cl_platform_id>(&platforms[i]);
+  const cl_uint found = on("empty_platform") ? 2 : 1;
+  if (count != nullptr) *count = found;
+  for (cl_uint i = 0; i < room && i < found; ++i) out[i] = reinterpret_cast<cl_platform_id>(&platforms[i]);
   return CL_SUCCESS;
 }
 

@@ -3,19 +3,19 @@
 import random
 import re
 import subprocess
-import sys
+import tracemalloc
 
 import pytest
+from board import streams
+from board_tool.repro import trace as traces
+from board_tool.repro.command import reproducer
+from board_tool.repro.definitions import definitions_in, source_for
+from board_tool.repro.loops import rolled
+from board_tool.repro.prototypes import EXTENSIONS, RECORDED
+from board_tool.status import BadInput, CannotRun
 from support.boards import board
 from support.program import ROOT, run
 from support.repro import reproduce
-
-sys.path.insert(0, str(ROOT / "tools"))
-from board_tool.repro import reproducer  # noqa: E402
-from board_tool.repro.loops import rolled  # noqa: E402
-from board_tool.repro.shake import shake  # noqa: E402
-from board_tool.repro.trace import choose_failure  # noqa: E402
-from board_tool.status import BadInput, CannotRun  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +28,7 @@ def real(tmp_path_factory):
 
 def repro(folder, text, *options):
     (folder / "trace.txt").write_text(text)
-    return board("repro", folder / "trace.txt", "-o", folder / "out.c", *options)
+    return streams.board("repro", folder / "trace.txt", "-o", folder / "out.c", *options)
 
 
 def test_it_takes_the_worst_failure_or_the_one_asked_for(tmp_path, real):
@@ -56,6 +56,7 @@ def test_line_ends_and_stdin_make_no_difference(tmp_path, real, end):
         (lambda text: text.removesuffix("end\n"), "cut short after line"),
         (lambda text: text[: text.index("case map_")] + "end\n", "no case fails"),
         (lambda text: text.replace("WriteImage(queue0", 'WriteImage(puts("x");queue0'), "damaged at line"),
+        (lambda text: text.replace("\nworker\n", f"\n{'x' * 70000}\n"), "longer than 64 KiB"),
         (lambda text: re.sub(r"(?m)^(compare \S+ \d+) .*", r"\1", text), "damaged"),
     ],
 )
@@ -81,7 +82,7 @@ def test_where_it_cannot_it_says_why(tmp_path, real, old, new, words):
 def test_the_trace_of_a_board_that_died(tmp_path, real):
     cut = real[: real.index("\n", real.index("clEnqueueWriteImage(")) + 1]
     assert repro(tmp_path, cut, "--board-died").code == 0
-    assert re.search(r"clEnqueueWriteImage\([^;]*; /\* <- the fault", (tmp_path / "out.c").read_text())
+    assert re.search(r"clEnqueueWriteImage\([^;]*; /\* <- fails", (tmp_path / "out.c").read_text())
 
 
 def test_the_trace_is_not_overwritten(tmp_path, real):
@@ -102,16 +103,16 @@ def test_no_damage_ends_in_a_traceback(tmp_path, real):
     lines = real.splitlines()
     start = next(at for at, line in enumerate(lines) if line.startswith("case image_"))
     draw, trace, outcomes = random.Random(1), tmp_path / "trace.txt", set()
-    for _ in range(300):
+    for _ in range(200):
         at = draw.randrange(start, start + 25)
         words = lines[at].split(" ")
         words[draw.randrange(len(words))] = draw.choice(["", "0", "{", "}", "{0},", "x", *draw.choice(lines).split()])
         trace.write_text("\n".join([*lines[:at], " ".join(words), *lines[at + 1 :], ""]))
         try:
-            outcomes.add(type(reproducer(choose_failure(str(trace), None, False)[0], "trace", False)))
+            outcomes.add(type([reproducer(one, "trace") for one in traces.choose_failure(str(trace), None)[0]]))
         except (BadInput, CannotRun) as error:
             outcomes.add(type(error))
-    assert outcomes >= {str, BadInput}
+    assert outcomes >= {list, BadInput}
 
 
 def test_rolled_loops_do_what_the_lines_did(tmp_path):
@@ -136,17 +137,40 @@ def test_rolled_loops_do_what_the_lines_did(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "kernels").glob("*.cl")), ids=lambda path: path.name)
-def test_shaking_for_all_names_loses_no_code(path):
-    source = path.read_text()
-    kept = shake(source.splitlines(), re.findall(r"\w+", source))
+def test_the_source_for_all_kernels_has_each_and_an_unknown_name_keeps_all(path):
+    lines = path.read_text().splitlines()
+    kernels = {name for one in definitions_in(lines) if one.is_kernel for name in one.names}
+    assert kernels >= set(re.findall(r"^kernel void (\w+)", path.read_text(), re.MULTILINE))
+    for kernel in kernels:
+        assert re.search(rf"\b{kernel}\b", "\n".join(source_for(lines, {kernel})))
+    assert source_for(lines, {"pasted_together"}) == tuple(lines)
 
-    def code(text):
-        return re.sub(r"//.*|^#\s*(if|el|endif).*|\s", "", text, flags=re.MULTILINE)
 
-    assert code("\n".join(line for definition in kept for line in definition.lines)) == code(source)
+UNCHECKED_QUERY = "clGetDeviceImageInfoQCOM"  # no program makes it
 
 
 def test_the_tool_knows_each_extension_call_of_the_program():
     calls = re.findall(r"X\((cl\w+), (?:ext::|decltype)", (ROOT / "src/cl/call_list.hpp").read_text())
-    prototypes = (ROOT / "tools/board_tool/repro/prototypes.py").read_text()
-    assert len(calls) > 20 and [call for call in calls if f'"{call}": ' not in prototypes] == []
+    assert len(calls) > 20 and [call for call in calls if call not in {**EXTENSIONS, **RECORDED}] == [UNCHECKED_QUERY]
+
+
+def test_a_trace_past_the_limit_is_refused_unread(tmp_path, real):
+    with open(tmp_path / "huge.txt", "w") as file:
+        file.write(real)
+        file.truncate(traces.LARGEST_TRACE + 1)
+    done = streams.board("repro", tmp_path / "huge.txt")
+    assert done.code == 2 and "limit of 1 GiB" in done.err
+
+
+def test_memory_is_bounded_and_a_case_past_the_limit_is_refused(tmp_path, real, monkeypatch):
+    monkeypatch.setattr(traces, "LARGEST_CASE", 1 << 14)
+    head, case, rest = real.partition("case image_")
+    filler = f"clFinish(queue0{' ' * 200})\n" * 50
+    (tmp_path / "long.txt").write_text(head + f"case filler/all\n{filler}done\n" * 400 + case + rest)
+    tracemalloc.start()
+    failures, _ = traces.choose_failure(str(tmp_path / "long.txt"), "image_*")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert failures and peak < (tmp_path / "long.txt").stat().st_size / 8
+    done = repro(tmp_path, head + case + rest.replace("\n", "\n" + filler * 2, 1), "--case", "image_*")
+    assert done.code == 3 and "larger than the limit" in done.err

@@ -9,6 +9,7 @@ import sys
 from typing import NoReturn
 
 from .baseline.command import BASELINE
+from .bug.command import BUG
 from .compare import COMPARE
 from .log import LOG
 from .remote.commands import BOARD_COMMANDS
@@ -24,6 +25,7 @@ COMMANDS = (
     BASELINE,
     COMPARE,
     REPRO,
+    BUG,
 )
 
 

@@ -1,70 +1,76 @@
 /* What a reproducer may need. It gets only the definitions that it uses, and a line that ends in "if WORD" or
-   "unless WORD" only where that holds. */
+   "unless WORD" only where that holds. program.py replaces the words in capitals that nothing defines. */
 
-#define STOP(status, ...) (fprintf(stderr, __VA_ARGS__), _Exit(status))
-
-#define CHECK(...) check(__VA_ARGS__, __LINE__) /* unless hang */
-#define CHECK(...) (alarm(PATIENCE), check(__VA_ARGS__, __LINE__), (void)alarm(0)) /* if hang */
-
-#define MAKE(...) CHECK(((__VA_ARGS__), error))
-
-#define EXPECT(...) ((__VA_ARGS__) ? (void)0 : STOP(1, "line %d: not so: %s\n", __LINE__, #__VA_ARGS__))
-
-static void check(cl_int error, int line) {
-  if (error != CL_SUCCESS) STOP(2, "line %d: error %d\n", line, error); /* unless refusal */
-  if (error != CL_SUCCESS) STOP(1, "line %d: error %d\n", line, error); /* if refusal */
-}
-
-#define EXPECT_ERROR(...) ((__VA_ARGS__) ? (void)0 : STOP(1, "line %d: the call returned %d\n", __LINE__, error))
-
-static int out_of_memory(cl_int error) {
-  return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES || error == CL_OUT_OF_HOST_MEMORY;
-}
+static cl_int error, *status; /* unless threads */
+static cl_int *status; /* if threads */
+static _Thread_local cl_int error; /* if threads */
 
 static cl_platform_id platform;
 
 static cl_device_id device; /* unless devices */
-static cl_device_id device[64]; /* if devices */
+static cl_device_id devices[DEVICES]; /* if devices */
+
+static char **files;
+
+#define STOP(code, ...) (fprintf(stderr, __VA_ARGS__), _Exit(*status = code))
+
+#define TIMEOUT SECONDS /* seconds for a call */
+
+static int status_for(cl_int code) { return IS_THE_FAULT ? 1 : 125; }
+
+#define CHECK(...) ((error = __VA_ARGS__) ? STOP(125, "line %d: error %d\n", __LINE__, error) : (void)0) /* unless hang or any error */
+#define CHECK(...) ((error = __VA_ARGS__) ? STOP(status_for(error), "line %d: error %d\n", __LINE__, error) : (void)0) /* if any error */
+#define CHECK_CODE(...) ((error = __VA_ARGS__) ? STOP(125, "line %d: error %d\n", __LINE__, error) : (void)alarm(0)) /* if hang */
+#define CHECK(...) (alarm(TIMEOUT), CHECK_CODE(__VA_ARGS__)) /* if hang */
+
+#define EXPECT(...) ((__VA_ARGS__) ? (void)0 : STOP(1, "line %d: expected %s\n", __LINE__, #__VA_ARGS__))
+
+#define EXPECT_EQUAL(a, b) (a == b ? (void)0 : STOP(1, "expected %#llx, found %#llx\n", 0ull + b, 0ull + a))
+
+static int is_out_of_memory(cl_int code) {
+  return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY;
+}
 
 /* Takes the device of this name, or else the one at this place among the devices of all platforms. */
 static void find_device(const char *wanted, cl_uint place) {
   cl_platform_id platforms[32];
-  cl_device_id devices[64];
+  cl_device_id found[64];
   cl_uint platform_count = 0, count, seen = 0, best = 0;
   CHECK(clGetPlatformIDs(32, platforms, &platform_count));
   for (cl_uint p = 0; p < platform_count && p < 32; p++) {
-    if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 64, devices, &count) != CL_SUCCESS) continue; /* unless custom */
-    if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_CUSTOM, 64, devices, &count) != CL_SUCCESS && /* if custom */
-        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 64, devices, &count) != CL_SUCCESS) continue; /* if custom */
+    if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 64, found, &count) != CL_SUCCESS) continue; /* unless custom */
+    if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_CUSTOM, 64, found, &count) != CL_SUCCESS && /* if custom */
+        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 64, found, &count) != CL_SUCCESS) continue; /* if custom */
     for (cl_uint d = 0; d < count && d < 64; d++) {
       char name[1024] = "";
-      clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name, name, NULL);
+      clGetDeviceInfo(found[d], CL_DEVICE_NAME, sizeof name, name, NULL);
       cl_uint fit = 1 + 2 * (strstr(name, wanted) != NULL) + (seen++ == place);
-      if (fit > best) best = fit, platform = platforms[p], device = devices[d]; /* unless devices */
-      if (fit <= best) continue; /* if devices */
+      if (fit > best) best = fit, platform = platforms[p], device = found[d]; /* unless devices */
+      if (fit <= best || count < DEVICES) continue; /* if devices */
       best = fit, platform = platforms[p]; /* if devices */
-      for (cl_uint i = 0; i < 64; i++) device[i] = i >= count ? NULL : devices[i == 0 ? d : i <= d ? i - 1 : i]; /* if devices */
+      for (cl_uint i = 0; i < DEVICES; i++) devices[i] = found[i == 0 ? d : i <= d ? i - 1 : i]; /* if devices */
     }
   }
+  if (best == 0) STOP(125, "no device\n");
 }
 
 /* Memory that starts `skew` bytes after a page boundary. */
-static unsigned char *host_block(size_t size, size_t skew) {
+static void *host_block(size_t size, size_t skew) {
   unsigned char *block = calloc(skew + size + 3 * 4096, 1);
-  if (block == NULL) STOP(2, "no host memory\n");
+  if (block == NULL) STOP(125, "no host memory\n");
   memset(block, 0xa5, skew + size + 3 * 4096); /* if guards */
   return block + 2 * 4096 - (size_t)block % 4096 + skew;
 }
 
-#define ON_STACK(size) (unsigned char *)(((size_t)(char[size + 128]){0} + 127) / 128 * 128)
+#define ON_STACK(size) (void *)(((size_t)(char[size + 128]){0} + 127) / 128 * 128)
 
 /* Changes what whole pages are, in place. Those of a file keep their bytes, and without `flags` they stay. */
-static void replace_pages(unsigned char *pages, size_t size, int access, int flags) {
+static void replace_pages(void *pages, size_t size, int access, int flags) {
   FILE *file = flags == 0 || flags & MAP_ANONYMOUS ? NULL : tmpfile();
-  if (file != NULL && write(fileno(file), pages, size) != (ssize_t)size) STOP(2, "no room for a file\n");
+  if (file != NULL && write(fileno(file), pages, size) != (ssize_t)size) STOP(125, "no room for a file\n");
   if (flags == 0 ? mprotect(pages, size, access) != 0
                  : mmap(pages, size, access, flags | MAP_FIXED, file ? fileno(file) : -1, 0) == MAP_FAILED)
-    STOP(2, "cannot replace the pages\n");
+    STOP(125, "cannot replace the pages\n");
 }
 
 static int from_heap(const char *path, size_t size) {
@@ -88,14 +94,14 @@ static int from_udmabuf(size_t size) {
   return fd;
 }
 
-static unsigned char *map_dma_buf(int fd, size_t size) {
-  unsigned char *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-  if (data == MAP_FAILED) STOP(2, "no dma-buf\n");
+static void *map_dma_buf(int fd, size_t size) {
+  void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  if (data == MAP_FAILED) STOP(125, "no dma-buf\n");
   return data;
 }
 
 static void cpu_access(int fd, int when) {
-  if (ioctl(fd, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){DMA_BUF_SYNC_RW | when}) != 0) STOP(2, "no sync\n");
+  if (ioctl(fd, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){DMA_BUF_SYNC_RW | when}) != 0) STOP(125, "no sync\n");
 }
 
 static int guards_intact(const unsigned char *block, size_t size) {
@@ -104,29 +110,27 @@ static int guards_intact(const unsigned char *block, size_t size) {
   return 1;
 }
 
-/* A byte of test data. Each pattern is an endless stream of words. */
-static unsigned char byte_of(const struct pattern *p, cl_ulong at) {
-  if (p->period != 0) at %= p->period; /* if period */
-  cl_uint x = p->start + (cl_uint)(at / 4) * 0x9e3779b1u; /* unless kind */
-  cl_uint index = p->start + (cl_uint)(at / 4), x = p->start + (cl_uint)(at / 4) * 0x9e3779b1u; /* if kind */
-  x = ((x ^ x >> 16) + p->salt) * 0xc2b2ae35u; /* unless laps */
-  x = ((x ^ x >> 16) + p->salt + (cl_uint)(at >> 34) * 0x85ebca6bu) * 0xc2b2ae35u; /* if laps */
-  x ^= x >> 16;
-  if (p->kind == ADDRESS) x = index ^ (p->salt + (cl_uint)(at >> 34) * 0x85ebca6bu); /* if kind */
-  if (p->kind == WALKING) x = 1u << index % 32; /* if kind */
-  x = (x & p->keep) ^ p->flip; /* if keep */
-  return ((unsigned char *)&x)[at % 4];
+/* The word of test data that holds byte number `at`. */
+static cl_uint random_word(cl_uint start, cl_uint salt, cl_ulong at) {
+  cl_uint x = start + (cl_uint)(at / 4) * 0x9e3779b1u;
+  x = ((x ^ x >> 16) + salt + (cl_uint)(at >> 34) * 0x85ebca6bu) * 0xc2b2ae35u;
+  return x ^ x >> 16;
 }
 
-static void store(unsigned char *to, size_t size, const struct pattern *p, cl_ulong from) {
-  for (size_t i = 0; i < size; i++) to[i] = byte_of(p, from + i);
+static cl_uint address_word(cl_uint start, cl_uint salt, cl_ulong at) {
+  return (start + at / 4) ^ (salt + (at >> 34) * 0x85ebca6bu);
 }
 
-static void compare(const unsigned char *got, size_t size, const struct pattern *p, cl_ulong from) {
-  for (size_t i = 0; i < size; i++)
-    if (got[i] != byte_of(p, from + i)) /* unless compared */
-    if ((got[i] ^ byte_of(p, from + i)) & ((const unsigned char *)&p->compared)[(from + i) % 4]) /* if compared */
-      STOP(1, "byte %zu of %zu is 0x%02x, not 0x%02x\n", i, size, got[i], byte_of(p, from + i));
+static cl_uint walking_word(cl_uint start, cl_uint salt, cl_ulong at) { return (void)salt, 1u << (start + at / 4) % 32; }
+
+static cl_uint bits_of(float value) { return (union { float value; cl_uint bits; }){value}.bits; }
+
+static double float_value(cl_uint bits) { return (union { cl_uint bits; float value; }){bits}.value; }
+
+static double half_value(int h) { return (h >> 15 ? -1 : 1) * (h & 0x7c00 ? 1024.0 + h % 1024 : h % 1024 * 2.0) * (1u << (h >> 10 & 31)) / 0x1p25; }
+
+static void compare(size_t i, ELEMENT found, ELEMENT expected) {
+  if (found != expected) STOP(1, "element %zu: expected FORMAT, found FORMAT\n", i, SHOWN(expected), SHOWN(found));
 }
 
 /* Adds up the records of a checking kernel. The token shows that each work-item ran. */
@@ -144,16 +148,8 @@ static void check_limits(cl_device_id of) {
   EXPECT(0 < largest && largest <= all);
 }
 
-static void store_pointer(void *to, void *pointer) { memcpy(to, &pointer, sizeof pointer); }
-
 static void sleep_for(double seconds) {
   nanosleep(&(struct timespec){(time_t)seconds, (long)((seconds - (time_t)seconds) * 1e9)}, NULL);
-}
-
-static void nap(void) {
-  static long naps; /* if hang */
-  if (++naps > PATIENCE * 1000L) STOP(1, "no progress\n"); /* if hang */
-  sleep_for(0.001);
 }
 
 /* Waits 3 s for the references to a dma-buf to come down. */
@@ -163,7 +159,7 @@ static int references_to(int fd, int expected) {
   for (int round = 0; round == 0 || (round < 300 && references > expected); round++, sleep_for(0.01)) {
     sprintf(text, "/proc/self/fdinfo/%d", fd);
     FILE *file = fdopen(open(text, O_RDONLY), "r");
-    if (file == NULL) STOP(2, "no %s\n", text);
+    if (file == NULL) STOP(125, "no %s\n", text);
     while (fgets(text, sizeof text, file) != NULL) sscanf(text, "count: %d", &references);
     fclose(file);
   }
@@ -171,91 +167,48 @@ static int references_to(int fd, int expected) {
 }
 
 static cl_int status_of(cl_event event) {
-  cl_int status;
-  CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
-  return status;
+  cl_int answer;
+  if (clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof answer, &answer, NULL)) STOP(125, "no status\n");
+  return answer;
 }
 
 /* Adds `value` to each word, and then adds and takes away for as long as the kernel runs. */
-static void add_beside(void *sums, size_t size, cl_uint value, cl_event kernel) {
+static void add_while_running(void *sums, size_t size, cl_uint value, cl_event kernel) {
   cl_uint *words = sums;
   for (size_t i = 0; i < size / 4; i++) __atomic_fetch_add(&words[i], value, __ATOMIC_RELAXED);
   for (cl_uint turn = 1; turn < 1000000 && (turn % 256 != 0 || status_of(kernel) > CL_COMPLETE); turn++)
     for (size_t i = 0; i < size / 2; i++) __atomic_fetch_add(&words[i / 2], i % 2 ? -turn : turn, __ATOMIC_RELAXED);
 }
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void *sleep_and_set(void *event) { return sleep(1), clSetUserEventStatus(event, CL_COMPLETE), NULL; }
 
-/* Says whether the user event had been set before. */
-static int gate(cl_event event, int set_it) {
-  pthread_mutex_lock(&lock);
-  int was_set = status_of(event) == CL_COMPLETE;
-  if (set_it && !was_set) CHECK(clSetUserEventStatus(event, CL_COMPLETE));
-  pthread_mutex_unlock(&lock);
-  return was_set;
-}
+static void *sleep_long_and_set(void *event) { return sleep(19), sleep_and_set(event); }
 
-#define IS_SET(event) gate(event, 0)
-
-#define SET(event) gate(event, 1)
-
-struct timer { cl_event event; int seconds; };
-
-static void *sleep_and_set(void *data) {
-  struct timer *timer = data;
-  sleep_for(timer->seconds), SET(timer->event);
-  return NULL;
-}
-
-/* A call may block until the user event is set. */
-static void set_later(cl_event event, int seconds) {
+/* A thread sets the user event, so that a call which waits for it can return. */
+static void set_later(cl_event event, void *(*timer)(void *)) {
   pthread_t thread;
-  struct timer *timer = malloc(sizeof *timer);
-  CHECK(clRetainEvent(event));
-  if (timer != NULL) *timer = (struct timer){event, seconds};
-  if (timer == NULL || pthread_create(&thread, NULL, sleep_and_set, timer) != 0) STOP(2, "no thread\n");
+  if (clRetainEvent(event) || pthread_create(&thread, NULL, timer, event)) STOP(125, "no thread\n");
 }
 
-/* Each callback counts itself. */
-static int count_calls(int *calls, int more) {
-  pthread_mutex_lock(&lock);
-  int now = *calls += more;
-  pthread_mutex_unlock(&lock);
-  return now;
-}
+static void append_digit(_Atomic int *digits, int digit) { *digits = *digits * 10 + digit; }
 
-#define CALLS(calls) count_calls(&calls, 0)
-
-static void CL_CALLBACK on_destruction(cl_mem object, void *calls) { (void)object, count_calls(calls, 1); }
-
-static void CL_CALLBACK on_event(cl_event event, cl_int status, void *calls) { (void)event, (void)status, count_calls(calls, 1); }
+static void CL_CALLBACK on_event(cl_event event, cl_int state, void *calls) { (void)event, (void)state, append_digit(calls, 1); }
 
 static void *freed;
 
 static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint size, void **list, void *calls) {
-  (void)queue, (void)size, freed = list[0], count_calls(calls, 1);
-}
-
-/* Where an object has several callbacks, each appends its number. */
-struct digit { int *digits, number; };
-
-static void CL_CALLBACK append_digit(cl_mem object, void *data) {
-  const struct digit *own = data;
-  (void)object, count_calls(own->digits, 9 * count_calls(own->digits, 0) + own->number);
+  (void)queue, (void)size, freed = list[0], append_digit(calls, 1);
 }
 
 /* Waits 3 s for callbacks. Some drivers free what a command used only when the next command comes. */
-static int await(int *calls, int wanted, cl_context context, cl_device_id on) {
-  for (int round = 0; sleep_for(0.01), round < 300 && count_calls(calls, 0) < wanted; round++) {
-    cl_int error;
-    cl_command_queue queue = clCreateCommandQueue(context, on, 0, &error);
-    CHECK(error);
+static int await(_Atomic int *calls, int wanted, cl_context context, cl_device_id on) {
+  for (int round = 0; usleep(10000), round < 300 && *calls < wanted; round++) {
+    cl_command_queue queue = clCreateCommandQueue(context, on, 0, &error); CHECK(error);
     cl_mem scrap = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof round, NULL, &error);
-    if (scrap != NULL) clEnqueueWriteBuffer(queue, scrap, CL_TRUE, 0, sizeof round, &round, 0, NULL, NULL);
-    if (scrap != NULL) clReleaseMemObject(scrap);
+    if (scrap) clEnqueueWriteBuffer(queue, scrap, CL_TRUE, 0, sizeof round, &round, 0, NULL, NULL), clReleaseMemObject(scrap);
     clFinish(queue), clReleaseCommandQueue(queue);
   }
-  return count_calls(calls, 0) == wanted;
+  return *calls == wanted;
 }
 
 static pthread_t threads[64];
@@ -263,7 +216,7 @@ static pthread_t threads[64];
 static size_t thread_count;
 
 static void start_thread(void *(*body)(void *)) {
-  if (pthread_create(&threads[thread_count++], NULL, body, NULL) != 0) STOP(2, "no thread\n");
+  if (pthread_create(&threads[thread_count++], NULL, body, NULL) != 0) STOP(125, "no thread\n");
 }
 
 static void join_threads(void) {
@@ -272,6 +225,9 @@ static void join_threads(void) {
 
 /* XRT's cl_mem_ext_ptr_t. */
 struct xilinx_pointer { unsigned bank; void *host_pointer, *kernel; };
+
+/* Qualcomm's cl_mem_dmabuf_host_ptr. */
+struct qualcomm_pointer { cl_uint allocation_type, cache_policy; int fd; void *pointer; };
 
 /* cl_mutable_dispatch_arg_khr and cl_mutable_dispatch_config_khr, from version 0.9.2 of their extension on. */
 struct dispatch_arg { cl_uint arg_index; size_t arg_size; const void *arg_value; };
@@ -288,8 +244,8 @@ typedef void Function(void);
 
 static Function *extension(const char *name) {
   union { void *address; Function *function; } found = {clGetExtensionFunctionAddressForPlatform(platform, name)};
-  if (found.address == NULL) STOP(2, "the driver has no %s\n", name); /* unless refusal */
-  if (found.address == NULL) STOP(1, "the driver has no %s\n", name); /* if refusal */
+  if (found.address == NULL) STOP(125, "the driver has no %s\n", name); /* unless missing call */
+  if (found.address == NULL) STOP(1, "the driver has no %s\n", name); /* if missing call */
   return found.function;
 }
 
@@ -301,7 +257,7 @@ typedef struct command_buffer *cl_command_buffer_khr;
 static int takes_properties(void) {
   static cl_name_version list[1024];
   clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof list, list, NULL); /* unless devices */
-  clGetDeviceInfo(device[0], CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof list, list, NULL); /* if devices */
+  clGetDeviceInfo(devices[0], CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof list, list, NULL); /* if devices */
   for (size_t i = 0; i < 1024; i++)
     if (strcmp(list[i].name, "cl_khr_command_buffer") == 0) return list[i].version >= CL_MAKE_VERSION(0, 9, 5);
   return 0;
@@ -313,19 +269,29 @@ static int takes_properties(void) {
   (takes_properties() ? RECORDER(#name, const cl_ulong *, name##_PARAMETERS)(commands, queue, NULL, __VA_ARGS__) \
                       : RECORDER(#name, name##_PARAMETERS)(commands, queue, __VA_ARGS__))
 
-static cl_program program_from_file(cl_context context, cl_uint count, const cl_device_id *devices, const char *path) {
+static cl_program program_from_file(cl_context context, cl_uint count, const cl_device_id *on, const char *path) {
   FILE *file = path != NULL ? fopen(path, "rb") : NULL;
-  if (file == NULL || fseek(file, 0, SEEK_END) != 0) STOP(2, "name the binaries of the run as arguments\n");
+  if (file == NULL || fseek(file, 0, SEEK_END) != 0) STOP(125, "name the binaries of the run as arguments\n");
   size_t sizes[64], size = ftell(file);
   unsigned char *binary = malloc(size);
   const unsigned char *binaries[64];
   rewind(file);
-  if (binary == NULL || fread(binary, 1, size, file) != size) STOP(2, "cannot read %s\n", path);
+  if (binary == NULL || fread(binary, 1, size, file) != size) STOP(125, "cannot read %s\n", path);
   for (cl_uint i = 0; i < count; i++) sizes[i] = size, binaries[i] = binary;
-  cl_int error;
-  cl_program program = clCreateProgramWithBinary(context, count, devices, sizes, binaries, NULL, &error);
+  cl_program program = clCreateProgramWithBinary(context, count, on, sizes, binaries, NULL, &error);
   CHECK(error);
   return program;
 }
 
-static void exited(void) { STOP(1, "the driver called exit()\n"); }
+int main(void) { /* test() runs in a child process, which the driver may end in any way. For gdb, set NO_FORK=1. */ /* unless binaries */
+int main(int argc, char **argv) { /* test() runs in a child process. For gdb, set NO_FORK=1. */ /* if binaries */
+  (void)argc, files = argv; /* if binaries */
+  int end = 0;
+  status = mmap(NULL, sizeof *status, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  *status = 125;
+  if (getenv("NO_FORK") || fork() == 0) alarm(SECONDS), test();
+  if (wait(&end) > 0 && WIFSIGNALED(end)) psignal(WTERMSIG(end), "died");
+  return *status; /* unless crash or hang */
+  return WTERMSIG(end) == SIGALRM ? 125 : *status; /* if crash */
+  return WTERMSIG(end) == SIGALRM || *status != 1 ? *status : 125; /* if hang */
+}

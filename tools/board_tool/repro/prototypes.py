@@ -1,10 +1,62 @@
-"""The C types and names that a trace does not tell."""
+"""What a trace does not tell of the calls: the names of their parameters, and C types and constants."""
 
 from __future__ import annotations
 
-import re
-
-from .steps import Cannot, Thing
+# The commands that move data, after the queue. A region is a size, or three of them.
+TRANSFERS = {
+    "ReadBuffer": "source blocking source_origin region target",
+    "WriteBuffer": "target blocking target_origin region source",
+    "CopyBuffer": "source target source_origin target_origin region",
+    "CopyBufferP2PAMD": "source target source_origin target_origin region",
+    "ReadBufferRect": "source blocking source_origin target_origin region source_row source_slice target_row"
+    " target_slice target",
+    "WriteBufferRect": "target blocking target_origin source_origin region target_row target_slice source_row"
+    " source_slice source",
+    "CopyBufferRect": "source target source_origin target_origin region source_row source_slice target_row"
+    " target_slice",
+    "ReadImage": "source blocking source_origin region target_row target_slice target",
+    "WriteImage": "target blocking target_origin region source_row source_slice source",
+    "CopyImage": "source target source_origin target_origin region",
+    "CopyImageToBuffer": "source target source_origin region target_origin",
+    "CopyBufferToImage": "source target source_origin target_origin region",
+    "SVMMemcpy": "blocking target source region",
+    "MemcpyINTEL": "blocking target source region",
+    "FillBuffer": "target pattern pattern_size target_origin region",
+    "FillImage": "target color target_origin region",
+    "SVMMemFill": "target pattern pattern_size region",
+    "MemFillINTEL": "target pattern pattern_size region",
+    "MapBuffer": "source blocking access source_origin region",
+    "MapImage": "source blocking access source_origin region",
+    "SVMMap": "blocking access source region",
+}
+# The leading parameters of each step whose arguments the tool reads or changes.
+PARAMETERS = {
+    verb: names.split()
+    for verb, names in {
+        **{f"clEnqueue{name}": f"queue {names}" for name, names in TRANSFERS.items()},
+        **{
+            f"clCommand{name}KHR": f"commands queue {names.replace('blocking', '')}"
+            for name, names in TRANSFERS.items()
+        },
+        "clCreateCommandQueue": "context device properties",
+        "clCreateBuffer": "context flags size host",
+        "clCreateBufferWithProperties": "context properties flags size host",
+        "clCreateSubBuffer": "parent flags type span",
+        "clCreateImage": "context flags format description host",
+        "clCreateImageWithProperties": "context properties flags format description host",
+        "clCreateImage2D": "context flags format width height row host",
+        "clCreateImage3D": "context flags format width height depth row slice host",
+        "clImportMemoryARM": "context flags properties host size",
+        "clSVMAlloc": "context flags size",
+        "clHostMemAllocINTEL": "context properties size",
+        "clDeviceMemAllocINTEL": "context device properties size",
+        "clSharedMemAllocINTEL": "context device properties size",
+        "host": "size skew",
+        "dma_buf": "size",
+        "store": "pointer size",
+        "compare": "pointer size",
+    }.items()
+}
 
 WAITS = "cl_uint, const cl_event *, cl_event *"
 POINTS = "cl_uint, const cl_uint *, cl_uint *, void **"
@@ -47,7 +99,7 @@ EXTENSIONS = {
     "clImportMemoryARM": ("cl_mem", "cl_context, cl_mem_flags, const intptr_t *, void *, size_t, cl_int *"),
 }
 
-# The parameters of a clCommand* call between its queue, or its properties, and its sync points.
+# The types of a clCommand* call's parameters between its queue, or its properties, and its sync points.
 RECORDED = {
     "clCommandCopyBufferKHR": "cl_mem, cl_mem, size_t, size_t, size_t",
     "clCommandCopyBufferRectKHR": f"cl_mem, cl_mem, {SIZES}, {SIZES}, {SIZES}, size_t, size_t, size_t, size_t",
@@ -89,68 +141,72 @@ BITS = {
     ("clEnqueueSVMMigrateMem", 4): MIGRATION,
 }
 SAMPLING = {
-    "0x1130": "CL_ADDRESS_NONE",
-    "0x1131": "CL_ADDRESS_CLAMP_TO_EDGE",
-    "0x1132": "CL_ADDRESS_CLAMP",
-    "0x1140": "CL_FILTER_NEAREST",
+    0x1130: "CL_ADDRESS_NONE",
+    0x1131: "CL_ADDRESS_CLAMP_TO_EDGE",
+    0x1132: "CL_ADDRESS_CLAMP",
+    0x1140: "CL_FILTER_NEAREST",
 }
-STATUSES = {"0": "CL_COMPLETE", "1": "CL_RUNNING", "2": "CL_SUBMITTED"}
+STATUSES = {0: "CL_COMPLETE", 1: "CL_RUNNING", 2: "CL_SUBMITTED"}
 
-# The program knows these by number only, to stay small. A reproducer defines those that it uses.
+# A trace has these as numbers. A reproducer defines those that it uses.
 EXTENSION_CONSTANTS = {
-    "0x1293": "CL_COMMAND_BUFFER_FLAGS_KHR",
-    "0x1295": "CL_COMMAND_BUFFER_NUM_QUEUES_KHR",
-    "0x1297": "CL_COMMAND_BUFFER_STATE_KHR",
-    "0x12b1": "CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR",
-    "0x2051": "CL_MEM_DEVICE_HANDLE_LIST_KHR",
-    "0x2067": "CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR",
-    "0x40b2": "CL_IMPORT_TYPE_ARM",
-    "0x40b3": "CL_IMPORT_TYPE_HOST_ARM",
-    "0x40b4": "CL_IMPORT_TYPE_DMA_BUF_ARM",
-    "0x41e3": "CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM",
-    "0x4195": "CL_MEM_ALLOC_FLAGS_INTEL",
-    "0x419a": "CL_MEM_ALLOC_TYPE_INTEL",
-    "0x419b": "CL_MEM_ALLOC_BASE_PTR_INTEL",
-    "0x419c": "CL_MEM_ALLOC_SIZE_INTEL",
-    "0x419d": "CL_MEM_ALLOC_DEVICE_INTEL",
-    "0x4200": "CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL",
-    "0x4201": "CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL",
-    "0x4202": "CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL",
-    "0x4203": "CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL",
-    "0x5000": "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT",
-    "0x5001": "CL_MEM_DEVICE_ADDRESS_EXT",
-    "0x5002": "CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT",
+    0x1293: "CL_COMMAND_BUFFER_FLAGS_KHR",
+    0x1295: "CL_COMMAND_BUFFER_NUM_QUEUES_KHR",
+    0x1297: "CL_COMMAND_BUFFER_STATE_KHR",
+    0x12B1: "CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR",
+    0x2051: "CL_MEM_DEVICE_HANDLE_LIST_KHR",
+    0x2067: "CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR",
+    0x40B2: "CL_IMPORT_TYPE_ARM",
+    0x40B3: "CL_IMPORT_TYPE_HOST_ARM",
+    0x40B4: "CL_IMPORT_TYPE_DMA_BUF_ARM",
+    0x41E3: "CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM",
+    0x4195: "CL_MEM_ALLOC_FLAGS_INTEL",
+    0x419A: "CL_MEM_ALLOC_TYPE_INTEL",
+    0x419B: "CL_MEM_ALLOC_BASE_PTR_INTEL",
+    0x419C: "CL_MEM_ALLOC_SIZE_INTEL",
+    0x419D: "CL_MEM_ALLOC_DEVICE_INTEL",
+    0x4200: "CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL",
+    0x4201: "CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL",
+    0x4202: "CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL",
+    0x4203: "CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL",
+    0x5000: "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT",
+    0x5001: "CL_MEM_DEVICE_ADDRESS_EXT",
+    0x5002: "CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT",
 }
 
-TYPES_BY_KIND = {"event": "cl_event", "point": "cl_uint", "subdevice": "cl_device_id", "device": "cl_device_id"}
-TYPES_BY_MAKER = {
-    "clCreateContext": "cl_context",
-    "clCreateCommandQueue": QUEUE,
-    "clCreateSampler": "cl_sampler",
-    "clCreateProgram.*": "cl_program",
-    "clCreateKernel|clCloneKernel": "cl_kernel",
-    "cl(Create|Remap)CommandBufferKHR": COMMANDS,
-    "clCreate(Sub)?Buffer.*|clCreateImage.*|clCreatePipe|clImportMemoryARM": "cl_mem",
-    "host|dma_buf|address|clEnqueueMap.*|.*Alloc(INTEL)?": "unsigned char *",
-    "clCommandNDRangeKernelKHR": "void *",
+# The kind of object that a step returns, by a pattern over its verb.
+RESULTS = {
+    "clCreateContext": "context",
+    "clCreateCommandQueue": "queue",
+    "clCreateSampler": "sampler",
+    "clCreateProgram.*": "program",
+    "clCreateKernel|clCloneKernel": "kernel",
+    "clCreateUserEvent": "event",
+    "cl(Create|Remap)CommandBufferKHR": "commands",
+    "clCreateBuffer.*|clImportMemoryARM": "buffer",
+    "clCreateSubBuffer": "sub_buffer",
+    "clCreateImage.*": "image",
+    "clCreatePipe": "pipe",
+    "clEnqueueMap.*": "mapping",
+    "clSVMAlloc": "svm",
+    "cl.*MemAllocINTEL": "usm",
+    **{kind: kind for kind in ("host", "dma_buf", "address")},
+}
+# The C type of each kind but the pointers.
+TYPES = {
+    **{kind: f"cl_{kind}" for kind in ("context", "sampler", "program", "kernel", "event")},
+    **dict.fromkeys(("buffer", "sub_buffer", "image", "pipe"), "cl_mem"),
+    **dict.fromkeys(("device", "sub_device"), "cl_device_id"),
+    "platform": "cl_platform_id",
+    "queue": QUEUE,
+    "commands": COMMANDS,
+    "point": "cl_uint",
+    "command": "void *",
 }
 
 
-def type_of(thing: Thing) -> str:
-    if thing.kind in TYPES_BY_KIND:
-        return TYPES_BY_KIND[thing.kind]
-    for makers, name in TYPES_BY_MAKER.items():
-        if re.fullmatch(makers, thing.made_by):
-            return name
-    raise Cannot(f"this version of the tool does not know what {thing.name} is")
-
-
-def parameters_of(call: str) -> list[str]:
+def parameter_types(call: str) -> list[str]:
     """Empty for a call that cl.h declares."""
     if call in RECORDED:
         return [COMMANDS, QUEUE, *filter(None, RECORDED[call].split(", ")), *POINTS.split(", ")]
-    if call in EXTENSIONS:
-        return EXTENSIONS[call][1].split(", ")
-    if re.search(r"(KHR|EXT|INTEL|AMD|ARM|NV)$", call):
-        raise Cannot(f"this version of the tool does not know {call}")
-    return []
+    return EXTENSIONS[call][1].split(", ") if call in EXTENSIONS else []

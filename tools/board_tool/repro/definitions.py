@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 NO_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 WORD = re.compile(r"\b[A-Za-z_]\w*")
@@ -25,7 +26,15 @@ class Definition:
         """A macro that is used at the top level, to define kernels."""
         return re.match(r"[A-Z][A-Z0-9_]*\(", self.code) is not None
 
+    @cached_property
+    def words(self) -> set[str]:
+        return words_in(self.code)
+
     @property
+    def is_kernel(self) -> bool:
+        return self.is_instance or ("kernel" in self.words and "void" in self.words and self.code[0] != "#")
+
+    @cached_property
     def names(self) -> set[str]:
         """Empty for what stays in any case, such as a pragma."""
         code = re.sub(r"__attribute__\(\(.*?\)\)+", "", self.code)
@@ -59,24 +68,26 @@ def definitions_in(source: list[str]) -> list[Definition]:
     return found
 
 
-def shake(source: list[str], wanted: Iterable[str], pasted_too: bool = False) -> list[Definition]:
-    definitions = definitions_in(source)
+def needed_definitions(definitions: list[Definition], wanted: Iterable[str]) -> list[Definition]:
     names = set(wanted)
-    kept = [definition for definition in definitions if not definition.names]
-    # A macro may paste a kernel's name together.
-    if pasted_too and not names <= {name for definition in definitions for name in definition.names}:
-        kept += [definition for definition in definitions if definition.is_instance]
-    for definition in kept:
-        names |= words_in(definition.code)
-    while more := [one for one in definitions if one not in kept and one.names & names]:
-        kept += more
-        names.update(*(words_in(definition.code) for definition in more))
+    kept: set[Definition] = set()
+    while more := [one for one in definitions if one not in kept and (not one.names or one.names & names)]:
+        kept.update(more)
+        names.update(*(definition.words for definition in more))
     left: list[Definition] = []
     for definition in [one for one in definitions if one in kept]:
         left.append(definition)
         if definition.code.startswith("#endif"):
             drop_if_empty(left)
     return left
+
+
+def source_for(source: Iterable[str], kernels: set[str]) -> tuple[str, ...]:
+    """What these kernels need of a program's source; all of it if one is not found, as when a macro pastes its name."""
+    definitions = definitions_in(list(source))
+    if not kernels <= {name for definition in definitions if definition.is_kernel for name in definition.names}:
+        return tuple(source)
+    return tuple(line for definition in needed_definitions(definitions, kernels) for line in definition.lines)
 
 
 def drop_if_empty(left: list[Definition]) -> None:
@@ -88,3 +99,11 @@ def drop_if_empty(left: list[Definition]) -> None:
         if match[1] == "if":
             del left[start:]
             return
+
+
+def indented(source: Iterable[str]) -> Iterator[str]:
+    """The program embeds its kernels without their indentation."""
+    depth = 0
+    for line in source:
+        yield "  " * (depth - line.lstrip().startswith("}")) + line.lstrip()
+        depth += line.count("{") - line.count("}")
