@@ -17,7 +17,7 @@ Task RoundCount::next_task() const {
   Task task{Task::run, &row_, earlier_tasks_.ended};
   if (row_.rounds == Rounds::by_itself) {
     task.least_rounds = least_rounds_ - min(least_rounds_, earlier_tasks_.ended);
-    task.deadline = start_ + least_seconds_;
+    task.deadline = least_seconds_ > 0 ? start_ + least_seconds_ : 0;
     task.test_start = start_;
   }
   return task;

@@ -195,7 +195,7 @@ bool Startup::start(bool first, Line& why) {
   session_.platform.attach(device->platform, roots, &session_.arena, setup);
   Context* context = nullptr;
   if (session_.platform.open(alone, context, why) != Availability::available) {
-    if (last_call().id == CallId::clCreateContext) {
+    if (last_call().id == CallId::clCreateContext && last_call().error != CL_SUCCESS) {
       why.add(may_mean_no_access(last_call().error)
                   ? "; check that you may open the device's node in /dev, or choose another with --device"
                   : "; choose another device with --device, or another driver with --library");
