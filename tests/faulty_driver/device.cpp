@@ -152,6 +152,7 @@ cl_context CL_API_CALL create_context(const cl_context_properties* /*properties*
   misbehave(mistake_of("context"));
   if (count > 1) misbehave(mistake_of("shared_context"));
   *error = on("context:refused")    ? CL_OUT_OF_HOST_MEMORY
+           : on("context:invalid")  ? CL_INVALID_CONTEXT
            : !take_device()         ? CL_DEVICE_NOT_AVAILABLE
            : on("amd") && count > 1 ? CL_MEM_OBJECT_ALLOCATION_FAILURE
                                     : CL_SUCCESS;

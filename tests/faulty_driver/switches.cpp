@@ -54,7 +54,7 @@ const Row rows[] = {
     {"platforms devices context shared_context build", "MISBEHAVIOUR"},
     {"platforms", "none half_icd2"},
     {"devices", "none"},
-    {"context", "refused"},
+    {"context", "refused invalid"},
     {"build", "fails read_imagef_gives_0"},
     {"extensions", "no_calls"},
     {"limits", "zero"},

@@ -79,11 +79,16 @@ def test_last_speed_is_that_of_the_largest_size_in_the_budget():
     assert set(done.statuses) == {"pass"} and last == ["32MiB", "64MiB", "64MiB", "64MiB"]
 
 
+@pytest.mark.exhaustive
 def test_kernel_that_reads_many_times_over_is_checked(tmp_path):
-    # Only a trace fixes how often; else that depends on the device's speed.
+    # How often it reads depends on the device's speed, and on the simulated clock every device is fast.
     arguments = ("--max-memory", "32M", "--trace", tmp_path / "trace", "speed_kernel_read/largest")
-    assert run_faulty("gpu", *arguments).statuses == ["pass"]
-    assert "did not run in full" in run_faulty("gpu,pattern_recheck_v1:last_pixel_dropped", *arguments).out
+    assert run_faulty("simulated_time,gpu,many_units", *arguments).statuses == ["pass"]
+    assert int(re.search(r"picked repetitions (\d+)", (tmp_path / "trace").read_text())[1]) > 1
+    assert (
+        "did not run in full"
+        in run_faulty("simulated_time,gpu,many_units,pattern_recheck_v1:last_pixel_dropped", *arguments).out
+    )
 
 
 def test_records_of_a_large_gpu_are_merged_without_loss():

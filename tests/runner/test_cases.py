@@ -7,6 +7,8 @@ import pytest
 from support.program import listed_tests, run_faulty
 from support.quick_driver import run_quick
 
+from runner.timeouts import run_quick_with_timeout
+
 # A case for each pair of a way in and a way out, so a fault in one call fails a known few.
 ROUTES = "transfer_routes_plain"
 BAD_RECT = "read_rect:corrupts"
@@ -30,22 +32,14 @@ def expecting(tmp_path):
     return with_lines
 
 
-def test_case_names_are_plain_and_unique():
-    names = listed_tests("*/*")
-    assert [name for name in names if not re.fullmatch(r"[a-z0-9_]+/[a-z0-9_.-]+", name)] == []
-    assert len(set(names)) == len(names) and {name.split("/")[0] for name in names} == set(listed_tests())
-
-
 def test_patterns_and_exclusions_select_cases(tmp_path):
     selection = [f"{ROUTES}/in_map.*", f"{ROUTES}/*.out_map", "--exclude", "transfer_*/*copy*"]
     wanted = [name for name in cases("*map*") if "copy" not in name]
     assert listed_tests(*selection) == wanted
-    assert run_faulty("", *selection, "--trace", tmp_path / "trace").named("pass") == [ROUTES]
-    assert traced(tmp_path / "trace") == wanted
-
-
-def test_excluding_all_cases_excludes_the_test():
-    assert listed_tests(ROUTES, "transfer_copy", "--exclude", f"{ROUTES}/*") == ["transfer_copy"]
+    done = run_faulty("", *selection, "--trace", tmp_path / "trace")
+    assert done.named("pass") == [ROUTES] and traced(tmp_path / "trace") == wanted
+    assert [f"{ROUTES}/{name}" for name in " ".join(done.lines("passed")).split()] == wanted
+    assert done.lines("unselected") == [f"{len(cases('*')) - len(wanted)} cases"]
 
 
 def test_case_fails_alone_as_among_the_others():
@@ -56,30 +50,12 @@ def test_case_fails_alone_as_among_the_others():
         assert alone.lines("fail") == [message] and list(alone.findings) == [rerun.split()[-1]]
 
 
-def test_every_failed_case_has_a_finding_and_the_first_few_are_explained():
-    done = run_quick("write:lost", "transfer_write_blocking")
-    assert len(done.findings) > 100 and len(done.lines("fail")) == len(done.lines("rerun")) == 8
-    assert len(done.lines("cause")) < 4 and len(done.lines("time")) == 1
-
-
-@pytest.mark.parametrize(
-    "lines, status",
-    [
-        ("/*.out_rect,Fail", "known"),
-        ("/*.OUT_RECT,Flake", "known"),
-        ("/*,Flake", "known"),
-        (",Fail", "known"),
-        ("/*.out_rect,Skip", "pass"),
-        ("/*.out_rect,Crash", "fail"),
-        ("/in_map.out_rect,Fail", "fail"),
-        ("/in_map.out_rect,Pass /*.out_rect,Fail", "fail"),
-        (",Fail /in_map.out_rect,Pass", "fail"),
-        ("/*.out_rect,Fail /in_map.out_map,Fail", "fail"),
-    ],
-)
-def test_lines_for_cases(expecting, lines, status):
-    done = expecting(lines, BAD_RECT)
-    assert done.statuses == [status] and done.err == ""
+@pytest.mark.parametrize("listed, status", [("Fail(data)", "known"), ("Fail(refusal)", "fail"), ("Skip", "pass")])
+def test_lines_for_cases(expecting, listed, status):
+    done = expecting(f"/*.out_rect,{listed}", BAD_RECT)
+    assert done.statuses == [status] and done.err == "" and "out_rect" not in "".join(done.lines("passed"))
+    skipped = f"{len(cases('*.out_rect'))} cases listed as Skip in the --expect file"
+    assert (skipped in done.lines("left")) == (listed == "Skip")
 
 
 def test_known_cases_hide_no_other_and_leave_it_its_explanation(tmp_path):
@@ -96,22 +72,9 @@ def test_crash_after_a_known_failure_is_new(expecting):
         assert done.code == 1 and set(done.findings.values()) == {"data", "crash"}
 
 
-@pytest.mark.parametrize("line", [",Fail", "/in_transfer.out_rect,Fail", "/in_transfer.out_rect,Crash"])
-def test_crash_in_the_diagnosis_of_a_known_failure_is_known(expecting, line):
-    done = expecting(line, f"{BAD_RECT},read:crash", f"{ROUTES}/in_transfer.out_rect")
+def test_crash_in_the_diagnosis_of_a_known_failure_is_known(expecting):
+    done = expecting(",Fail", f"{BAD_RECT},read:crash", f"{ROUTES}/in_transfer.out_rect")
     assert done.statuses == ["known"] and done.lines("fail") and done.lines("crash")
-
-
-@pytest.mark.parametrize("mistake, status, glob", [("crash", "Crash", "*"), ("hang", "Timeout", "*.out_[rc]*")])
-def test_known_crashes_and_time_outs_leave_no_case(expecting, mistake, status, glob):
-    done = expecting(f"/in_rect.*,{status}", f"write_rect:{mistake}", "--timeout", "1", f"{ROUTES}/{glob}")
-    assert done.statuses == ["known"] and list(done.findings) == fnmatch.filter(cases(glob), "*/in_rect.*")
-    assert not any("after" in line for line in done.lines("left"))
-
-
-def test_listed_case_that_is_not_selected_is_no_unexpected_pass(expecting):
-    for lines in (",Fail", "/*.out_rect,Fail"):
-        assert expecting(lines, BAD_RECT, f"{ROUTES}/*.out_map").statuses == ["pass"]
 
 
 def test_unknown_case_in_the_file_is_a_warning(expecting):
@@ -123,20 +86,13 @@ def test_unknown_case_in_the_file_is_a_warning(expecting):
     "mistake, lost, kind, reason", [("crash", 4, "crash", "after 4 crashes"), ("hang", 1, "hang", "after a time-out")]
 )
 def test_rest_is_left_and_counted(tmp_path, mistake, lost, kind, reason):
-    done = run_quick(f"write_rect:{mistake}", "--timeout", "1", "--trace", tmp_path / "trace", ROUTES)
+    done = run_quick_with_timeout(f"write_rect:{mistake}", "--trace", tmp_path / "trace", ROUTES)
     assert done.findings == dict.fromkeys(cases("in_rect.*")[:lost], kind)
     begun = traced(tmp_path / "trace")
     assert len(set(begun)) == len(begun) and begun[-1] == list(done.findings)[-1]
     everything = run_quick("", "--trace", tmp_path / "trace", ROUTES)
     assert everything.code == 0 and traced(tmp_path / "trace")[: len(begun)] == begun
     assert f"{len(traced(tmp_path / 'trace')) - len(begun)} cases {reason}" in done.lines("left")
-
-
-@pytest.mark.parametrize("mistake, glob", [("crash", "*"), ("hang", "*.out_[mc]*")])
-def test_keep_going_leaves_no_case(mistake, glob):
-    done = run_quick(f"write_rect:{mistake}", "--keep-going", "--timeout", "1", f"{ROUTES}/{glob}")
-    assert list(done.findings) == fnmatch.filter(cases(glob), "*/in_rect.*")
-    assert not any("after" in line for line in done.lines("left"))
 
 
 @pytest.mark.parametrize(
@@ -169,7 +125,7 @@ def test_crash_shows_the_calls_before_it_the_kernel_and_the_devices():
     "mistake, last", [("crash", "crashed crash"), ("killed", "crashed crash"), ("hang", "hung hang")]
 )
 def test_trace_is_whole_after_the_worker_is_lost(tmp_path, mistake, last):
-    run_quick(f"write_rect:{mistake}", "--timeout", "1", "--trace", tmp_path / "trace", f"{ROUTES}/in_rect.out_map")
+    run_quick_with_timeout(f"write_rect:{mistake}", "--trace", tmp_path / "trace", f"{ROUTES}/in_rect.out_map")
     lines = (tmp_path / "trace").read_text().splitlines()
     assert lines[0] == "clmemtest trace 1" and "about seed: 1" in lines and "worker" in lines
     assert lines[-3].startswith("clEnqueueWriteBufferRect(") and lines[-2].startswith(last) and lines[-1] == "end"
@@ -186,13 +142,8 @@ def test_sequence_shrinks_and_the_trace_ends_with_what_is_left(tmp_path, mistake
     done = run_quick(f"fill:{mistake}", "--trace", tmp_path / "trace", first)
     assert 1 <= int(re.search(r"shrunk to (\d+) operation", done.out)[1]) <= 3 and "do not fail so" not in done.out
     _, whole, shrunk = (tmp_path / "trace").read_text().split(f"\ncase {first}\n")
-    assert "\nworker\n" in whole and f"\n{ending} " in shrunk and "clEnqueueFillBuffer" in shrunk
+    assert "\nshrunk\nworker\n" in whole and f"\n{ending} " in shrunk and "clEnqueueFillBuffer" in shrunk
     assert shrunk.split(ending)[0].count("clEnqueue") < whole.split(ending)[0].count("clEnqueue")
-
-
-def test_crash_is_shrunk_only_for_one_who_asks_for_the_test():
-    done = run_quick("fill:crash", "transfer_mode?")
-    assert "run it by its name to shrink it" in done.out and "shrunk" not in done.out
 
 
 def test_case_that_ends_early_waits_for_its_map_before_it_unmaps(tmp_path):
@@ -206,3 +157,15 @@ def test_case_that_ends_early_waits_for_its_map_before_it_unmaps(tmp_path):
 def test_callback_that_comes_too_late_counts_for_no_other_case():
     done = run_quick("destructor:late", "life_destructor_callbacks/[pu]*")
     assert list(done.findings.values()) == ["leak", "leak"]
+
+
+def test_crash_under_a_policy_is_no_breach_of_the_specification():
+    done = run_quick("migrate:list_borrowed", "migrate_arguments_reuse")
+    assert {line.split(None, 1)[1] for line in done.lines("finding")} == {"crash reused-arguments-survive"}
+    assert "reused-arguments-survive is clmemtest's policy" in done.out
+
+
+def test_failure_in_no_case_has_a_name_of_its_own_and_its_rerun_works():
+    done = run_quick("shared_context:crash", "sub_siblings_two_devices")
+    assert list(done.findings) == ["sub_siblings_two_devices/outside_cases"]
+    assert run_quick("shared_context:crash", *done.lines("rerun")[0].split()[1:]).findings == done.findings

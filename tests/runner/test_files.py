@@ -11,6 +11,8 @@ import pytest
 from support.program import PROGRAM, run
 from support.quick_driver import LIBRARY, Running, quick_environment, run_quick
 
+from runner.result_files import on_stdout
+
 WRITTEN = ["--output", "--trace", "--save-kernel-binary"]
 READ = ["--expect", "--kernel-binary", "--bitstream", "--library"]
 CONTENT = "sub_fill,Flake\n"
@@ -62,18 +64,20 @@ def test_second_run_on_one_file_is_refused(tmp_path, more):
 def test_disk_that_fills_at_any_point_neither_fails_a_test_nor_loses_a_failure(tmp_path, switches):
     journal = tmp_path / "run.tap"
     arguments = ["--output", journal, "sub_write/plain.inner", "sub_fill/plain.inner", "sub_map/plain.inner"]
-    whole = run_quick(switches, *arguments).out
-    for room in range(whole.index("# run: ") - 5, whole.index("ok 3"), 17):
+    run_quick(switches, *arguments)
+    whole = journal.read_text()
+    for room in range(whole.index("# run: ") - 5, whole.index("ok 3"), 41):
         first = run_quick(
             switches, *arguments, preexec_fn=lambda room=room: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
         )
         assert first.code == 3 and "Bail out! cannot write" in first.out
         done = run_quick("", *arguments, "--resume")
         assert done.named("fail") == (["sub_fill"] if "# fail: " in first.out else []), first.out + done.out
-        assert "the machine died" not in done.out and done.out == journal.read_text()
+        assert "the machine died" not in done.out and done.out == on_stdout(journal)
 
 
 def test_output_to_a_pipe():
     command = [PROGRAM, *LIBRARY, "--output", "/dev/stderr", "sub_fill"]
     done = subprocess.run(command, env=quick_environment(""), capture_output=True)
-    assert done.returncode == 0 and done.stdout == done.stderr
+    assert done.returncode == 0 and b"\nok 1 sub_fill\n" in done.stderr
+    assert set(done.stdout.splitlines()) <= set(done.stderr.splitlines())

@@ -9,6 +9,8 @@ import pytest
 from support import builds
 from support.program import BUILD, ROOT, environment, require, run
 
+pytestmark = pytest.mark.exhaustive
+
 HEADER_SIZE = 64
 BUFFER_TEST = "flags_read_only_plain"
 IMAGE_TEST = "alloc_single_image2d_write_blocking"
@@ -144,7 +146,7 @@ def test_a_saved_binary_is_a_header_and_the_drivers_own_binary(saved, tmp_path, 
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("damage", "message"),
     [
         (lambda data: b"", "is empty"),
         (lambda data: data[:10], "is cut short within its header"),
@@ -155,9 +157,9 @@ def test_a_saved_binary_is_a_header_and_the_drivers_own_binary(saved, tmp_path, 
     ],
     ids=["empty", "cut-header", "cut", "flipped-bit", "bad-header", "later-format"],
 )
-def test_a_spoiled_saved_binary_never_reaches_the_driver(saved, tmp_path, spoil, message):
-    path = tmp_path / "spoiled.bin"
-    path.write_bytes(spoil(saved.read_bytes()))
+def test_a_damaged_saved_binary_never_reaches_the_driver(saved, tmp_path, damage, message):
+    path = tmp_path / "damaged.bin"
+    path.write_bytes(damage(saved.read_bytes()))
     result = run("--kernel-binary", path, *TESTS)
     assert (result.code, result.out) == (2, "") and f"'{path}'" in result.err and message in result.err
 

@@ -4,10 +4,14 @@ import re
 
 import pytest
 from support.program import DRIVERS, FAULTY, environment, faulty_environment, program_for, run, run_faulty
+from support.quick_driver import run_quick
+
+from runner.timeouts import run_quick_with_timeout
 
 QUICK = "flags_read_only_transfers"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_driver_without_a_loader(driver):
     env = environment(driver, OCL_ICD_VENDORS="/nonexistent")
@@ -67,6 +71,7 @@ def chosen(env, *arguments):
     return re.search(r"# device: (.*)\n# chosen: \w+ (\d+) of 3, (.*)", done.out).groups()
 
 
+@pytest.mark.exhaustive
 def test_choice_of_device(mixed):
     listed = run("--list-devices", env=mixed).out.splitlines()
     assert len(listed) == 3
@@ -121,22 +126,28 @@ def test_version_strings(version, fills, svm):
         ("platforms:crash", "signal 11.*loading the OpenCL library"),
         ("platforms:exit", "exit status 0"),
         ("devices:abort", "signal 6"),
-        ("devices:hang", "no progress for 2 s"),
+        ("devices:hang", "no progress for 3 s"),
         ("context:crash", "signal 11.*clCreateContext"),
         ("context:refused", "CL_OUT_OF_HOST_MEMORY.*node in /dev"),
+        ("context:invalid", "CL_INVALID_CONTEXT[^/]*$"),
     ],
 )
 def test_driver_that_does_not_start(switch, cause):
-    done = run_faulty(switch, "--timeout", "0.2", QUICK)
+    done = run_quick_with_timeout(switch, QUICK)
     lines = done.out.splitlines()
     assert done.code == 3 and lines[:2] == ["TAP version 13", "1..1"]
     assert all(line.startswith("# ") for line in lines[2:-1]) and re.match(f"Bail out! .*{cause}", lines[-1])
 
 
+def test_unusable_bitstream_gets_no_advice_on_contexts():
+    done = run_quick("card", "--bitstream", __file__, QUICK)
+    assert done.code == 3 and "no xclbin" in done.out and "--device" not in done.out.splitlines()[-1]
+
+
 def test_listing_devices_survives_the_driver():
-    done = run_faulty("devices:crash", "--list-devices")
+    done = run_quick("devices:crash", "--list-devices")
     assert (done.code, done.out) == (3, "") and "signal 11" in done.err
-    done = run_faulty("platforms:print,hostile_names", "--list-devices")
+    done = run_quick("platforms:print,hostile_names", "--list-devices")
     assert [line[:2] for line in done.out.split("\n")] == ["0 ", "1 ", ""]
 
 

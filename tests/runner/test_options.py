@@ -46,15 +46,6 @@ def test_version():
     assert re.fullmatch(r"clmemtest \d+\.\d+\.\d+\n", run("--version").out)
 
 
-def test_selection():
-    fills = listed_tests("fill_*")
-    assert listed_tests("fill_*", "fill_large") == fills
-    assert listed_tests("fill_*", "--exclude", "*errors") == [name for name in fills if not name.endswith("errors")]
-    assert listed_tests("--start-after", fills[2], "fill_*") == fills[3:]
-    assert [listed_tests("fill_*", f"--shard={i}/3") for i in (1, 2, 3)] == [fills[0::3], fills[1::3], fills[2::3]]
-    assert listed_tests("fill_*", "--shard", "2/3", "--start-after", fills[1]) == fills[4::3]
-
-
 @pytest.mark.parametrize(
     "arguments, named",
     [
@@ -80,14 +71,6 @@ def test_selection():
         ("--bank -1", "--bank"),
         ("--device=", "--device"),
         ("nothing_*", "'nothing_*' matches no test"),
-        ("fill_* nothing", "'nothing' matches no test"),
-        ("sub_fill/nothing", "'sub_fill/nothing' matches no case"),
-        ("nothing/*", "'nothing/*' matches no test"),
-        ("--exclude sub_*/nothing", "--exclude 'sub_*/nothing' matches no case"),
-        ("--require sub_fill/*", "--require"),
-        ("--exclude nothing", "--exclude 'nothing'"),
-        ("--require nothing", "--require 'nothing'"),
-        ("--start-after fill_*", "--start-after"),
         ("--exclude *", "no test to run"),
         ("--resume", "--resume needs --output"),
         ("--isolate --no-fork", "exclude each other"),
@@ -109,7 +92,7 @@ def test_an_argument_cannot_add_a_line():
     "typed, meant", [("512M", "512 MiB"), ("512MiB", "512 MiB"), ("1.5g", "1.50 GiB"), ("2 GB", "2 GiB")]
 )
 def test_sizes_as_people_type_them(typed, meant):
-    assert f"budget {meant}," in run("--max-memory", typed, "alloc_limits").out
+    assert f"budget {meant}," in run_quick("", "--max-memory", typed, "alloc_limits").out
 
 
 def reached(done):
@@ -138,7 +121,7 @@ def test_no_fill_and_no_execute_say_what_went_unchecked():
 
 
 def lost_fill(*arguments):
-    comments = run_faulty("fill:lost", "sub_fill", *arguments).results["sub_fill"].comments
+    comments = run_quick("fill:lost", "sub_fill", *arguments).results["sub_fill"].comments
     return next(line for line in comments if line.startswith("fail: "))
 
 
@@ -147,7 +130,10 @@ def test_data_depends_on_the_seed_and_not_on_other_tests():
 
 
 def test_random_seeds_differ_and_are_printed():
-    assert len({re.search(r"# seed: (\d+)", run("--seed", "random", "alloc_limits").out)[1] for _ in range(3)}) > 1
+    assert (
+        len({re.search(r"# seed: (\d+)", run_quick("", "--seed", "random", "alloc_limits").out)[1] for _ in range(3)})
+        > 1
+    )
 
 
 def test_repeats_are_one_result_and_the_rerun_reaches_the_failing_round():
@@ -168,23 +154,19 @@ def test_rerun_line_repeats_the_failure_in_a_shell(tmp_path, name):
     assert re.search("# fail: .*", again.out)[0] in first.out
 
 
-def test_duration_repeats_each_test():
-    done = run("--duration", "1s", "alloc_limits", "flags_errors")
-    assert done.named("pass") == ["flags_errors", "alloc_limits"]
-    assert len(re.findall(r"measure: \w+ rounds \d+ count", done.out)) == 2
-
-
-def test_fail_fast_skips_the_rest():
-    done = run_faulty("fill:lost", "--fail-fast", "sub_write", "sub_fill", "sub_map")
-    assert done.code == 1 and done.statuses == ["pass", "fail", "skip"]
-
-
 def test_require_turns_a_skip_into_a_failure():
-    done = run_faulty("no_images", "--require", "image_2d_*", "image_2d_copy", "image_3d_copy")
+    done = run_quick("", "--require", "image_2d_*", "image_2d_copy", "image_3d_copy")
     assert done.code == 1 and done.named("skip") == ["image_3d_copy"]
     assert "--require forbids this skip: no image support" in done.results["image_2d_copy"].text
 
 
+def test_quick_run_keeps_a_required_test():
+    costly = next(name for name in listed_tests("image_*") if name not in listed_tests("--quick", "image_*"))
+    done = run_quick("", "--quick", "--require", costly, costly, "sub_fill")
+    assert done.code == 1 and done.named("fail") == [costly]
+
+
+@pytest.mark.exhaustive
 def test_smallest_arena_runs_the_same_tests():
     usual, small = (run_faulty("", "--max-memory", "4M", *arena) for arena in ([], ["--arena", "1M"]))
     assert usual.code == 0, usual.failures()

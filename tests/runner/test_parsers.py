@@ -6,15 +6,22 @@ import shlex
 import subprocess
 
 import pytest
-from support.program import FAULTY, faulty_environment, program_for, run_faulty, script
+from support.program import FAULTY, PROGRAM, script
+from support.quick_driver import quick_environment, run_quick
 
 TESTS = ["sub_write/plain.inner", "sub_fill/plain.inner", "image_2d_copy"]
 NOISY = "no_images,hostile_names,platforms:print,write:print"
-CASES = [(NOISY, [], True), (NOISY, ["--lava"], True), (f"{NOISY},fill:exit", [], False), ("platforms:none", [], False)]
+CASES = [
+    (NOISY, [], True),
+    (NOISY, ["--lava"], True),
+    (NOISY, ["--quiet"], True),
+    (f"{NOISY},fill:exit", [], False),
+    ("platforms:none", [], False),
+]
 
 
 def wrapper(folder, options):
-    command = shlex.join([str(program_for(faulty_environment(""))), "--library", str(FAULTY), *options, *TESTS])
+    command = shlex.join([str(PROGRAM), "--library", str(FAULTY), *options, *TESTS])
     return script(folder / "run.sh", f"#!/bin/sh\nexec {command}\n")
 
 
@@ -22,7 +29,7 @@ def wrapper(folder, options):
 def test_prove(tmp_path, switches, options, passes):
     done = subprocess.run(
         ["prove", "-e", "", wrapper(tmp_path, options)],
-        env=faulty_environment(switches),
+        env=quick_environment(switches),
         capture_output=True,
         text=True,
     )
@@ -39,7 +46,7 @@ def test_meson(tmp_path, switches, options, passes):
     )
     subprocess.run(["meson", "setup", "build"], cwd=tmp_path, check=True, capture_output=True)
     done = subprocess.run(
-        ["meson", "test", "-C", "build"], cwd=tmp_path, env=faulty_environment(switches), capture_output=True, text=True
+        ["meson", "test", "-C", "build"], cwd=tmp_path, env=quick_environment(switches), capture_output=True, text=True
     )
     log = json.loads((tmp_path / "build/meson-logs/testlog.json").read_text())
     assert (done.returncode == 0) == passes == (log["result"] == "OK")
@@ -48,7 +55,7 @@ def test_meson(tmp_path, switches, options, passes):
 
 
 def test_lava_lines():
-    done = run_faulty("no_images,fill:lost", "--lava", "--max-memory", "1M", *TESTS, "speed_copy")
+    done = run_quick("no_images,fill:lost", "--lava", "--max-memory", "1M", *TESTS, "speed_copy")
     rows = re.findall(
         r"^# <LAVA_SIGNAL_TESTCASE TEST_CASE_ID=([\w-]+) RESULT=(\w+)(?: MEASUREMENT=([\d.]+) UNITS=[^\s>]+)?>$",
         done.out,

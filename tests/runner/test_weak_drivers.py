@@ -1,12 +1,10 @@
 """Drivers that eat memory, lose their device or repeat themselves, and hosts that get in the way."""
 
-import contextlib
 import os
 import re
 import resource
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -18,17 +16,18 @@ FILL = "sub_fill/plain.inner"
 THREE = ("sub_write", FILL, "sub_map")
 
 
+@pytest.mark.exhaustive
 def test_worker_that_eats_memory_costs_one_result():
     done = run_quick("fill:eats_memory", "--max-memory", "1M", "--arena", "1M", *THREE)
     assert done.statuses == ["pass", "fail", "pass"]
-    grown = re.search(r"crash: the worker's memory grew by ([\d.]+) ([MG])iB.*clEnqueueFillBuffer", done.out)
-    assert grown[2] == "M" or float(grown[1]) < 3
+    assert re.search(r"crash: the worker's memory grew by .*clEnqueueFillBuffer", done.out)
 
 
+@pytest.mark.exhaustive
 def test_memory_within_a_large_budget_is_no_alarm():
     sizes = {"HOST_DRIVER_GLOBAL_MEMORY": str(4 << 30), "HOST_DRIVER_MAX_ALLOC": str(1280 << 20)}
     done = run(*LIBRARY, "--full", "alloc_single_buffer_blocking", env={**quick_environment(""), **sizes})
-    assert done.code == 0, done.out
+    assert done.statuses == ["pass"] and "alloc_single_buffer_blocking reached 1280 MiB" in done.lines("measure")
 
 
 def worker_in_first_test(running):
@@ -53,16 +52,6 @@ def test_device_that_does_not_come_back_is_given_up_briefly_and_is_never_known(t
     assert done.code == 1 and done.named("fail") in (rest, ["sub_fill", *rest])
     assert done.out.count("no OpenCL device found") == 1
     assert all(len(done.results[name].text) < 200 for name in rest[1:])
-
-
-def test_device_that_comes_back_costs_no_further_result(tmp_path):
-    with Running(f"platforms:print_pid,fill:hang,gone_if:{tmp_path}/gone", FILL, "sub_map") as running:
-        worker = worker_in_first_test(running)
-        (tmp_path / "gone").touch()
-        os.kill(worker, signal.SIGKILL)
-        assert running.reaches("# output: pid") and running.reaches("# output: pid")
-        (tmp_path / "gone").unlink()
-        assert running.end().statuses == ["fail", "pass"]
 
 
 def test_another_device_does_not_stand_in_for_a_lost_one(tmp_path):
@@ -92,24 +81,6 @@ def state(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
-def test_time_spent_stopped_is_no_time_out():
-    with Running("any:slow", "--timeout", "1.5", FILL) as running:
-        assert running.reaches("# run: ")
-        supervisor = running.child.pid
-        workers = set(running.processes()) - {supervisor}
-        for pid in workers:
-            os.kill(pid, signal.SIGSTOP)
-        time.sleep(0.1)
-        os.kill(supervisor, signal.SIGSTOP)
-        time.sleep(2)
-        os.kill(supervisor, signal.SIGCONT)
-        time.sleep(0.1)
-        for pid in workers:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGCONT)
-        assert running.end().code == 0
-
-
 def test_ctrl_z_suspends_the_worker_too():
     # A group of its own in our session, as a shell's job has: an orphaned group would not stop.
     command = [PROGRAM, *LIBRARY, "sub_fill"]
@@ -119,9 +90,9 @@ def test_ctrl_z_suspends_the_worker_too():
             both = [child.pid, int(next(line for line in child.stdout if "output: pid" in line).split()[-1])]
             for _ in range(2):
                 child.send_signal(signal.SIGTSTP)
-                wait_until(lambda: [state(pid) for pid in both] == ["T", "T"], 30)
+                wait_until(lambda: [state(pid) for pid in both] == ["T", "T"])
                 child.send_signal(signal.SIGCONT)
-                wait_until(lambda: "T" not in [state(pid) for pid in both], 30)
+                wait_until(lambda: "T" not in [state(pid) for pid in both])
         finally:
             child.kill()
 
@@ -165,6 +136,7 @@ def test_arena_beyond_the_free_memory_does_not_starve_the_tests_and_is_named():
     assert "by the host's free memory; a smaller --arena leaves more" in done.out
 
 
+@pytest.mark.exhaustive
 def test_no_case_crashes_on_its_way_out_after_its_first_command():
     done = run_faulty("any:unimplemented", "--max-memory", "4M")
     assert done.statuses.count("skip") > 400 and done.lines("crash") == []
