@@ -74,6 +74,8 @@ u64 core_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensio
   if (!embedded || facts.version >= 200 || has_word(extensions, "cles_khr_2d_image_array_writes"))
     found |= image_array_writes;
   if (facts.version >= 120 && has_word(extensions, "cl_amd_copy_buffer_p2p")) found |= peer_copies;
+  if (facts.version >= 120 && device_value<cl_uint>(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1)
+    found |= partitioning;
   return found;
 }
 
@@ -253,6 +255,8 @@ const char* lack_text(u64 capabilities) {
     case pipes: return "no pipes";
     case program_variables: return "no program-scope global variables";
     case int32_atomics: return "no 32-bit atomics in this embedded profile";
+    case partitioning: return "no sub-devices";
+    case other_devices: return "one device only";
     case long_atomics: return "no cl_khr_int64_base_atomics";
     case mutable_dispatch: return "no cl_khr_command_buffer_mutable_dispatch 0.9.2 or later";
     case long_integers: return "no 64-bit types";

@@ -39,6 +39,8 @@ enum Capability : u64 {
   captured_arguments = 1ULL << 23,  // recording a kernel captures its current arguments
   retained_operands = 1ULL << 24,   // a command buffer retains the objects that it uses
   int32_atomics = 1ULL << 25,
+  partitioning = 1ULL << 26,   // it can be split into sub-devices
+  other_devices = 1ULL << 27,  // its platform has another device; only the runner sets this
   image_3d_writes = 1ULL << 40,
   pipes = 1ULL << 41,
   program_variables = 1ULL << 42,

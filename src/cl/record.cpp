@@ -172,7 +172,10 @@ CallRecord::CallRecord(CallId id, const u64* arguments)
       arguments_(arguments),
       traits_(id, arguments),
       result_(name_for_result(id, arguments)) {
-  Traits traits = traits_.traits() | std::exchange(this_thread.next_traits, {});
+  Traits traits = traits_.traits();
+  // The look-up of an extension's function comes between describe_next_call() and the call that it describes.
+  if (id != CallId::clGetExtensionFunctionAddressForPlatform)
+    traits |= std::exchange(this_thread.next_traits, {});
   traits.add_if(this_thread.number != 0, Trait::thread);
   if (can_be_left_out(id)) exclusion_ = find_exclusion(recorder.exclusions, traits);
   if (excluded()) {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "runner/diagnosis/features.hpp"
 #include "runner/options/files.hpp"
 #include "runner/process/supervisor.hpp"
 
@@ -31,6 +32,28 @@ ExitStatus list_tests(const Options& options, const Plan& plan) {
     }
   }
   return written ? nothing_failed : could_not_run;
+}
+
+ExitStatus list_traits() {
+  bool written = true;
+  const auto print_line = [&](const Line& line) {
+    written = written && print(line.c_str()) == nothing_failed;
+  };
+  for (const Feature& feature : all_features()) {
+    print_line(Line("feature %-22s %s\n", feature.name,
+                    feature.traits.empty() ? "the memory itself" : traits_text(feature.traits, " ").c_str()));
+  }
+  for (size_t i = 0; i < trait_count; ++i) {
+    const auto trait = static_cast<Trait>(i);
+    print_line(Line("trait   %-22s %s\n", trait_name(trait).c_str(), trait_meaning(trait)));
+  }
+  return written ? nothing_failed : could_not_run;
+}
+
+void read_exclusions(Options& options) {
+  for (const char* name : options.without) {
+    if (Line why; !add_exclusion(name, options.exclusions, why)) refuse("--without: %s", why.c_str());
+  }
 }
 
 // Refuses a bad selection or a bad --expect file.
@@ -66,7 +89,9 @@ ExitStatus act(Options& options) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
   static Expectations expectations;
+  read_exclusions(options);
   switch (options.action) {
+    case Options::list_traits: return list_traits();
     case Options::help: return print(help_text());
     case Options::version: return print("clmemtest " CLMEMTEST_VERSION "\n");
     case Options::list: return list_tests(options, read_selection(options, expectations));

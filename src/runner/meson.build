@@ -1,6 +1,7 @@
 # The folders are layers. Each may include only those before it:
 # records, options, selection, diagnosis, report, worker, schedule, process, and then main.cpp.
 runner_sources = files(
+  'records/call_store.cpp',
   'records/case_table.cpp',
   'records/output_line.cpp',
   'records/records.cpp',
@@ -11,7 +12,14 @@ runner_sources = files(
   'selection/expectation_line.cpp',
   'selection/expectations.cpp',
   'selection/plan.cpp',
+  'diagnosis/diagnosis.cpp',
+  'diagnosis/evidence.cpp',
+  'diagnosis/faults.cpp',
+  'diagnosis/feature_states.cpp',
+  'diagnosis/features.cpp',
   'diagnosis/summary.cpp',
+  'diagnosis/trait_search.cpp',
+  'diagnosis/verdict.cpp',
   'report/explainer.cpp',
   'report/judge.cpp',
   'report/result_reader.cpp',
@@ -19,6 +27,7 @@ runner_sources = files(
   'report/resume.cpp',
   'report/stored_fields.cpp',
   'report/stored_run.cpp',
+  'report/trait_lines.cpp',
   'worker/device_choice.cpp',
   'worker/executor.cpp',
   'worker/host_limits.cpp',

@@ -24,11 +24,23 @@ def as_parameter(fault):
     return pytest.param(fault, marks=marks, id=fault.name)
 
 
+def results_of(fault):
+    """Random sequences go around the faults that earlier tests have found, so each of them runs alone."""
+    patterns = fault.tests.split()
+    groups = [[name] for name in listed_tests(*patterns)] if is_sequence(fault) else [patterns]
+    for group in groups:
+        done = fault.run(*fault.options.split(), *group)
+        assert done.code == 1
+        yield from done.results.items()
+
+
+def is_sequence(fault):
+    return fault.tests.startswith("model_") and "/" not in fault.tests
+
+
 @pytest.mark.parametrize("fault", list(map(as_parameter, FAULTS)))
 def test_fault_fails_its_tests(fault):
-    done = fault.run(*fault.options.split(), *fault.tests.split())
-    assert done.code == 1
-    for name, result in done.results.items():
+    for name, result in results_of(fault):
         assert result.status == "fail", f"{name} missed the fault: {result.status} {result.reason}"
         assert re.search(fault.message, result.text), f"{name}:\n{result.text}"
         assert re.search(rf"^rerun: .* --seed 1 {name}/[a-z0-9_.-]+$", result.text, re.MULTILINE)

@@ -11,6 +11,7 @@ sanitized = static_library('sanitized', base_sources,
     '../../src/runner/records/output_line.cpp',
     '../../src/runner/report/result_reader.cpp',
     '../../src/runner/report/stored_fields.cpp',
+    '../../src/runner/report/trait_lines.cpp',
     '../../src/runner/selection/expectation_line.cpp',
     '../../src/runner/selection/expectations.cpp',
   ),
@@ -25,6 +26,8 @@ base_tests = static_library('base_tests', 'main.cpp', 'data_test.cpp', 'plumbing
 )
 # These do little work, and compile much faster without optimization.
 runner_tests = static_library('runner_tests',
+  'diagnosis/diagnosis_test.cpp',
+  'diagnosis/traits_test.cpp',
   'runner/fakes.cpp',
   'runner/schedule_test.cpp',
   'runner/selection_test.cpp',

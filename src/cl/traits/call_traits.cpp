@@ -24,6 +24,8 @@ constexpr Traits image_traits = {T::image,      T::image_1d,       T::image_1d_a
 constexpr Traits history_traits = {T::was_migrated, T::was_migrated_to_host, T::was_mapped};
 constexpr Traits memory_traits = flag_traits | image_traits | Traits{T::buffer, T::pipe};
 constexpr Traits device_traits = {T::sub_device, T::several_devices};
+// What a queue has until its commands have been waited for.
+constexpr Traits pending_traits = {T::busy_queue, T::user_event};
 constexpr Traits memory_kinds = {T::buffer, T::image, T::pipe};
 
 Traits traits_of_flags(cl_mem_flags flags) {
@@ -136,6 +138,11 @@ CallTraits::CallTraits(CallId id, const u64* arguments)
                  T::system_memory);
   add_placement();
   for (const void* object : objects_) add_history(object);
+  if (traits_.has(T::sub_device)) {
+    traits_.add_if(traits_.has(T::second_device), T::second_sub_device);
+    traits_.add_if(traits_.has(T::from_other_device), T::from_other_sub_device);
+  }
+  if (traits_.has(T::recorded)) traits_ = traits_.without(T::empty_command_buffer);
 }
 
 char CallTraits::role_of(size_t index) const {
@@ -186,7 +193,7 @@ void CallTraits::add_argument(size_t index) {
 
 void CallTraits::add_handle(const void* handle) {
   const ObjectState state = state_of_handle(handle);
-  traits_ |= state.traits.without(T::user_event);
+  if (state.kind != ObjectState::event) traits_ |= state.traits;
   traits_.add_if(state.launched && function_.traits.has(T::set_argument), T::changed_argument);
   if (state.kind == ObjectState::command_queue && queue_ == nullptr) {
     queue_ = handle;
@@ -283,7 +290,7 @@ void CallTraits::add_history(const void* object) {
     traits_.add_if(root.queue != queue_, T::from_other_queue);
     traits_.add_if(root.device != device_, T::from_other_device);
   } else if (id_ == CallId::clReleaseMemObject) {
-    traits_ |= state_of_handle(root.queue).traits & T::busy_queue;
+    traits_ |= state_of_handle(root.queue).traits & pending_traits;
   }
 }
 
@@ -307,6 +314,7 @@ void CallTraits::succeeded(u64 result) const {
     change_state(*pointer_in<void*>(arguments_[index]), [&](ObjectState& state) {
       state.kind = ObjectState::event;
       state.queue = queue_;
+      state.traits = traits_ & T::user_event;
     });
   }
   if (const int index = signature_.index_of('d'); index >= 0 && arguments_[index] != 0) {
@@ -323,8 +331,8 @@ void CallTraits::update_queue() const {
     queue.traits.add_if(id_ == CallId::clFlush, T::after_flush);
     const bool drained =
         id_ == CallId::clFinish || (traits_.has(T::blocking) && !traits_.has(T::out_of_order));
-    if (drained) queue.traits = queue.traits.without(T::busy_queue);
-    queue.traits.add_if(!drained && enqueues_command(id_), T::busy_queue);
+    if (enqueues_command(id_)) queue.traits |= (traits_ & T::user_event) | T::busy_queue;
+    if (drained) queue.traits = queue.traits.without(pending_traits);
   });
 }
 

@@ -27,7 +27,7 @@ struct CaseTraits {
 };
 
 // Combinations of traits. A call is excluded if it has all the traits of one of them.
-using Exclusions = List<Traits, 96>;
+using Exclusions = List<Traits, 128>;
 
 // The first of the combinations that `call` has, or null.
 const Traits* find_exclusion(const Exclusions& exclusions, const Traits& call);

@@ -61,12 +61,14 @@
   X(host_access, "an object has a CL_MEM_HOST_* flag")                                                \
   X(immutable, "an object has CL_MEM_IMMUTABLE_EXT")                                                  \
   X(sub_device, "the queue or context is for a sub-device")                                           \
+  X(second_sub_device, "the queue is for a sub-device, and not for the first one")                    \
+  X(from_other_sub_device, "the memory was last used on another sub-device")                          \
   X(second_device, "the queue is not for the first device of its context")                            \
   X(several_devices, "the context has several devices")                                               \
   X(out_of_order, "the queue is out of order")                                                        \
   X(thread, "the call comes from a second thread")                                                    \
   X(reused_arguments, "patterns, regions and lists are overwritten as soon as the call returns")      \
-  X(user_event, "it waits for a user event")                                                          \
+  X(user_event, "it waits for a user event, directly or behind other commands")                       \
   X(event_of_other_queue, "it waits for a command of another queue")                                  \
   X(several_events, "it waits for more than one event")                                               \
   X(wait_list, "it waits for an event or a sync point")                                               \

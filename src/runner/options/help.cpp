@@ -11,10 +11,12 @@ With a slash it selects cases: 'image_*/rgba.*'. So it does in --exclude and --e
 Information:
   --list                     print the selected tests and their purposes, or for TEST/CASE the cases
   --list-devices             print the devices with their indexes
+  --list-traits              print the features and traits by which faults are described
   --help, --version
 
 Selection:
   --exclude GLOB             leave matching tests or cases out
+  --without NAME             make no call that uses this feature or trait, or all of TRAIT+TRAIT
   --shard I/N                run every Nth test, starting with the Ith (I from 1)
   --start-after NAME         leave out the tests up to and including this one
   --quick                    leave out variations and costly tests; within 16 MiB

@@ -97,10 +97,15 @@ struct Spec {
 constexpr Spec specs[] = {
     {"list", no_argument, [](Options& o, Value) { o.action = Options::list; }},
     {"list-devices", no_argument, [](Options& o, Value) { o.action = Options::list_devices; }},
+    {"list-traits", no_argument, [](Options& o, Value) { o.action = Options::list_traits; }},
     {"help", no_argument, [](Options& o, Value) { o.action = Options::help; }},
     {"version", no_argument, [](Options& o, Value) { o.action = Options::version; }},
     {"exclude", required_argument, [](Options& o, Value v) { v.add_to(o.excluded); }},
     {"require", required_argument, [](Options& o, Value v) { v.add_to(o.required); }},
+    {"without", required_argument,
+     [](Options& o, Value v) {
+       if (!o.without.try_add(v.name())) refuse("more than %zu --without options", o.without.size());
+     }},
     {"shard", required_argument, set_shard},
     {"start-after", required_argument, [](Options& o, Value v) { o.start_after = v.name(); }},
     {"fail-fast", no_argument, [](Options& o, Value) { o.fail_fast = true; }},
@@ -208,8 +213,11 @@ Line conditions_text(const Options& options, Line (*quote)(const char*)) {
   if (settings.no_execute) text.add(" --no-execute");
   if (options.arena != defaults.arena) add_size("arena", options.arena);
   if (options.timeout != defaults.timeout) text.add(" --timeout %.10g", options.timeout);
+  for (const char* name : options.without) add_name("without", name);
   return text;
 }
+
+Line without_option(const Traits& traits) { return Line(" --without %s", traits_text(traits, "+").c_str()); }
 
 Word rounds_text(u64 repeat, double seconds) {
   Word text;

@@ -12,7 +12,7 @@ using Globs = List<const char*, 1024>;
 struct Options {
   static constexpr u32 no_bank = ~0U;
 
-  enum Action : u8 { run, list, list_devices, help, version } action = run;
+  enum Action : u8 { run, list, list_devices, list_traits, help, version } action = run;
 
   Globs patterns;
   Globs excluded;
@@ -21,6 +21,8 @@ struct Options {
   u64 shards = 1;
   const char* start_after = nullptr;
   bool fail_fast = false;
+  List<const char*, 32> without;  // as typed
+  Exclusions exclusions;          // what those names stand for; main() fills it in
 
   const char* device = nullptr;
   bool device_from_environment = false;
@@ -60,6 +62,8 @@ const char* help_text();
 // The options that decide what a test does, but for the seed and the rounds. Each starts with a space.
 // `quote` turns a file's or device's name into one word.
 Line conditions_text(const Options& options, Line (*quote)(const char*));
+// " --without TRAIT+TRAIT".
+Line without_option(const Traits& traits);
 // " --repeat N --duration SECONDS", without the options that have their default.
 Word rounds_text(u64 repeat, double seconds);
 // A shell command that runs the first round of a case again, once the case's name is put after it.

@@ -3,11 +3,12 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
 #include "base/system.hpp"
-#include "runner/diagnosis/summary.hpp"
+#include "runner/diagnosis/diagnosis.hpp"
 #include "runner/options/files.hpp"
 #include "runner/process/chosen_worker.hpp"
 #include "runner/process/kernel_log.hpp"
@@ -21,6 +22,8 @@
 
 namespace clmemtest {
 namespace {
+
+constexpr size_t longest_list_of_avoided = 650;
 
 class SystemClock final : public Clock {
  public:
@@ -44,18 +47,27 @@ Line describe_inputs(const WorkerSetup& setup) {
   return text;
 }
 
+// These are large and start as all zeros, so in static storage only the parts that are used cost memory.
+struct Tables {
+  CaseTable cases;
+  Evidence evidence;
+  FaultFinder faults;
+};
+
 class Supervisor final : NonCopyable, RunMonitor {
  public:
-  Supervisor(Options& options, const Expectations& expectations, const Plan& plan, CaseTable& cases)
+  Supervisor(Options& options, const Expectations& expectations, const Plan& plan, Tables& tables)
       : options_(options),
+        expectations_(expectations),
         plan_(plan),
         run_options_(describe_run(options, plan, expectations)),
-        cases_(cases),
+        tables_(tables),
         setup_{options, expectations, chosen_kernel_binary(options)},
         worker_(setup_),
         output_(options, worker_.stdout_fd(), file_),
-        writer_(output_, summary_, options.lava),
-        judge_(options, expectations, cases, writer_),
+        diagnosis_(tables.evidence, tables.faults),
+        writer_(output_, diagnosis_, tables.evidence.calls(), options.lava),
+        judge_(options, expectations, tables.cases, writer_),
         workers_(options, worker_.get(), clock_, *this, judge_, output_),
         plan_runner_(options, expectations, workers_, clock_, *this, judge_, writer_),
         progress_(options, clock_, output_, output_.status_line()) {}
@@ -70,6 +82,8 @@ class Supervisor final : NonCopyable, RunMonitor {
   TaskResult resume_stored_run();
   void print_header(Key key, const char* text);
   void print_stored_lines(u64 planned_tests);
+  void steer_sequences();
+  void list_tests_left_out(RunFacts& facts) const;
   void print_summary();
   [[noreturn]] void refuse_to_resume(const Line& problem);
   ExitStatus bail_out(const char* cause);
@@ -81,10 +95,11 @@ class Supervisor final : NonCopyable, RunMonitor {
   void test_ended(const char* test, TestStatus status) override;
 
   Options& options_;
+  const Expectations& expectations_;
   Plan plan_;
   u64 planned_results_ = plan_.size();
   RunOptions run_options_;
-  CaseTable& cases_;
+  Tables& tables_;
   StoredRun stored_;        // empty without --resume
   bool has_begun_ = false;  // whether any test has started, in this process or an earlier one
 
@@ -94,7 +109,7 @@ class Supervisor final : NonCopyable, RunMonitor {
   ResultFile file_;
   Output output_;
   KernelLog kernel_log_;
-  Summary summary_;
+  Diagnosis diagnosis_;
   ResultWriter writer_;
   Judge judge_;
   WorkerManager workers_;
@@ -134,7 +149,8 @@ void Supervisor::refuse_to_resume(const Line& problem) {
 
 void Supervisor::read_stored_run() {
   Line problem;
-  if (!read_results(file_.contents(), cases_, summary_, stored_, problem) ||
+  if (!read_results(file_.contents(), tables_.cases, tables_.evidence.calls(), diagnosis_, stored_,
+                    problem) ||
       !has_same_options(stored_, options_, run_options_, all_tests(), problem))
     refuse_to_resume(problem);
   if (stored_.has_seed) options_.settings.seed = stored_.seed;
@@ -221,6 +237,39 @@ TaskResult Supervisor::resume_stored_run() {
   return start;
 }
 
+// Random sequences go around the faults that --expect lists and those found so far, to get to others.
+void Supervisor::steer_sequences() {
+  Avoided avoided;
+  size_t length = 0;
+  const auto avoid = [&](const Traits& traits) {
+    const auto covers = [&](const Traits& other) { return traits.has_all(other); };
+    if (avoided.full() || std::any_of(avoided.begin(), avoided.end(), covers)) return;
+    // The command that repeats a sequence names them all, and has to fit on a line.
+    const size_t longer = length + without_option(traits).size();
+    if (longer > longest_list_of_avoided) return;
+    length = longer;
+    avoided.add(traits);
+  };
+  expectations_.for_each_fault(avoid);
+  diagnosis_.for_each_fault_to_avoid(avoid);
+  workers_.set_avoided(avoided);
+  judge_.explainer().set_avoided({avoided.begin(), avoided.size()});
+}
+
+// What --quick leaves out does not count: it is only more of what it runs.
+void Supervisor::list_tests_left_out(RunFacts& facts) const {
+  const bool quick = options_.settings.quick;
+  const bool stopped_early = options_.fail_fast && writer_.totals().count(TestStatus::fail) != 0;
+  for (const Row* row : all_tests()) {
+    if (quick && !row->needs.in_quick_run) continue;
+    bool in_full =
+        !stopped_early && !expectations_.of_test(row->name).is_skip() &&
+        std::any_of(plan_.begin(), plan_.end(), [&](const PlannedTest& test) { return test.row == row; });
+    if (in_full) in_full = selects_every_case(options_, *row);
+    if (!in_full) facts.tests_left_out.add(row->name);
+  }
+}
+
 void Supervisor::print_summary() {
   worker_.process().report_repeated_output(
       [&](const Message& message) { output_.print(Key::output, message.text.c_str()); });
@@ -233,7 +282,14 @@ void Supervisor::print_summary() {
   facts.global_memory = device.global_memory;
   facts.memory_limit = options_.settings.memory_limit();
   if (stored_.has_begun) facts.oldest_format = stored_.format;
-  summary_.print(facts, output_);
+  facts.checks_allocations = !options_.settings.no_fill;
+  facts.version = device.version;
+  facts.capabilities = device.capabilities;
+  for (const Traits& traits : options_.exclusions) {
+    if (traits.size() == 1) facts.ruled_out |= traits;
+  }
+  list_tests_left_out(facts);
+  diagnosis_.print(facts, output_);
 }
 
 // Leaves a file that can be resumed.
@@ -270,6 +326,9 @@ void Supervisor::while_waiting() {
 void Supervisor::test_started(const char* test) {
   has_begun_ = true;
   kernel_log_.mark(test, "start");
+  for (const Row* row : all_tests()) {
+    if (row->needs.random_sequences && strcmp(row->name, test) == 0) steer_sequences();
+  }
   progress_.test_started();
   // With --no-fork nothing ever waits.
   progress_.update(writer_.totals(), planned_results_, {test});
@@ -283,8 +342,8 @@ void Supervisor::test_ended(const char* test, TestStatus status) {
 
 // These objects are static because a board's stack may be too small for them.
 ExitStatus run_tests(Options& options, const Expectations& expectations, const Plan& plan) {
-  static CaseTable cases;
-  static Supervisor supervisor(options, expectations, plan, cases);
+  static Tables tables;
+  static Supervisor supervisor(options, expectations, plan, tables);
   return supervisor.run();
 }
 

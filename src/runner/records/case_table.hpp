@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/core/session.hpp"
+#include "runner/records/call_store.hpp"
 
 namespace clmemtest {
 
@@ -17,6 +18,8 @@ class CaseTable : NonCopyable {
     u32 failures;  // a bit for each pair of an outcome and a class
     bool passed;   // in some round
     bool is_sequence;
+    bool steered;     // around a call that is ruled out
+    CaseCalls calls;  // for the reader of a result file
 
     bool has_failure(Outcome outcome, FindingClass kind) const;
     void add_failure(Outcome outcome, FindingClass kind);

@@ -55,6 +55,7 @@ constexpr KeyRow keys[] = {
     {Key::interrupted, "# interrupted: ", Audience::always},
     {Key::resumed, "# resumed: ", Audience::always},
     {Key::passed, "# passed: ", Audience::unless_quiet},
+    {Key::steered, "# steered: ", Audience::unless_quiet},
     {Key::left, "# left: ", Audience::unless_quiet},
     {Key::unselected, "# unselected: ", Audience::unless_quiet},
     {Key::time, "# time: ", Audience::unless_quiet},

@@ -17,7 +17,7 @@ enum class Key : u8 {
   run, cut, bad, note, measure, fail, crash, timeout, detail, rerun, cause, finding, output, kmsg, progress,
   call, traits, interrupted, resumed,
   // Just before a test's result.
-  passed, left, unselected, time, why,
+  passed, steered, left, unselected, time, why,
   // After the last result.
   fault, explains, feature, summary, verdict, end,
   // A line of a stored file that has none of the keys above.

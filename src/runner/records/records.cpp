@@ -14,6 +14,7 @@ constexpr const char* reason_texts[] = {
     "after a crash or time-out between cases",
     "after the device was lost",
     "after the run was cut off",
+    "that need what is ruled out",
 };
 static_assert(most_crashes == 4);
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "harness/core/session.hpp"
+#include "runner/records/call_store.hpp"
 
 namespace clmemtest {
 
@@ -37,6 +38,8 @@ struct CaseResult {
   // A stored file has no finding for this failure, because it is of format 1 or ends too soon. The case, the
   // rule and the call are unknown, and the class is a guess.
   bool from_message_only = false;
+
+  CaseCalls calls = {};  // up to the failure, if there is one
 };
 
 enum class NotRunReason : u8 {
@@ -47,6 +50,7 @@ enum class NotRunReason : u8 {
   worker_lost_between_cases,
   device_lost,
   run_stopped,
+  ruled_out,  // by --without, or by a fault that a random sequence cannot go around
 };
 
 // After so many crashes in one round of a test, its other cases are not run.
@@ -94,7 +98,12 @@ struct TestResult {
 struct RunFacts {
   Line rerun_command;  // repeats a case whose name is put after it
   bool quick = false;
-  bool reach_is_unproven = false;  // a pass does not show that any data got to the device
+  bool reach_is_unproven = false;          // a pass does not show that any data got to the device
+  bool checks_allocations = true;          // there is no --no-fill
+  Traits ruled_out;                        // each trait that --without rules out by itself
+  List<const char*, 1024> tests_left_out;  // by the user, as a whole or in part
+  u32 version = 0;                         // of OpenCL
+  u64 capabilities = 0;
   u64 global_memory = 0;
   u64 memory_limit = 0;               // the most that one test may hold, or `unlimited`
   u32 oldest_format = result_format;  // of any result; before format 3, passed cases were not recorded

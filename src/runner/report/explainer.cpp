@@ -5,8 +5,13 @@ namespace clmemtest {
 void Explainer::begin_test(const PlannedTest& test) {
   test_ = &test;
   rounds_ = {};
+  avoided_ = {};
   explained_new_ = explained_known_ = 0;
   is_open_ = explains_ = false;
+}
+
+void Explainer::set_avoided(Span<const Traits> avoided) {
+  for (const Traits& traits : avoided) avoided_.append(without_option(traits).c_str());
 }
 
 void Explainer::begin_failure(bool known, bool is_repeat) {
@@ -35,11 +40,11 @@ void Explainer::call(const char* text) {
   if (shows_calls_) detail(Line("after: %s", text).c_str());
 }
 
-void Explainer::end_failure(const char* case_name) {
+void Explainer::end_failure(const CaseReport& report) {
   if (explains_) {
-    Line command("%s%s", command_.c_str(), rounds_.c_str());
+    Line command("%s%s%s", command_.c_str(), rounds_.c_str(), report.steered ? avoided_.c_str() : "");
     if (test_->required) command.add(" --require %s", test_->name);
-    lines_.print(Key::rerun, command.add(" %s/%s", test_->name, case_name).c_str());
+    lines_.print(Key::rerun, command.add(" %s/%s", test_->name, report.name).c_str());
   }
   is_open_ = explains_ = false;
 }

@@ -17,6 +17,9 @@ class Explainer : NonCopyable {
   // The options with which a rerun gets as far as this test has come; see rounds_text().
   void set_rounds(const Word& rounds) { rounds_ = rounds; }
 
+  // The combinations of traits that the random sequences of this test go around.
+  void set_avoided(Span<const Traits> avoided);
+
   // A failure starts with a message. It has a second one if the case then crashes.
   void begin_failure(bool known, bool is_repeat);
   bool has_open_failure() const { return is_open_; }
@@ -24,7 +27,7 @@ class Explainer : NonCopyable {
   void detail(const char* text);
   // One of the calls that led to the failure.
   void call(const char* text);
-  void end_failure(const char* case_name);
+  void end_failure(const CaseReport& report);
 
  private:
   LineSink& lines_;
@@ -32,6 +35,7 @@ class Explainer : NonCopyable {
 
   const PlannedTest* test_ = nullptr;
   Word rounds_;
+  Line avoided_;
   u32 explained_new_ = 0;
   u32 explained_known_ = 0;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace clmemtest {
 namespace {
@@ -106,7 +107,7 @@ void Judge::explain_judgement(const CaseReport& report, bool known) {
   }
 }
 
-void Judge::record_failure(const CaseReport& report, bool known) {
+void Judge::record_failure(const CaseReport& report, bool known, CaseCalls calls) {
   const bool fails_the_test = !known && !test_.has_new_failure;
   test_.has_new_failure = test_.has_new_failure || !known;
   CaseResult result{test_.planned->name, report.name, report.outcome, report.steps != 0};
@@ -114,6 +115,7 @@ void Judge::record_failure(const CaseReport& report, bool known) {
   result.rule = report.rule;
   result.call = report.call;
   result.known = known;
+  result.calls = calls;
   // Without room in the table the finding is still reported, if perhaps once in each round.
   if (CaseTable::Entry* entry = cases_.find_or_add(report.name)) {
     if (entry->has_failure(result.outcome, result.kind) && !fails_the_test) return;
@@ -124,13 +126,17 @@ void Judge::record_failure(const CaseReport& report, bool known) {
   writer_.case_ended(result);
 }
 
-void Judge::case_failed(const CaseReport& report) {
+CaseCalls Judge::keep_calls(const CaseReport& report, Span<const Traits> calls) {
+  return is_repeat(report) ? CaseCalls() : writer_.calls().add_case(calls);
+}
+
+void Judge::case_failed(const CaseReport& report, CaseCalls calls) {
   const bool known = is_known(report);
   explain_judgement(report, known);
-  explainer_.end_failure(report.name);
+  explainer_.end_failure(report);
   if (known && test_.known_as == Expected::pass)
     test_.known_as = expectation_for(report).status_for(class_of(report.rule));
-  record_failure(report, known);
+  record_failure(report, known, calls);
 }
 
 void Judge::test_broken(const char* message) {
@@ -138,7 +144,7 @@ void Judge::test_broken(const char* message) {
   record_failure(failure_outside_cases(Outcome::fail, Rule::test_can_run), false);
 }
 
-void Judge::case_passed(const CaseReport& report) {
+void Judge::case_passed(const CaseReport& report, Span<const Traits> calls) {
   test_.has_passed_case = true;
   CaseTable::Entry* entry = cases_.find_or_add(report.name);
   if (entry == nullptr) {
@@ -147,9 +153,12 @@ void Judge::case_passed(const CaseReport& report) {
   }
   if (!entry->passed && entry->failures == 0) {
     entry->is_sequence = report.steps != 0;
-    writer_.case_ended({test_.planned->name, report.name, Outcome::pass, entry->is_sequence});
+    CaseResult result{test_.planned->name, report.name, Outcome::pass, entry->is_sequence};
+    result.calls = writer_.calls().add_case(calls);
+    writer_.case_ended(result);
   }
   entry->passed = true;
+  entry->steered = entry->steered || report.steered;
 }
 
 Judge::NotRun& Judge::find_not_run(NotRunReason reason, const char* text) {
@@ -190,10 +199,15 @@ void Judge::report_unexpected_passes() {
   const bool ran_in_full = test.unselected_cases == 0 && !options_.settings.quick &&
                            std::none_of(test_.not_run.begin(), test_.not_run.end(), is_left_out);
   const bool has_failed = test_.has_new_failure || test_.known_as != Expected::pass;
-  if (ran_in_full && !has_failed) check(nullptr, test_.expectation);
+  // A case that went around a call may have gone around its failure.
+  const Span<const CaseTable::Entry> entries = std::as_const(cases_).entries();
+  const bool steered =
+      std::any_of(entries.begin(), entries.end(), [](const auto& entry) { return entry.steered; });
+  if (ran_in_full && !has_failed && !steered) check(nullptr, test_.expectation);
 
-  for (const CaseTable::Entry& entry : cases_.entries()) {
-    if (entry.only_passed()) check(entry.name, expectations_.of_case(test.name, entry.name));
+  for (const CaseTable::Entry& entry : entries) {
+    if (entry.only_passed() && !entry.steered)
+      check(entry.name, expectations_.of_case(test.name, entry.name));
   }
 }
 

@@ -21,8 +21,10 @@ class Judge : NonCopyable {
   void failure_message(const CaseReport& report, const char* text);
   Explainer& explainer() { return explainer_; }
   // The outcome of the report says how the case ended.
-  void case_failed(const CaseReport& report);
-  void case_passed(const CaseReport& report);
+  void case_failed(const CaseReport& report, CaseCalls calls = {});
+  void case_passed(const CaseReport& report, Span<const Traits> calls = {});
+  // Stores the calls of a failure for case_failed(), unless it only repeats that of an earlier round.
+  CaseCalls keep_calls(const CaseReport& report, Span<const Traits> calls);
   // Fails the test for a cause that is no fault of the driver's, and can never be a known failure.
   void test_broken(const char* message);
   // `text` is for NotRunReason::skipped.
@@ -63,7 +65,7 @@ class Judge : NonCopyable {
   bool is_repeat(const CaseReport& report) const;
   bool covers_stored_messages() const;
   void explain_judgement(const CaseReport& report, bool known);
-  void record_failure(const CaseReport& report, bool known);
+  void record_failure(const CaseReport& report, bool known, CaseCalls calls = {});
   NotRun& find_not_run(NotRunReason reason, const char* text);
   void report_unexpected_passes();
   TestStatus report_result(const char* skip_reason, double seconds);

@@ -43,8 +43,8 @@ bool starts_like_a_result_file(Span<const char> file) {
 
 class ResultReader {
  public:
-  ResultReader(CaseTable& cases, RecordSink& sink, StoredRun& stored, Line& problem)
-      : cases_(cases), sink_(sink), stored_(stored), problem_(problem) {}
+  ResultReader(CaseTable& cases, CallStore& calls, RecordSink& sink, StoredRun& stored, Line& problem)
+      : cases_(cases), traits_(calls), sink_(sink), stored_(stored), problem_(problem) {}
 
   bool read(Span<const char> file);
 
@@ -61,7 +61,6 @@ class ResultReader {
   bool enter_test(const char* test);
 
   void read_message(Outcome outcome, const char* text);
-  void read_traits(const char* text);
   void read_measure(const char* text);
   void read_left(const char* text);
   void end_attempt();
@@ -86,6 +85,7 @@ class ResultReader {
   };
 
   CaseTable& cases_;
+  TraitReader traits_;
   RecordSink& sink_;
   StoredRun& stored_;
   Line& problem_;
@@ -103,6 +103,7 @@ bool ResultReader::read(Span<const char> file) {
     if (has_zeros(lines.line())) {
       test_.has_unreadable_line = true;
       test_.cause = {};
+      traits_.note_lost_line();
       continue;
     }
     if (lines.line().size() == 0) continue;
@@ -184,7 +185,8 @@ bool ResultReader::read_test_line(const OutputLine& line) {
     case Key::crash: read_message(Outcome::crash, line.text); break;
     case Key::timeout: read_message(Outcome::timeout, line.text); break;
     case Key::cause: test_.cause = parse_cause(line.text); break;
-    case Key::traits: read_traits(line.text); break;
+    case Key::call: traits_.read_call_line(line.text); break;
+    case Key::traits: traits_.read_traits_line(line.text, cases_); break;
     case Key::measure: read_measure(line.text); break;
     case Key::left: read_left(line.text); break;
     case Key::why: test_.why = Line("%s", line.text); break;
@@ -253,6 +255,7 @@ bool ResultReader::read_finding(const char* text) {
   result.rule = rule_named(words.take().c_str());
   result.call = test_.cause.call;
   result.known = test_.cause.known;
+  result.calls = entry->calls;
 
   test_.latest_messages = {};
   const bool fails_the_test = !result.known && !test_.has_evidence;
@@ -263,13 +266,6 @@ bool ResultReader::read_finding(const char* text) {
   if (fails_the_test || !entry->has_failure(result.outcome, result.kind)) sink_.case_ended(result);
   entry->add_failure(result.outcome, result.kind);
   return true;
-}
-
-void ResultReader::read_traits(const char* text) {
-  Words words(text);
-  words.take("/");
-  CaseTable::Entry* entry = cases_.find_or_add(words.take().c_str());
-  if (entry != nullptr) entry->is_sequence = strcmp(words.take().c_str(), wording::random_sequence) == 0;
 }
 
 bool ResultReader::read_passed(const char* text) {
@@ -301,7 +297,9 @@ void ResultReader::read_left(const char* text) {
 void ResultReader::emit_last_records(TestStatus status) {
   const char* test = test_.name.c_str();
   for (const CaseTable::Entry& entry : cases_.entries()) {
-    if (entry.only_passed()) sink_.case_ended({test, entry.name, Outcome::pass, entry.is_sequence});
+    CaseResult result{test, entry.name, Outcome::pass, entry.is_sequence};
+    result.calls = entry.calls;
+    if (entry.only_passed()) sink_.case_ended(result);
   }
   for (const NotRun& cases : test_.not_run)
     sink_.cases_not_run({test, cases.count, reason_with_text(cases.text.c_str()), cases.text.c_str()});
@@ -351,9 +349,9 @@ bool ResultReader::read_end(const char* text) {
 
 }  // namespace
 
-bool read_results(Span<const char> file, CaseTable& cases, RecordSink& sink, StoredRun& stored,
-                  Line& problem) {
-  return ResultReader(cases, sink, stored, problem).read(file);
+bool read_results(Span<const char> file, CaseTable& cases, CallStore& calls, RecordSink& sink,
+                  StoredRun& stored, Line& problem) {
+  return ResultReader(cases, calls, sink, stored, problem).read(file);
 }
 
 void for_each_stored_line(const StoredRun& stored, u64 planned_tests,

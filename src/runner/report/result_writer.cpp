@@ -46,16 +46,22 @@ void ResultWriter::found_errors(const char* test, const ErrorMap& errors) {
 }
 
 void ResultWriter::list_passed_cases(const CaseTable& cases) {
+  list_cases(Key::passed, cases, [](const CaseTable::Entry& entry) { return entry.only_passed(); });
+  list_cases(Key::steered, cases,
+             [](const CaseTable::Entry& entry) { return entry.only_passed() && entry.steered; });
+}
+
+void ResultWriter::list_cases(Key key, const CaseTable& cases, bool (*is_listed)(const CaseTable::Entry&)) {
   Line names;
   for (const CaseTable::Entry& entry : cases.entries()) {
-    if (!entry.only_passed()) continue;
+    if (!is_listed(entry)) continue;
     if (names.size() + strlen(entry.name) >= longest_list_of_cases) {
-      lines_.print(Key::passed, names.c_str());
+      lines_.print(key, names.c_str());
       names = {};
     }
     names.add("%s%s", names.empty() ? "" : " ", entry.name);
   }
-  if (!names.empty()) lines_.print(Key::passed, names.c_str());
+  if (!names.empty()) lines_.print(key, names.c_str());
 }
 
 void ResultWriter::print_finding(const CaseResult& result) {
@@ -75,8 +81,7 @@ void ResultWriter::print_finding(const CaseResult& result) {
 
 // A case that passes is printed only at the end of its test, since it may yet fail in a later round.
 void ResultWriter::case_ended(const CaseResult& result) {
-  if (result.is_sequence)
-    lines_.print(Key::traits, Line("%s/%s %s", result.test, result.name, wording::random_sequence).c_str());
+  traits_.write_case(result);
   if (result.outcome != Outcome::pass) print_finding(result);
   diagnosis_.case_ended(result);
 }

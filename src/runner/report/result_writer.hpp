@@ -4,6 +4,7 @@
 #include "runner/records/case_table.hpp"
 #include "runner/records/output_line.hpp"
 #include "runner/records/records.hpp"
+#include "runner/report/trait_lines.hpp"
 
 namespace clmemtest {
 
@@ -12,19 +13,22 @@ namespace wording {
 constexpr const char* known_failure = "known failure";
 constexpr const char* unexpected_pass = "unexpected pass: the --expect file lists ";
 constexpr const char* whole_test = "this test";
-constexpr const char* random_sequence = "random-sequence";
 }  // namespace wording
 
 class ResultWriter final : NonCopyable, public RecordSink {
  public:
-  ResultWriter(LineSink& lines, RecordSink& diagnosis, bool lava)
-      : lines_(lines), diagnosis_(diagnosis), lava_(lava) {}
+  ResultWriter(LineSink& lines, RecordSink& diagnosis, CallStore& calls, bool lava)
+      : lines_(lines), diagnosis_(diagnosis), calls_(calls), traits_(calls, lines), lava_(lava) {}
 
   // For a resumed run, whose results are numbered on from those that are stored.
-  void continue_after(const Totals& stored) { totals_ = stored; }
+  void continue_after(const Totals& stored) {
+    totals_ = stored;
+    traits_.continue_after_stored_calls();
+  }
   const Totals& totals() const { return totals_; }
   // For lines that are only text.
   LineSink& lines() { return lines_; }
+  CallStore& calls() { return calls_; }
 
   // Once this returns, the --output file names the test even if the power fails.
   void test_started(const char* test);
@@ -45,10 +49,13 @@ class ResultWriter final : NonCopyable, public RecordSink {
   void test_ended(const TestResult& result) override;
 
  private:
+  void list_cases(Key key, const CaseTable& cases, bool (*is_listed)(const CaseTable::Entry&));
   void print_finding(const CaseResult& result);
 
   LineSink& lines_;
   RecordSink& diagnosis_;
+  CallStore& calls_;
+  TraitWriter traits_;
   bool lava_;
   Totals totals_;
 

@@ -113,20 +113,25 @@ void Round::on_message(const Message& message) {
 
 void Round::on_case_ended(const Message& message) {
   const CaseReport& report = message.report;
-  if (report.outcome == Outcome::pass) return judge_.case_passed(report);
+  if (report.outcome == Outcome::pass) return judge_.case_passed(report, workers_.calls_of_case());
   if (report.outcome == Outcome::skip) {
     if (task_.round == 0) judge_.case_skipped(message.not_run_reason, message.text.c_str());
     return;
   }
-  workers_.note_case(report);
-  open_failure_ = Failure{report, message.rounds, message.resource_use, false};
+  const CaseCalls calls = judge_.keep_calls(report, workers_.calls_of_case());
+  workers_.note_case(report, calls);
+  open_failure_ = Failure{report, message.rounds, message.resource_use, false, calls};
   // After a sequence the worker stops, and only then is it free to shrink it.
   if (report.steps == 0) judge_failure(*std::exchange(open_failure_, std::nullopt), false);
 }
 
-Round::Failure Round::failure_in_shared_memory(const CaseReport& report) const {
+Round::Failure Round::failure_in_shared_memory(const CaseReport& report) {
   const WorkerStatus& status = workers_.shared().status;
-  return {report, status.rounds, resource_use(status.calls)};
+  // A loss outside the cases of a damaged worker is put down to the failure that did the damage.
+  const bool follows_damage = is_outside_cases(report) && workers_.is_damaged();
+  return {report, status.rounds, resource_use(status.calls), true,
+          follows_damage ? workers_.calls_behind_damage()
+                         : judge_.keep_calls(report, status.calls.traits.up_to_failure())};
 }
 
 void Round::judge_open_failure() {
@@ -200,10 +205,12 @@ void Round::judge_failure(Failure failure, bool may_shrink) {
                               first->name)
                            .c_str());
     }
-    if (may_shrink && report.steps != 0 && report.outcome != Outcome::timeout && workers_.may_go_on())
-      shrinker_.shrink(task_, report);
+    if (may_shrink && report.steps != 0 && report.outcome != Outcome::timeout && workers_.may_go_on()) {
+      const Span<const Traits> shrunk = shrinker_.shrink(task_, report);
+      if (shrunk.size() != 0) failure.calls = judge_.keep_calls(report, shrunk);
+    }
   }
-  judge_.case_failed(report);
+  judge_.case_failed(report, failure.calls);
 }
 
 }  // namespace clmemtest

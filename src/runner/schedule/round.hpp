@@ -34,6 +34,7 @@ class Round : NonCopyable {
     RoundsDone rounds = {};
     ResourceUse resource_use = {};
     bool round_is_unfinished = true;
+    CaseCalls calls = {};
   };
 
   // A loss in a damaged worker. It waits until the case has run again in a fresh one.
@@ -49,7 +50,7 @@ class Round : NonCopyable {
   void on_case_ended(const Message& message);
   std::optional<NotRunReason> reason_to_abandon(Stop stop) const;
 
-  Failure failure_in_shared_memory(const CaseReport& report) const;
+  Failure failure_in_shared_memory(const CaseReport& report);
   void judge_open_failure();
   void judge_loss();
   DoubtfulLoss prepare_retry();

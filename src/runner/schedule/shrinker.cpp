@@ -58,12 +58,15 @@ bool Shrinker::fails_again(const Task& task, const CaseReport& failure) {
   return report.outcome == failure.outcome && report.rule == failure.rule;
 }
 
-void Shrinker::shrink(Task task, const CaseReport& failure) {
+Span<const Traits> Shrinker::shrink(Task task, const CaseReport& failure) {
   // A fresh worker for each try is slow, so that is only for a user who asks about this test.
   const bool has_trace = options_.trace != nullptr;
   const bool may_restart = has_trace || is_named_in_full(options_, task.row->name);
   const auto can_try = [&] { return may_restart || workers_.has_usable_worker(); };
-  if (!can_try()) return explainer_.detail("run it by its name to shrink it");
+  if (!can_try()) {
+    explainer_.detail("run it by its name to shrink it");
+    return {};
+  }
 
   task.kind = Task::try_sequence;
   task.first_case = workers_.shared().cases_begun - 1;
@@ -83,8 +86,13 @@ void Shrinker::shrink(Task task, const CaseReport& failure) {
   trace("shrunk");
   task.kind = Task::show_sequence;
   task.is_traced = true;
-  if (!fails_again(task, failure) && workers_.may_go_on())
+  if (fails_again(task, failure)) {
+    return failure.outcome == Outcome::fail ? workers_.calls_of_case()
+                                            : workers_.shared().status.calls.traits.up_to_failure();
+  }
+  if (workers_.may_go_on())
     explainer_.detail("run again, they do not fail so: it depends on timing, or on what ran before");
+  return {};
 }
 
 }  // namespace clmemtest

@@ -15,8 +15,9 @@ class Shrinker {
       : options_(options), workers_(workers), clock_(clock), explainer_(explainer) {}
 
   // Adds the shortest sequence that it finds to the explanation of the failure. The case must be the last
-  // that the worker has begun of `task`.
-  void shrink(Task task, const CaseReport& failure);
+  // that the worker has begun of `task`. Returns the calls of that sequence until the worker's next task, or
+  // none if it did not fail again.
+  Span<const Traits> shrink(Task task, const CaseReport& failure);
 
  private:
   bool fails_again(const Task& task, const CaseReport& failure);

@@ -18,9 +18,22 @@ void WorkerManager::print_driver_output(const Message& message) {
   if (message.kind == Message::driver_output) lines_.print(Key::output, message.text.c_str());
 }
 
+void WorkerManager::collect_traits(const Message& message) {
+  if (case_calls_are_complete_) case_calls_.truncate(0);
+  for (const Traits& call : message.traits) case_calls_.add(call);
+  case_calls_are_complete_ = message.kind == Message::case_ended;
+}
+
 TaskResult WorkerManager::perform(const Task& task, OnMessage on_message) {
   if (task.kind == Task::run && first_test_ == nullptr) first_test_ = task.row;
-  return worker_.perform(task, on_message, [&] {
+  Task steered = task;
+  if (task.row != nullptr && task.row->needs.random_sequences) steered.avoided = avoided_;
+  case_calls_are_complete_ = true;
+  const auto receive = [&](const Message& message) {
+    if (message.kind == Message::more_traits || message.kind == Message::case_ended) collect_traits(message);
+    on_message(message);
+  };
+  return worker_.perform(steered, receive, [&] {
     monitor_.while_waiting();
     return monitor_.may_go_on();
   });
@@ -99,11 +112,12 @@ bool WorkerManager::get_ready(bool traced) {
   return can_work();
 }
 
-void WorkerManager::note_case(const CaseReport& report) {
+void WorkerManager::note_case(const CaseReport& report, CaseCalls calls) {
   if (report.outcome != Outcome::fail || report.restart == Restart::none) return;
   const bool is_illegal = class_of(report.rule) == FindingClass::validation;
   const bool only_illegal_calls = is_illegal && (!is_damaged() || damage_.illegal_call != Rule::none);
   damage_.illegal_call = only_illegal_calls ? report.rule : Rule::none;
+  if (calls.count != 0) damage_.calls = calls;
   if (report.restart > damage_.restart) damage_.restart = report.restart;
 }
 

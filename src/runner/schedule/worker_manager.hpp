@@ -21,6 +21,10 @@ class WorkerManager : NonCopyable {
   // `traced` says whether the start of a fresh worker goes into the trace.
   bool get_ready(bool traced = true);
   TaskResult perform(const Task& task, OnMessage on_message);
+  // The calls of the case that has ended last.
+  Span<const Traits> calls_of_case() const { return {case_calls_.begin(), case_calls_.size()}; }
+  // For all tasks of the current test.
+  void set_avoided(const Avoided& avoided) { avoided_ = avoided; }
   bool may_go_on() { return monitor_.may_go_on(); }
   // Why no more tests can run, or null.
   const char* device_lost() const { return device_lost_.empty() ? nullptr : device_lost_.c_str(); }
@@ -28,7 +32,7 @@ class WorkerManager : NonCopyable {
   void begin_test();
   void end_test(bool has_run);
   // A case has ended in the current worker, which may be the worse for it.
-  void note_case(const CaseReport& report);
+  void note_case(const CaseReport& report, CaseCalls calls = {});
   // The device is probed before the test goes on.
   void note_timeout() { test_has_timed_out_ = needs_probe_ = true; }
 
@@ -40,6 +44,8 @@ class WorkerManager : NonCopyable {
   bool is_damaged() const { return damage_.restart != Restart::none; }
   // The rule of that failure if it was an illegal call, and no legal one has done damage too; else none.
   Rule illegal_call_behind_damage() const { return damage_.illegal_call; }
+  // The calls of the latest failure that may have done damage.
+  CaseCalls calls_behind_damage() const { return damage_.calls; }
   // The first test that ran in the current worker.
   const Row* first_test_in_worker() const { return first_test_; }
 
@@ -50,8 +56,10 @@ class WorkerManager : NonCopyable {
   struct Damage {
     Restart restart = Restart::none;
     Rule illegal_call = Rule::none;
+    CaseCalls calls = {};
   };
 
+  void collect_traits(const Message& message);
   void restart(bool traced);
   void probe(const char* occasion);
   void print_driver_output(const Message& message);
@@ -64,6 +72,9 @@ class WorkerManager : NonCopyable {
   LineSink& lines_;
 
   DeviceFound device_;
+  Avoided avoided_;
+  List<Traits, CaseTraits::most_calls> case_calls_;
+  bool case_calls_are_complete_ = false;
   Phrase device_lost_;
   u32 tests_timed_out_in_a_row_ = 0;
   bool test_has_timed_out_ = false;

@@ -218,13 +218,19 @@ bool Expectations::has_lines_for_cases(const char* test) const {
   return found;
 }
 
-void Expectations::for_each_fault(Callback<void(const char*)> visit) const {
+void Expectations::for_each_fault(Callback<void(const Traits&)> visit) const {
   for (const Entry& entry : entries_) {
-    if (entry.is_fault) visit(entry.test);
+    if (Traits traits; entry.is_fault && parse_traits(entry.test, traits)) visit(traits);
   }
 }
 
 void Expectations::check_names(const Table& table, OnWarning warn) {
+  for (const Entry& entry : entries_) {
+    if (Traits traits; entry.is_fault && !parse_traits(entry.test, traits))
+      warn(Line("%s:%u: 'fault:%s' names an unknown trait; see --list-traits", entry.path, entry.line,
+                entry.test)
+               .c_str());
+  }
   for (const Row* row : table) {
     for_each_candidate(row->name, nullptr, [&](u32 number) { entries_[number].matches_test = true; });
     if (!has_lines_for_cases(row->name)) continue;

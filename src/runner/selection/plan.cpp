@@ -125,6 +125,15 @@ bool selects_any_case(const Options& options, const Row& row) {
   return any;
 }
 
+bool selects_every_case(const Options& options, const Row& row) {
+  if (!has_globs_for_cases(options, row)) return selects_case(options, row.name, "");
+  bool every = true;
+  list_cases(
+      row, [&](const char* name) { every = every && selects_case(options, row.name, name); },
+      options.settings.quick);
+  return every;
+}
+
 void list_selected_cases(const Options& options, const Row& row, Callback<void(const char*)> visit) {
   // --require can bring a test into a quick run, which still leaves out the test's variations.
   Row listed = row;

@@ -23,6 +23,8 @@ PlannedTest plan_test(const Options& options, const Row& row);
 // These two go by the patterns and --exclude alone.
 bool selects_case(const Options& options, const char* test, const char* name);
 bool selects_any_case(const Options& options, const Row& row);
+// Within a quick run, every case that --quick keeps.
+bool selects_every_case(const Options& options, const Row& row);
 // Visits the name of each case that would run.
 void list_selected_cases(const Options& options, const Row& row, Callback<void(const char*)> visit);
 // Whether a pattern has the form TEST/CASE.

@@ -1,6 +1,7 @@
 #include "runner/worker/executor.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "base/system.hpp"
 #include "runner/selection/plan.hpp"
@@ -79,6 +80,26 @@ void Executor::prepare_case(const Expectation& expectation) {
   session_.test_start = task_->test_start;
 }
 
+// What the message has no room for is sent ahead of it.
+void Executor::attach_traits(Message& message) const {
+  for (const Traits& call : shared_.status.calls.traits.up_to_failure()) {
+    if (message.traits.full()) {
+      Message ahead{Message::more_traits};
+      ahead.traits = std::exchange(message.traits, {});
+      (*send_)(ahead);
+    }
+    message.traits.add(call);
+  }
+}
+
+// Starting and probing the driver may use any call.
+void Executor::set_exclusions() const {
+  Exclusions exclusions;
+  if (task_->row != nullptr) exclusions = setup_.options.exclusions;
+  for (const Traits& traits : task_->avoided) exclusions.add(traits);
+  exclude_calls(exclusions);
+}
+
 void Executor::concluded(const CaseReport& report, const char* reason) {
   WorkerStatus& status = shared_.status;
   if (status.errors.wrong_bytes != 0) {
@@ -91,6 +112,8 @@ void Executor::concluded(const CaseReport& report, const char* reason) {
   Message message{Message::case_ended, Line("%s", reason)};
   message.report = report;
   message.rounds = status.rounds;
+  if (report.excluded) message.not_run_reason = NotRunReason::ruled_out;
+  if (report.outcome != Outcome::skip) attach_traits(message);
   const bool failed = report.outcome == Outcome::fail;
   if (failed) {
     ++(case_is_listed_ ? listed_failures_ : other_failures_);
@@ -148,8 +171,10 @@ void Executor::describe_device() {
   constexpr u64 most_sub_devices = 4;
   const u64 copies = 1 + (roots.size() > 1 ? roots.size() : most_sub_devices);
   const u64 budget = min(setup_.options.settings.memory_limit(), unlimited / 2 / copies);
-  device_ = {startup_.device_index(), crc32(name.c_str(), name.size()), startup_.facts().global_memory,
-             setup_.options.arena + copies * budget};
+  device_ = {startup_.device_index(),        crc32(name.c_str(), name.size()),
+             startup_.facts().global_memory, setup_.options.arena + copies * budget,
+             startup_.facts().version,       startup_.facts().capabilities};
+  if (roots.size() > 1) device_.capabilities |= other_devices;
 }
 
 Outcome Executor::dispatch(Line& why) {
@@ -172,6 +197,7 @@ TaskResult Executor::perform(const Task& task, OnMessage send) {
   send_ = &send;
   shared_.begin_task();
   record_calls_in(shared_.status.calls);
+  set_exclusions();
   trace_to(task.is_traced ? setup_.trace_fd : -1);
   TaskResult result;
   result.outcome = dispatch(result.why);

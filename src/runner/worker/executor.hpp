@@ -29,6 +29,8 @@ class Executor final : NonCopyable, Reporter, CaseWatcher, HeaderReporter {
 
   Outcome dispatch(Line& why);
   void describe_device();
+  void attach_traits(Message& message) const;
+  void set_exclusions() const;
   Outcome run(const Row& row, Line& why);
   void prepare_case(const Expectation& expectation);
 

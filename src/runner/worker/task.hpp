@@ -18,6 +18,9 @@ struct DroppedSteps {
 
 constexpr size_t calls_shown_of_shrunk_sequence = 48;
 
+// The faults that random sequences go around.
+using Avoided = List<Traits, 32>;
+
 struct Task {
   enum Kind : u8 {
     list_devices,
@@ -38,6 +41,7 @@ struct Task {
   u32 first_case = 0;  // an index among the selected cases
   u32 cases = 0;       // how many are selected; 0 if the worker is to count them
   DroppedSteps dropped = {};
+  Avoided avoided = {};
   bool is_traced = true;
 
   // For a test that runs its own rounds.
@@ -52,6 +56,8 @@ struct DeviceFound {
   u32 identity = 0;  // a checksum of its name and its driver's version
   u64 global_memory = 0;
   u64 memory_need = 0;  // the most that one test can rightly make the worker hold
+  u32 version = 0;
+  u64 capabilities = 0;
   bool reach_is_unproven = false;
 };
 
@@ -93,7 +99,8 @@ struct Message {
     failure,        // text, report
     detail,         // text: a further line of a failure
     call,           // text: a call that came before a failure
-    case_ended,     // report, rounds, resource_use; for a skip also not_run_reason and text
+    more_traits,    // traits: those calls of a case for which its `case_ended` has no room
+    case_ended,     // report, rounds, traits, resource_use; for a skip also not_run_reason and text
     task_ended,     // text, report.outcome, device; only WorkerProcess sees it
   };
 
@@ -107,6 +114,7 @@ struct Message {
   Measure measure = {};
   ErrorMap errors = {};
   DeviceFound device = {};
+  List<Traits, 24> traits = {};
 };
 
 using OnMessage = Callback<void(const Message&)>;

@@ -83,6 +83,10 @@ Strings Lines::with(Key key) const {
 void Records::case_ended(const CaseResult& result) {
   const std::string name =
       Line("%s/%s%s", result.test, result.name, result.is_sequence ? " sequence" : "").c_str();
+  std::string calls;
+  for (const u32 number : calls_->numbers_of(result.calls))
+    calls += Line("%s;", traits_text((*calls_)[number], "+").c_str()).c_str();
+  if (!calls.empty()) calls_by_case[name] = calls;
   if (result.outcome == Outcome::pass) return all.push_back("passed " + name);
   if (result.replaces_pass) all.erase(std::find(all.begin(), all.end(), "passed " + name));
   all.emplace_back(Line("%s %s %s %s %s %s", result.known ? "known" : "new", name.c_str(),
@@ -191,6 +195,9 @@ TaskEnd ScriptedWorker::run_case(const std::string& name, const Ending& ending, 
   CaseReport& report = status.current = {};
   name.copy(report.name, sizeof report.name - 1);
   report.steps = ending.steps;
+  report.steered = ending.steered;
+  status.calls.traits.clear();
+  if (!ending.call.empty()) status.calls.traits.add(ending.call);
   status.errors = ending.errors;
   status.rounds.ended = ending.own_rounds;
   if (ending.announced_rule != Rule::none) {
@@ -214,6 +221,7 @@ TaskEnd ScriptedWorker::run_case(const std::string& name, const Ending& ending, 
   Message ended{Message::case_ended, Line("%s", ending.skip_reason != nullptr ? ending.skip_reason : "")};
   if (ending.skip_reason != nullptr) report.outcome = Outcome::skip;
   ended.report = report;
+  if (!ending.call.empty()) ended.traits.add(ending.call);
   ended.rounds = status.rounds;
   ended.resource_use = ending.resource_use;
   send(ended);
@@ -235,10 +243,10 @@ std::string FakeRun::run(const std::string& stored_text) {
   Line problem;
   must(make_plan(options, fake_table(), plan, problem, [](const char*) {}), problem);
   const RunOptions described = describe_run(options, plan, *expectations);
-  must(read_results(span_of(stored_text), *cases, records, *stored, problem), problem);
+  must(read_results(span_of(stored_text), *cases, records.calls(), records, *stored, problem), problem);
   must(has_same_options(*stored, options, described, fake_table(), problem), problem);
 
-  ResultWriter writer(lines, records, options.lava);
+  ResultWriter writer(lines, records, records.calls(), options.lava);
   if (stored->has_begun) {
     plan = plan_to_resume(*stored, options, plan, fake_table());
     for_each_stored_line(*stored, count_planned_results(*stored, plan),
@@ -274,6 +282,7 @@ double FakeRun::measure(const std::string& key) const {
 }
 
 ReadBack::ReadBack(std::string file)
-    : text(std::move(file)), ok(read_results(span_of(text), *cases, records, *stored, problem)) {}
+    : text(std::move(file)),
+      ok(read_results(span_of(text), *cases, records.calls(), records, *stored, problem)) {}
 
 }  // namespace clmemtest

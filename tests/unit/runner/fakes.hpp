@@ -52,6 +52,8 @@ struct Ending {
   ErrorMap errors = {};
   u64 own_rounds = 0;
   ResourceUse resource_use = {};
+  Traits call = {};  // the traits of its one call
+  bool steered = false;
 };
 
 constexpr Ending passes = {};
@@ -104,9 +106,14 @@ class Records final : public RecordSink {
   void test_ended(const TestResult& result) override;
 
   Strings sorted() const;
+  CallStore& calls() { return *calls_; }
 
   Strings all;
   Strings statuses;  // pass, fail, skip or known, for each test
+  std::map<std::string, std::string> calls_by_case;
+
+ private:
+  std::shared_ptr<CallStore> calls_ = zeroed<CallStore>();
 };
 
 // It treats tasks as Executor does. Each case takes one second.

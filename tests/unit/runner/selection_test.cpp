@@ -70,10 +70,11 @@ TEST(Expectations, WhatCoveredAllCoversAFailureOutsideTheCases) {
 }
 
 TEST(Expectations, FaultsAreListedAndCoverNothing) {
-  const Files files({"fault:fill+sub-buffer,Fail(data)\nFAULT:*,Crash"});
+  const Files files({"fault:fill+sub-buffer,Fail(data)\nFAULT:*,Crash\nfault:CLENQUEUEFILLIMAGE,Crash"});
   Strings faults;
-  files.read->for_each_fault([&](const char* traits) { faults.emplace_back(traits); });
-  EXPECT_EQ(faults, (Strings{"fill+sub-buffer", "*"}));
+  files.read->for_each_fault(
+      [&](const Traits& traits) { faults.emplace_back(traits_text(traits, "+").c_str()); });
+  EXPECT_EQ(faults, (Strings{"fill+sub-buffer", "clEnqueueFillImage"}));
   EXPECT_FALSE(files.read->of_test("one").is_listed());
 }
 

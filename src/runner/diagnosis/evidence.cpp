@@ -1,0 +1,42 @@
+#include "runner/diagnosis/evidence.hpp"
+
+#include <cmath>
+#include <cstring>
+
+namespace clmemtest {
+namespace {
+
+// The cases of one test are much alike: sixty image formats that fail say more than one, but not sixty times
+// as much. So N cases of a test that ended the same way together weigh the square root of N.
+float weight_among(size_t cases) { return 1 / std::sqrt(static_cast<float>(max(1, cases))); }
+
+}  // namespace
+
+void Evidence::add_case(const CaseResult& result) {
+  CaseEvidence evidence = {result.calls, {}, static_cast<u32>(tests_.size()), 1, result.is_sequence};
+  for (const u32 number : calls_.numbers_of(result.calls)) evidence.any_call |= calls_[number];
+  if (result.outcome == Outcome::pass) {
+    if (!passes_.try_add(evidence)) dropped_a_pass_ = true;
+    return;
+  }
+  const char* name = names_.end();
+  for (const char letter : Span(result.name, strlen(result.name) + 1)) names_.add(letter);
+  failures_.add(
+      {evidence, name, result.kind, result.rule, result.call, result.known, !result.from_message_only});
+}
+
+Phrase Evidence::rerun_name(const Failure& failure) const {
+  return failure.has_finding ? Phrase("%s/%s", test_of(failure), failure.name)
+                             : Phrase("%s", test_of(failure));
+}
+
+void Evidence::end_test(const char* name) {
+  const float pass_weight = weight_among(passes_.size() - first_pass_);
+  const float failure_weight = weight_among(failures_.size() - first_failure_);
+  while (first_pass_ < passes_.size()) passes_[first_pass_++].weight = pass_weight;
+  while (first_failure_ < failures_.size()) failures_[first_failure_++].evidence.weight = failure_weight;
+  tests_.add({Text<64>("%s", name), cases_not_run_});
+  cases_not_run_ = 0;
+}
+
+}  // namespace clmemtest

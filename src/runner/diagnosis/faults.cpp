@@ -1,0 +1,238 @@
+#include "runner/diagnosis/faults.hpp"
+
+#include <algorithm>
+
+namespace clmemtest {
+namespace {
+
+// What one more fault adds to the description of a run, beside its traits.
+constexpr double bits_of_a_fault = 4;
+// A description may leave out so small a share of its failures, which may be mere side effects.
+constexpr double share_of_strays = 0.05;
+
+constexpr FindingClass classes_of_faults[] = {
+    FindingClass::data, FindingClass::crash, FindingClass::hang,      FindingClass::refusal,
+    FindingClass::leak, FindingClass::query, FindingClass::validation};
+
+bool can_be_explained(const Failure& failure) {
+  return failure.evidence.calls.count != 0 && failure.kind != FindingClass::broken;
+}
+
+Traits functions_in(const Traits& traits) {
+  Traits functions;
+  traits.for_each([&](Trait trait) { functions.add_if(is_function(trait), trait); });
+  return functions;
+}
+
+// A plain case of the fault's own class is the easiest to follow, and a new one the most wanted.
+bool is_better_example(const Failure& failure, const Failure& other) {
+  if (failure.known != other.known) return other.known;
+  if (failure.kind != other.kind) return failure.kind < other.kind;
+  if (failure.evidence.is_sequence != other.evidence.is_sequence) return other.evidence.is_sequence;
+  return failure.evidence.calls.count < other.evidence.calls.count;
+}
+
+}  // namespace
+
+void FaultFinder::find(const Evidence& evidence) {
+  evidence_ = &evidence;
+  failures_ = evidence.failures();
+  groups_.truncate(0);
+  for (size_t i = 0; i < failures_.size(); ++i) group_of_[i] = {};
+
+  // A random sequence has hundreds of calls, so it says little about which of them is at fault.
+  for (const FindingClass kind : classes_of_faults) explain(kind, false);
+  assign_sequences();
+  for (const FindingClass kind : classes_of_faults) explain(kind, true);
+  group_the_rest();
+  sort_faults();
+}
+
+void FaultFinder::put(size_t failure, size_t group, bool describes) {
+  group_of_[failure] = {static_cast<uint16_t>(group + 1), 0, describes};
+}
+
+// Makes groups until each failure of this class is in one.
+void FaultFinder::explain(FindingClass kind, bool sequences) {
+  const auto is_open = [&](size_t i) {
+    const Failure& failure = failures_[i];
+    return is_free(i) && failure.kind == kind && failure.evidence.is_sequence == sequences &&
+           can_be_explained(failure);
+  };
+  while (groups_.size() < most_described) {
+    const Match match = search().best_for_most(is_open);
+    if (match.traits.empty()) return;
+    groups_.add({match, 0, kind, true});
+    for (size_t group = groups_.size() - 1;;) {
+      claim_failures(group, sequences);
+      groups_[group].bits = search().shortest_for_all([&](size_t i) { return describes(i, group); }).bits();
+      const size_t joined = join_to_related(group);
+      if (joined == group) break;
+      group = joined;
+    }
+  }
+}
+
+// One bug can end cases in several ways: a dropped offset gives wrong data, and also lets a range pass that
+// is out of bounds. So a group that fails many of the cases with its traits claims those of other classes
+// too.
+void FaultFinder::claim_failures(size_t group, bool sequences) {
+  const Match& match = groups_[group].match;
+  const bool claims_all_classes = spreads(groups_[group].kind) && match.precision() >= 0.25;
+  for (size_t i = 0; i < failures_.size(); ++i) {
+    const Failure& failure = failures_[i];
+    if (!is_free(i) || failure.evidence.is_sequence != sequences || !can_be_explained(failure)) continue;
+    if (failure.kind == groups_[group].kind) {
+      if (search().explains(match.traits, failure)) put(i, group, true);
+    } else if (claims_all_classes && search().made_call(match.traits, failure.evidence)) {
+      put(i, group, false);
+    }
+  }
+}
+
+// A failed sequence that has the traits of several faults goes to one of its own class, and to the one that
+// fails most surely.
+void FaultFinder::assign_sequences() {
+  for (size_t i = 0; i < failures_.size(); ++i) {
+    if (!is_free(i) || !failures_[i].evidence.is_sequence || !can_be_explained(failures_[i])) continue;
+    double best = 0;
+    for (size_t group = 0; group < groups_.size(); ++group) {
+      const Group& candidate = groups_[group];
+      const double fit = candidate.match.precision() + (candidate.kind == failures_[i].kind ? 1 : 0);
+      if (!candidate.alive || !spreads(candidate.kind) || fit <= best ||
+          !search().made_call(candidate.match.traits, failures_[i].evidence))
+        continue;
+      best = fit;
+      put(i, group, false);
+    }
+  }
+}
+
+// Two groups of one class may be one bug if they have failures in one test, or with one suspected function.
+// In the classes where a rule names the very mistake, it has to be the same rule.
+bool FaultFinder::are_related(size_t first, size_t second) const {
+  if (groups_[first].kind != groups_[second].kind) return false;
+  // The harness suspects the replay for whatever is wrong with a recorded command, so the functions among the
+  // groups' own traits count too.
+  Traits functions[2] = {functions_in(groups_[first].match.traits),
+                         functions_in(groups_[second].match.traits)};
+  const Failure* latest[2] = {};
+  bool share_a_test = false;
+  for (size_t i = 0; i < failures_.size(); ++i) {
+    if (!describes(i, first) && !describes(i, second)) continue;
+    const size_t side = is_in(i, first) ? 0 : 1;
+    if (failures_[i].call != CallId::none) functions[side] |= failures_[i].call;
+    // The failures are in the order of their tests.
+    latest[side] = &failures_[i];
+    const Failure* other = latest[1 - side];
+    share_a_test = share_a_test || (other != nullptr && other->evidence.test == failures_[i].evidence.test);
+  }
+  if (spreads(groups_[first].kind)) return share_a_test || functions[0].has_any(functions[1]);
+  return latest[0] != nullptr && latest[1] != nullptr && latest[0]->rule == latest[1]->rule;
+}
+
+// Joins the group to the one with which that saves the most bits. Returns the group that now has its
+// failures.
+size_t FaultFinder::join_to_related(size_t group) {
+  size_t partner = group;
+  Match joint;
+  double most_saved = 0;
+  for (size_t other = 0; other < groups_.size(); ++other) {
+    if (other == group || !groups_[other].alive || !are_related(group, other)) continue;
+    const Match match =
+        search().shortest_for_all([&](size_t i) { return describes(i, group) || describes(i, other); });
+    if (match.traits.empty()) continue;
+    const double saved = groups_[group].bits + groups_[other].bits + bits_of_a_fault - match.bits();
+    if (saved <= most_saved) continue;
+    most_saved = saved;
+    partner = other;
+    joint = match;
+  }
+  if (partner == group) return group;
+  for (size_t i = 0; i < failures_.size(); ++i) {
+    if (is_in(i, group)) put(i, partner, group_of_[i].describes);
+  }
+  groups_[partner].match = joint;
+  groups_[group].alive = false;
+  return partner;
+}
+
+// Failures without traits are grouped by their class, rule and function, or by class alone if there are too
+// many.
+void FaultFinder::group_the_rest() {
+  for (size_t first = 0; first < failures_.size(); ++first) {
+    if (!is_free(first)) continue;
+    const Failure& model = failures_[first];
+    const bool by_class = groups_.size() >= 2 * most_described;
+    groups_.add({{}, 0, model.kind, true});
+    for (size_t i = first; i < failures_.size(); ++i) {
+      const Failure& failure = failures_[i];
+      const bool alike = failure.rule == model.rule && (failure.call == model.call || !spreads(model.kind));
+      if (is_free(i) && failure.kind == model.kind && (alike || by_class)) put(i, groups_.size() - 1, false);
+    }
+  }
+}
+
+Fault FaultFinder::describe(size_t group) const {
+  Fault fault;
+  fault.kind = groups_[group].kind;
+  const bool has_traits = !groups_[group].match.traits.empty();
+  bool has_example = false;
+  for (size_t i = 0; i < failures_.size(); ++i) {
+    if (!is_in(i, group)) continue;
+    ++fault.failures;
+    fault.known = fault.known && failures_[i].known;
+    // A failure that was only claimed is an example only if it is the one that makes the fault new.
+    const bool eligible = !has_traits || describes(i, group) || !failures_[i].known;
+    const bool better = !has_example || is_better_example(failures_[i], failures_[fault.example]);
+    if (eligible && better) fault.example = i;
+    has_example = has_example || eligible;
+  }
+  if (!has_traits) return fault;
+  const auto own = [&](size_t i) { return describes(i, group); };
+  const Match all = search().best_for_all(own);
+  const Match most = search().best_for_most(own);
+  fault.traits = most.failed >= (1 - share_of_strays) * all.failed ? most.traits : all.traits;
+  if (fault.kind == FindingClass::validation) fault.traits.add(Trait::illegal);
+  fault.passes = search().count_passes(fault.traits);
+  find_nearest_pass(fault);
+  return fault;
+}
+
+// The nearest pass lacks one of the fault's traits and has the others. The table of traits has the commands
+// first and the details last, and a detail is the better thing to lack.
+void FaultFinder::find_nearest_pass(Fault& fault) const {
+  fault.traits.for_each([&](Trait trait) {
+    Traits rest = fault.traits.without(trait);
+    // Of a fault with one trait there is no rest, so the function stands in.
+    const CallId function = failures_[fault.example].call;
+    if (rest.empty() && function != CallId::none && search().count_passes(function, trait) != 0)
+      rest = function;
+    if (search().count_passes(rest, trait) == 0) return;
+    fault.passing_traits = rest;
+    fault.lacking = trait;
+  });
+}
+
+void FaultFinder::sort_faults() {
+  List<Fault, most_groups> described;
+  List<size_t, most_groups> order;
+  for (size_t group = 0; group < groups_.size(); ++group) {
+    described.add(groups_[group].alive ? describe(group) : Fault());
+    if (groups_[group].alive) order.add(group);
+  }
+  std::sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+    if (described[a].kind != described[b].kind) return described[a].kind < described[b].kind;
+    if (described[a].failures != described[b].failures) return described[a].failures > described[b].failures;
+    return a < b;
+  });
+  faults_.truncate(0);
+  for (const size_t group : order) {
+    for (size_t i = 0; i < failures_.size(); ++i) {
+      if (is_in(i, group)) group_of_[i].fault = static_cast<uint16_t>(faults_.size());
+    }
+    faults_.add(described[group]);
+  }
+}
+
+}  // namespace clmemtest

@@ -1,0 +1,94 @@
+"""One planted bug is one fault, a user can go around it, and random sequences do so by themselves."""
+
+import pytest
+from support.faults import faults, features
+from support.program import environment, run, run_faulty
+from support.quick_driver import run_quick
+
+BUFFER_TESTS = ["--quick", "--max-memory", "1M", "flags_*", "transfer_*", "fill_*", "rect_*", "map_*", "sub_*"]
+SUB_FILL = "fill:sub_origin_dropped"
+PLANTED = {
+    SUB_FILL: ({"clEnqueueFillBuffer", "sub-origin"}, {"fills", "sub-buffers"}),
+    "write_rect:to_z_dropped": ({"clEnqueueWriteBufferRect", "target-z"}, {"rects"}),
+    "copy:lost_within_one_object": ({"clEnqueueCopyBuffer", "same-object"}, {"buffers"}),
+    "fill:crash": ({"clEnqueueFillBuffer"}, {"fills"}),
+    # Nearly every case poisons or checks its memory by this call.
+    "write:lost": ({"clEnqueueWriteBuffer"}, {"buffers"}),
+}
+
+
+def avoided(done):
+    return {name for name, state in features(done).items() if state == "avoid"}
+
+
+@pytest.mark.parametrize("switch", PLANTED)
+def test_one_bug_is_one_fault_with_its_traits(switch):
+    done = run_quick(switch, *BUFFER_TESTS)
+    assert ([fault.traits for fault in faults(done)], avoided(done)) == ([PLANTED[switch][0]], PLANTED[switch][1])
+
+
+def test_two_bugs_are_two_faults():
+    both = [SUB_FILL, "write_rect:to_z_dropped"]
+    done = run_quick(",".join(both), *BUFFER_TESTS)
+    assert sorted(sorted(fault.traits) for fault in faults(done)) == [sorted(PLANTED[switch][0]) for switch in both]
+    assert [features(done)[name] for name in ("maps", "images", "ram")] == ["ok", "absent", "untested"]
+
+
+@pytest.mark.parametrize("name", ["sub-buffers", "fills", "SUB-ORIGIN+clenqueuefillbuffer"])
+def test_without_goes_around_a_fault(name):
+    done = run_quick(SUB_FILL, "--without", name, *BUFFER_TESTS)
+    assert done.code == 0 and done.results["sub_fill"].status in ("pass", "skip") and len(done.named("pass")) > 50
+    assert "ruled out" in done.out and features(done).get(name, "untested") == "untested"
+
+
+def test_harness_checks_by_another_path_without_maps():
+    arguments = ["--max-memory", "1M", "fill_large", "map_read", "transfer_routes_plain"]
+    assert run_quick("map:corrupts", *arguments).named("pass") == []
+    done = run_quick("map:corrupts", "--without", "maps", *arguments)
+    assert done.code == 0 and done.results["transfer_routes_plain"].status == "pass"
+    assert done.results["map_read"].reason.startswith("ruled out: ")
+
+
+@pytest.mark.parametrize("name, words", [("fils", "see --list-traits"), ("fill+", "no trait"), ("ram", "--exclude")])
+def test_without_refuses_what_it_cannot_rule_out(name, words):
+    done = run_quick("", "--without", name)
+    assert done.code == 2 and words in done.err and done.out == ""
+
+
+def test_every_listed_name_can_be_ruled_out():
+    names = [line.split()[1] for line in run_quick("", "--list-traits").out.splitlines()]
+    assert {"sub-buffers", "sub-origin", "clFinish"} < set(names)
+    for name in set(names) - {"ram"}:
+        assert run_quick("", "--without", name, "--version").code == 0, name
+
+
+def test_sequences_go_around_a_fault_that_was_found_and_find_the_next():
+    assert run_quick(SUB_FILL, "model_sub_buffers").named("fail") == ["model_sub_buffers"]
+    earlier = ["--max-memory", "1M", "fill_pattern_*", "sub_fill", "sub_write"]
+    assert run_quick(SUB_FILL, *earlier, "model_sub_buffers").named("fail") == ["sub_fill"]
+
+    switches = f"{SUB_FILL},write_rect:to_z_dropped"
+    done = run_quick(switches, *earlier, "model_sub_buffers")
+    assert any("clEnqueueWriteBufferRect" in fault.traits for fault in faults(done))
+    command = done.results["model_sub_buffers"].lines("rerun")[0].split()[1:]
+    assert "--without" in command
+    again = run_quick(switches, *command).results["model_sub_buffers"]
+    assert again.lines("fail")[0] == done.results["model_sub_buffers"].lines("fail")[0]
+
+
+def test_sequences_go_around_a_fault_that_is_listed(tmp_path):
+    (tmp_path / "known.csv").write_text("fault:fill+sub-buffer,Fail(data)\nfault:fil,Fail\n")
+    done = run_quick(SUB_FILL, "--expect", tmp_path / "known.csv", "model_sub_buffers", "sub_fill")
+    assert done.named("fail") == ["sub_fill"] and "known.csv:2: 'fault:fil' names an unknown trait" in done.err
+
+
+def test_stuck_bit_spoils_the_memory():
+    assert features(run_faulty("dram:fades,simulated_time", "--max-memory", "2M", "ram_*"))["ram"] == "avoid"
+
+
+@pytest.mark.exhaustive
+def test_pocl_3_is_sound_without_the_features_that_it_spoils():
+    env = environment("pocl3")
+    spoiled = ["sub-buffers", "buffer-images", "1d-image-arrays", "half-float-images", "command-buffers"]
+    done = run("--quick", *(word for name in spoiled for word in ("--without", name)), env=env)
+    assert {fault.kind for fault in faults(done)} == {"validation"} and features(done)["images"] == "ok"
