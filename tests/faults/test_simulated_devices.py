@@ -11,8 +11,9 @@ SMALL = ("--max-memory", "4M")
 
 
 def passing(switches, *arguments):
-    done = run_faulty(switches, *arguments)
-    assert done.code == 0, done.failures()
+    """In simulated time, since a test skips if the host stalls a call for long enough."""
+    done = run_faulty(f"simulated_time,{switches}", *arguments)
+    assert done.code == 0 and done.named("pass"), done.failures() or done.out
     return done
 
 
@@ -20,26 +21,28 @@ def reasons(done):
     return {done.results[name].reason for name in done.named("skip")}
 
 
-def test_with_every_feature_only_tests_beyond_the_budget_skip():
+@pytest.mark.exhaustive
+def test_with_every_feature_all_runs_and_without_a_compiler_three_quarters():
     require_conda_pocl()
-    done = passing("image_from_buffer,imports", *SMALL, "--exclude", "p2p_amd_*", "--exclude", "migrate_affinity_*")
-    assert all("more than the budget" in reason for reason in reasons(done))
+    with_one, without = passing("image_from_buffer,imports", *SMALL), passing("no_compiler", *SMALL)
+    # The first two need other devices. The last skips a command that is done too soon, which no slow board's is.
+    elsewhere = listed_tests("p2p_amd_*", "migrate_affinity_*", "life_release_in_use_*")
+    skipped = {name: with_one.results[name].reason for name in with_one.named("skip") if name not in elsewhere}
+    assert skipped and [name for name, reason in skipped.items() if "more than the budget" not in reason] == []
+
+    # The device without a compiler has no extensions either.
+    comparable = set(with_one.named("pass")) - {*elsewhere, *listed_tests("import_*", "image_2d_buffer_*")}
+    lost = comparable - set(without.named("pass"))
+    assert len(lost) <= len(comparable) / 4
+    for name in lost - {"fill_pattern_128"}:
+        assert re.search("--kernel-binary|^no cl_", without.results[name].reason), name
+    assert set(listed_tests("alloc_*buffer*", "alloc_*read*", "migrate_[!a]*", "ram_*")) <= set(without.named("pass"))
 
 
+@pytest.mark.exhaustive
 def test_correct_driver_survives_the_release_of_busy_sub_buffers():
     """PoCL 7.1 alone does not, and its race would fail other tests now and then. These rounds mostly meet it."""
     passing("", *SMALL, "--repeat", "100", "model_*everything/graph_*")
-
-
-def test_without_a_compiler_three_quarters_still_run():
-    require_conda_pocl()
-    with_one, without = passing("", *SMALL), passing("no_compiler", *SMALL)
-    lost = set(with_one.named("pass")) - set(without.named("pass"))
-    assert len(lost) <= len(with_one.named("pass")) / 4
-    for name in lost - {"fill_pattern_128"}:
-        # The simulated device has no extensions either.
-        assert re.search("--kernel-binary|^no cl_", without.results[name].reason), name
-    assert set(listed_tests("alloc_*buffer*", "alloc_*read*", "migrate_[!a]*", "ram_*")) <= set(without.named("pass"))
 
 
 def test_other_byte_order_runs_no_kernel():
@@ -72,12 +75,11 @@ def test_pool_of_a_card_is_not_made_anew_for_each_case():
 
 
 def test_skip_names_the_missing_sync():
-    assert (
-        "UNIVERSAL_SYNC"
-        in passing("no_universal_sync", "cmdbuf_pipeline_all_devices").results["cmdbuf_pipeline_all_devices"].reason
-    )
+    [result] = run_faulty("no_universal_sync", "cmdbuf_pipeline_all_devices").results.values()
+    assert result.status == "skip" and "UNIVERSAL_SYNC" in result.reason
 
 
+@pytest.mark.exhaustive
 def test_16_mib_of_memory():
     done = passing("small_memory", "--full")
     assert "alloc_single_buffer_blocking reached 4 MiB" in done.out
@@ -85,6 +87,7 @@ def test_16_mib_of_memory():
     assert "more than the device" in done.results["p2p_host_16mib"].reason
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("switches", ["", "gpu"])
 def test_no_test_holds_more_than_the_budget(switches):
     # The margin is for working buffers: a mebibyte to copy through, and the records of the checking kernels.
@@ -92,6 +95,7 @@ def test_no_test_holds_more_than_the_budget(switches):
     assert "ALLOCATION_FAILURE" not in done.out
 
 
+@pytest.mark.exhaustive
 def test_clean_refusal_somewhat_below_the_limit_is_no_fault():
     done = passing("small_memory,refuses_near_limit", "--exclude", "life_*")
     assert "reached 3 MiB of the 4 MiB aimed at" in done.results["alloc_single_buffer_blocking"].text
@@ -137,13 +141,15 @@ def test_amd_peers():
 
 def test_without_destructor_callbacks_only_their_own_test_fails():
     patterns = ["flags_*use_host_ptr", "transfer_own_host_ptr", "sub_outlives_parent", "life_*", "cmdbuf_holds_*"]
-    done = run_faulty("destructor:refused", *SMALL, *patterns)
+    done = run_faulty("simulated_time,destructor:refused", *SMALL, *patterns)
     assert done.named("fail") == ["life_destructor_callbacks"]
-    assert set(done.named("skip")) == set(listed_tests("life_host_ptr_reuse", "life_leak_[bs]*")), done.out
+    # Those skip where every command happens to be done before its operand is released.
+    skipped = set(done.named("skip")) - set(listed_tests("life_release_in_use_*"))
+    assert skipped == set(listed_tests("life_host_ptr_reuse", "life_leak_[bs]*")), done.out
 
 
 def test_fill_that_keeps_its_patterns_pointer_fails_only_the_test_about_that():
-    done = run_faulty("fill:pattern_borrowed", *SMALL, "fill_pattern_[1r]*", "sub_fill", "order_*_buffers/fill*")
+    done = run_faulty("simulated_time,fill:pattern_borrowed", *SMALL, "fill_pattern_[1r]*", "sub_fill", "order_*_buffers/fill*")
     assert done.named("fail") == ["fill_pattern_reuse"]
 
 

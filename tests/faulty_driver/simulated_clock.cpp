@@ -21,6 +21,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 
 #define EXPORT extern "C" [[gnu::visibility("default")]]
 
@@ -34,6 +35,9 @@ constexpr Nanoseconds reading = 10000;
 // The program's sleeps are at least this long, as with a slow timer. Its polling would else cost much CPU
 // time.
 constexpr Nanoseconds shortest_nanosleep = 5000000;
+// The real time between two looks at threads that are still at work.
+constexpr Nanoseconds shortest_pause = 50000;
+constexpr Nanoseconds longest_pause = 2000000;
 
 void really_sleep(Nanoseconds length) {
   const timespec time{length / second, length % second};
@@ -89,11 +93,12 @@ class Clock {
     std::unique_lock<std::mutex> guard(lock_);
     const auto own = wake_times_.insert(now_ + length);
     const auto is_next = [&] { return wake_times_.begin() == own; };
+    Nanoseconds pause = shortest_pause;
     for (bool idle = false; !idle || !is_next();) {
       changed_.wait(guard, is_next);
       guard.unlock();
       idle = others_are_idle();
-      if (!idle) really_sleep(100000);
+      if (!idle) really_sleep(std::exchange(pause, std::min(2 * pause, longest_pause)));
       guard.lock();
     }
     now_ = std::max<Nanoseconds>(now_, *own);
