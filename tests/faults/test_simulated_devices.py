@@ -149,7 +149,9 @@ def test_without_destructor_callbacks_only_their_own_test_fails():
 
 
 def test_fill_that_keeps_its_patterns_pointer_fails_only_the_test_about_that():
-    done = run_faulty("simulated_time,fill:pattern_borrowed", *SMALL, "fill_pattern_[1r]*", "sub_fill", "order_*_buffers/fill*")
+    done = run_faulty(
+        "simulated_time,fill:pattern_borrowed", *SMALL, "fill_pattern_[1r]*", "sub_fill", "order_*_buffers/fill*"
+    )
     assert done.named("fail") == ["fill_pattern_reuse"]
 
 

@@ -174,8 +174,10 @@ def steady_trace(path, *arguments, **how):
     """Without what docs/trace.md lets depend on timing."""
     done = run("--trace", path, "--quick", "--max-memory", "1M", "--exclude", "life_leak_large_*", *arguments, **how)
     assert done.code == 0, done.failures()
-    # Once timing has picked a count, the rest of the case may differ.
-    steady = re.sub(r"^~ picked .*\n(?:(?!case ).*\n)*", "", path.read_text(), flags=re.MULTILINE)
+    cases = re.split(r"^(?=case )", path.read_text(), flags=re.MULTILINE)
+    # A case may differ from the point where timing picks a count. Some counts are traced only after their calls.
+    counted_afterwards = re.compile("~ picked (attempts|bytes_used|check_passes|round_trips) ")
+    steady = "".join(case.partition("~ picked ")[0] for case in cases if not counted_afterwards.search(case))
     return [line for line in steady.splitlines() if not line.startswith(("~", "@", "about "))]
 
 

@@ -76,25 +76,22 @@ def is_older(path, sources):
     return not path.exists() or any(path.stat().st_mtime < source.stat().st_mtime for source in sources)
 
 
-def build(folder, destination, *options, cross_file=None):
-    """Builds in a folder that other options have used before, and copies the program out of it."""
-    if (folder / "build.ninja").exists():
-        tool("meson", "configure", folder, *options)
-    else:
-        tool("meson", "setup", folder, *COMMON_OPTIONS, *options, *(["--cross-file", cross_file] if cross_file else []))
+def build(folder, *options):
+    again = ["--reconfigure"] if (folder / "build.ninja").exists() else []
+    tool("meson", "setup", folder, *again, *COMMON_OPTIONS, *options)
     tool("ninja", "-C", folder)
-    # Another test process may be running the copy from before.
-    return Path(shutil.copy(folder / "clmemtest", f"{destination}.new")).replace(destination)
 
 
 def cross_program(name, families=()):
     cross_file = ROOT / f"cross/{name}.ini"
-    with exclusive(name) as folder:
+    with exclusive("-".join([name, *families])) as folder:
         # Meson reads the compiler from a cross file only once.
-        if is_older(folder / "meson-logs", [cross_file]):
+        if is_older(folder / "build.ninja", [cross_file]):
             shutil.rmtree(folder, ignore_errors=True)
-        destination = folder / "-".join(["clmemtest", *(families or ["all"])])
-        return build(folder, destination, f"-Dfamilies={','.join(families)}", cross_file=cross_file)
+            build(folder, "--cross-file", cross_file, f"-Dfamilies={','.join(families)}")
+        else:
+            tool("ninja", "-C", folder)
+    return folder / "clmemtest"
 
 
 def cross_host_driver(name):
@@ -124,8 +121,11 @@ def compile_host_driver(folder, driver):
 def native_program(destination, opencl_library="", kernel_binary=""):
     """A copy of the program as built with these options. Only the families that those tests run, for speed."""
     options = [f"-Dopencl_library={opencl_library}", f"-Dkernel_binary={kernel_binary}"]
-    with exclusive("native") as folder:
-        return build(folder, destination, "-Dfamilies=flags,alloc,migrate", *options)
+    # Another library means one file to compile. Other kernels renew the precompiled header, and with it all files.
+    with exclusive("native-with-kernels" if kernel_binary else "native") as folder:
+        build(folder, "-Dfamilies=flags,alloc,migrate", *options)
+        shutil.copy(folder / "clmemtest", destination)
+    return destination
 
 
 def dynamic_entries(program, kind):
