@@ -41,6 +41,12 @@ def test_an_update_changes_the_class(tmp_path):
         assert entries(update(tmp_path, line, stream(failed("fill_a", "x")))) == sorted([line, "fill_a/x,Fail(data)"])
 
 
+def test_an_update_names_the_lines_that_do_not_do_what_they_seem_to(tmp_path):
+    (tmp_path / "known").write_text("bug 12,Fail,fill_a/y\nfill_a/x,Fail\n")
+    done = on_runs(tmp_path, "baseline", stream(failed("fill_a", "x")), options=["--update", "known"])
+    assert "1 name of no test, such as 'bug 12'" in done.err and "1 line with no class, such as fill_a/x" in done.err
+
+
 def test_a_test_that_stopped_early_is_named(tmp_path):
     runs = stream(failed("fill_a", "x", "y", **CRASH)), stream((*failed("fill_a", "x", **CRASH), STOPPED))
     done = on_runs(tmp_path, "baseline", *runs)

@@ -13,7 +13,7 @@ from ..results.capture import read_runs
 from ..results.run import Run
 from ..status import NOTHING_FAILED, BadInput, CannotRun, counted, say
 from .evidence import Evidence
-from .expectations import FAILURES, LARGEST_FILE, Line, parse
+from .expectations import ENTRY_NAME, FAILURES, LARGEST_FILE, Line, parse
 from .update import entries_of, updated
 
 
@@ -46,6 +46,8 @@ def say_what_is_missing(evidence: Evidence, old: list[Line]) -> None:
         say(f"not listed, as the lines that name the failed cases were lost: {examples(unnamed)}")
     if stopped := {name for name, test in evidence.tests.items() if any(run.stopped_early for run in test.runs)}:
         say(f"{counted(len(stopped), 'test')} stopped early, such as {min(stopped)}: run with --keep-going to list all")
+    if unknown := [entry.name for entry in entries_of(old) if not ENTRY_NAME.match(entry.name)]:
+        say(f"the file has {counted(len(unknown), 'name')} of no test, such as {unknown[0][:80]!r}: left so")
     classless = {
         entry.name
         for entry in entries_of(old)
