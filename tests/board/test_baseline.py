@@ -33,6 +33,8 @@ def test_a_baseline_has_cases_and_classes_and_what_varies_is_flake(tmp_path, ver
 def test_a_case_that_always_fails_twice_gets_a_line_for_each_class(tmp_path):
     tap = stream((*failed("fill_a", "x"), *failed("fill_a", "x", **CRASH)[2:]))
     assert entries(on_runs(tmp_path, "baseline", tap, tap).out) == ["fill_a/x,Crash(crash)", "fill_a/x,Fail(data)"]
+    for line in ("fill_a/x,Fail", "fill_a/x,Fail(data)", "fill_a/*,Fail"):
+        assert set(entries(update(tmp_path, line, tap))) == {line, "fill_a/x,Crash(crash)", "fill_a/x,Fail(data)"}
 
 
 def test_an_update_changes_the_class(tmp_path):

@@ -236,7 +236,7 @@ def test_image_formats_stand_by_operation(tmp_path):
         ("image_range_errors", "pass", "passed: write.x"),
     )
     section = Tree(report(tmp_path, {"run.tap": tap})).root.find(".//section[@id='formats']")
-    assert texts(section, "details/summary") == ["Arun 5 formats tested, 1 with a failure"]
+    assert texts(section, "details/summary") == ["Arun 5 formats; failures in copy"]
     assert texts(section, ".//thead//th") == ["Formats", "copy", "host_ptr"]
     assert [texts(row, "td") for row in section.iterfind(".//tbody/tr")] == [
         ["✖ 1d_buffer, 2d", "–"],

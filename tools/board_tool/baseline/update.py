@@ -115,8 +115,9 @@ def missing_statuses(finding: Finding, needed: list[Status], entries: list[Entry
         say(f"{finding.name} failed, but the file lists it as Pass: left so")
         return []
     missing = [status for status in needed if not is_covered(finding, status, entries)]
-    # Lines with this very name add up. Any other line stops counting for the case once it has one of its own.
-    return missing if not missing or all(entry.name == finding.name for entry in entries) else needed
+    # Lines with this very name and a class add up. Any other line stops counting once the case has a later one.
+    adds_up = all(entry.name == finding.name and entry.status.kind for entry in entries)
+    return missing if adds_up or not missing else needed
 
 
 def exceptions_to_globs(name: str, test: TestEvidence, expectations: Expectations) -> Iterator[Entry]:

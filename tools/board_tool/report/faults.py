@@ -14,7 +14,8 @@ from .parts import badge, definitions, fold, name_list, run_column, run_label
 from .runs import NamedRun, column_groups
 
 MOST_OPEN_RUNS = 4  # with more, each run's faults start folded
-MOST_LINKS = 3  # to faults, in a cell of the grid, unless it has the row to itself
+MOST_WIDE_COLUMNS = 6
+MOST_LINKS = 2  # to faults, in a cell of the grid, unless it has the row to itself
 STATES = {
     "ok": ("✔", "its cases ran, and no fault names it"),
     "avoid": ("✖", "a fault spoils it"),
@@ -27,7 +28,8 @@ def fault_id(run: NamedRun, number: int) -> str:
     return f"{run.letter}{number}"
 
 
-def feature_cell(run: NamedRun, name: str, alone: bool) -> Element:
+def feature_cell(run: NamedRun, name: str, columns: int) -> Element:
+    alone = columns == 1
     feature = run.diagnosis.features.get(name)
     if feature is None:
         return tag("td", title="not in this file")
@@ -36,9 +38,11 @@ def feature_cell(run: NamedRun, name: str, alone: bool) -> Element:
     for fault in faults if alone else faults[:MOST_LINKS]:
         target = fault_id(run, fault.number)
         links += [" ", tag("a", target, href=f"#{target}", title=fault.title)]
+        links += [tag("span.why.wide", f" {fault.condition} ")] if alone else []
     links += [" …"] if not alone and len(faults) > MOST_LINKS else []
     why = [tag("span.why", f" {feature.why}")] if alone and feature.why else []
-    words = tag("span" if alone else "span.wide", f" {feature.state}", *links, *why)
+    state = "" if links and columns > MOST_WIDE_COLUMNS else f" {feature.state}"  # a narrow column has no room for both
+    words = tag("span" if alone else "span.wide", state, *links, *why)
     sign = STATES[feature.state][0]
     # On a phone the sign is all that shows, so it is a link too.
     shown: Element | str = tag("a", sign, href=f"#{fault_id(run, faults[0].number)}") if faults else sign
@@ -48,15 +52,14 @@ def feature_cell(run: NamedRun, name: str, alone: bool) -> Element:
 def feature_grid(runs: list[NamedRun]) -> list[Element]:
     names = dict.fromkeys(name for run in runs for name in run.diagnosis.features)
     with_features = [run for run in runs if run.diagnosis.features]
-    alone = len(with_features) == 1
     parts = []
     for columns in column_groups(with_features):
         head = tag("tr", tag("th", "Feature"), *map(run_column, columns))
         rows = (
-            tag("tr", tag("th", name, scope="row"), *(feature_cell(run, name, alone) for run in columns))
+            tag("tr", tag("th", name, scope="row"), *(feature_cell(run, name, len(columns)) for run in columns))
             for name in names
         )
-        parts.append(tag("table.grid" + ".alone" * alone, tag("thead", head), tag("tbody", *rows)))
+        parts.append(tag("table.grid" + ".alone" * (len(columns) == 1), tag("thead", head), tag("tbody", *rows)))
     if parts:
         keys = (
             tag("span", tag(f"b.{state}", f"{sign} {state}"), f" {text} ") for state, (sign, text) in STATES.items()

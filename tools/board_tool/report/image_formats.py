@@ -70,14 +70,15 @@ def format_table(run: NamedRun, is_open: bool) -> list[Element]:
     body = (table_row(rows[row], dict(zip(operations, row))) for row in worst_first)
     table = tag("table.grid.formats", tag("thead", head), tag("tbody", *body))
 
-    failing = sum(any(cell.failed for cell in row.values()) for row in cells.values())
+    failing = [name for name in operations if any(row.get(name, Cell()).failed for row in cells.values())]
+    failures = f"failures in {', '.join(failing)}" if failing else "no failure"
     if run.run.names_passed_cases:
-        extent = f" {counted(len(cells), 'format')} tested, {failing or 'none'} with a failure"
+        extent = f" {counted(len(cells), 'format')}; {failures}"
         key = "✔ passed in every image type that ran; ✖ failed in the types named; – did not run."
     else:
-        extent = f" {counted(failing, 'format')} with a failure"
+        extent = f" {failures}"
         key = "✖ failed in the types named; – cannot tell: this file does not name the cases that passed."
-    return [fold([run_label(run), extent], table, tag("p.legend", key), is_open=is_open and failing > 0)]
+    return [fold([run_label(run), extent], table, tag("p.legend", key), is_open=is_open and bool(failing))]
 
 
 def format_tables(runs: list[NamedRun]) -> list[Element]:
