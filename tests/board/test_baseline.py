@@ -62,6 +62,7 @@ NOT_RUN = {
     "death": ("x", stream(failed("image_2d_copy", "outside_cases", **CRASH))),
     "bank": ("bank_1", stream(("image_2d_copy", "pass", "passed: bank_0"))),
     "format": ("r.float", stream(("image_2d_copy", "pass", "passed: rg.float"))),
+    "steered": ("x", stream(("image_2d_copy", "pass", "passed: x y", "steered: x"))),
     "broken": ("x", stream(failed("image_2d_copy", "x", kind="broken"))),
     "outside cases": (
         "outside_cases",

@@ -86,8 +86,9 @@ def test_a_baseline_steers_random_sequences_and_waives_none(tmp_path):
     known.write_text(on_runs(tmp_path, "baseline", run_quick(FILL_FAULT, *tests).out).out)
     assert "\nfault:" in known.read_text() and "Flake" not in known.read_text() and "model_" not in known.read_text()
     assert run_quick(FILL_FAULT, "--expect", known, *tests).code == 0
-    assert run_quick(FILL_FAULT, "model_sub_buffers").statuses == ["fail"]
-    assert run_quick(FILL_FAULT, "--expect", known, "model_sub_buffers").statuses == ["pass"]
+    plain, steered = (run_quick(FILL_FAULT, *options, "model_sub_buffers") for options in ([], ["--expect", known]))
+    assert (plain.statuses, steered.statuses) == (["fail"], ["pass"])
+    assert on_runs(tmp_path, "compare", plain.out, steered.out).out.endswith(" 1 cannot tell, 0 fixed\n")
 
 
 def test_reports_have_the_programs_faults_and_features_also_with_quiet(tmp_path):

@@ -76,7 +76,7 @@ def compare_test(changes: Changes, old: Outcome, new: Outcome) -> None:
     unknown = {finding.case for finding in gone} - {finding.case for finding in fixed}
 
     if new.names_passed_cases:
-        not_run = (old.passed | unknown) - new.passed - new.failed - {WHOLE_TEST, ONLY_CASE, OUTSIDE_CASES}
+        not_run = (old.passed | old.steered | unknown) - new.ran - {WHOLE_TEST, ONLY_CASE, OUTSIDE_CASES}
         unknown -= not_run
         if not_run:
             changes.lost.append(f"{test}: {some_cases(not_run)}")

@@ -108,6 +108,7 @@ def fault_row(run: NamedRun, fault: Fault, found: list[Finding]) -> Element:
         tag("span.count", "known, " * fault.known + counted(fault.cases, "case")),
     ]
     facts: dict[str, Element | str] = {"Rule": rule_text(fault.rule)} if fault.rule else {}
+    facts.update({"Suspect": tag("code", fault.suspect)} if fault.suspect else {})
     facts.update({"Seen in": f"{fault.seen_in} with these traits"} if fault.seen_in else {})
     body = definitions({**facts, **evidence(found, fault.rerun)})
     body.set("id", target)  # a browser unfolds what a link points into

@@ -30,6 +30,7 @@ def describe_fault(fault: Fault, cases: int, rerun: str) -> Iterator[str]:
     yield f"  fails when: {fault.condition}"
     yield f"  passes when: {fault.nearest_pass}"
     yield f"  rule: {fault.rule}: {explain(fault.rule)}"
+    yield from [f"  suspect: {fault.suspect}"] if fault.suspect else []
     yield f"  rerun: {rerun}"
 
 

@@ -23,6 +23,7 @@ class Fault:
     passes_when: tuple[str, ...]
     rule: str
     cases: int
+    suspect: str  # the call that most likely went wrong; may be empty
     rerun: str  # TEST/CASE
     seen_in: str  # "K of M cases", for a fault that does not show in every case that has its traits
 
@@ -87,6 +88,7 @@ def parse_fault(text: str) -> Fault | None:
         passes_when=split_traits(fields.get("passes when", "")),
         rule=fields.get("rule", ""),
         cases=next(iter(numbers(fields.get("cases", ""))), 0),
+        suspect=fields.get("suspect", ""),
         rerun=fields.get("rerun", ""),
         seen_in=fields.get("seen in", ""),
     )

@@ -68,7 +68,10 @@ class Outcome:
         self.names_passed_cases = bool(named) or (selection.format >= 3 and not quiet)
         unexpected = map(LISTED_AS_FAILING.fullmatch, values(result.comments, "fail"))
         named += [match[1] or WHOLE_TEST for match in unexpected if match]
-        self.passed = set() if result.inferred else set(named) - self.failed
+        # A random sequence that left out the calls of a known fault has run, but says nothing about that fault.
+        self.steered = {case for line in values(result.comments, "steered") for case in line.split()}
+        self.passed = set() if result.inferred else set(named) - self.failed - self.steered
+        self.ran = self.passed | self.failed | self.steered
 
         not_run = cases_not_run(result)
         self.not_run = sum(cases.count for cases in not_run)
@@ -99,7 +102,7 @@ class Outcome:
 
     def ran_as_much_as(self, other: Outcome | None) -> bool:
         """Whether this test ran every case that it ran in the other run, or with None, every case that it has."""
-        if not self.ran_to_end:
+        if not self.ran_to_end or self.steered:
             return False
         if other is None:
             return self.all_selected and not self.not_run
@@ -108,7 +111,7 @@ class Outcome:
         if not self.all_selected and not (self.selection.checksum and self.selection == other.selection):
             return False
         if self.names_passed_cases and other.names_passed_cases:
-            return other.passed <= self.passed | self.failed and self.not_run <= other.not_run
+            return other.passed <= self.ran and self.not_run <= other.not_run
         return not self.not_run
 
 
