@@ -17,7 +17,9 @@ HEADER_KEYS = (
     *("driver", "limits", "version", "corrected", "reach"),
 )
 # Comments that are there for tools, or that a report shows in another form.
-ROUTINE_KEYS = frozenset((*HEADER_KEYS, "run", "progress", "why", "time", "cause", "passed", "steered", "call", "traits"))
+ROUTINE_KEYS = frozenset(
+    (*HEADER_KEYS, "run", "progress", "why", "time", "cause", "passed", "steered", "call", "traits")
+)
 
 
 def values(comments: Iterable[str], *keys: str) -> list[str]:
