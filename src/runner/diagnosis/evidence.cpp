@@ -6,6 +6,9 @@
 namespace clmemtest {
 namespace {
 
+// A random sequence that has been shrunk to so few different calls says as much as any other case.
+constexpr u32 calls_of_a_plain_case = 48;
+
 // The cases of one test are much alike: sixty image formats that fail say more than one, but not sixty times
 // as much. So N cases of a test that ended the same way together weigh the square root of N.
 float weight_among(size_t cases) { return 1 / std::sqrt(static_cast<float>(max(1, cases))); }
@@ -13,7 +16,8 @@ float weight_among(size_t cases) { return 1 / std::sqrt(static_cast<float>(max(1
 }  // namespace
 
 void Evidence::add_case(const CaseResult& result) {
-  CaseEvidence evidence = {result.calls, {}, static_cast<u32>(tests_.size()), 1, result.is_sequence};
+  CaseEvidence evidence = {result.calls, {}, static_cast<u32>(tests_.size()), 1,
+ result.is_sequence && result.calls.count > calls_of_a_plain_case};
   for (const u32 number : calls_.numbers_of(result.calls)) evidence.any_call |= calls_[number];
   if (result.outcome == Outcome::pass) {
     if (!passes_.try_add(evidence)) dropped_a_pass_ = true;

@@ -121,8 +121,8 @@ void Executor::concluded(const CaseReport& report, const char* reason) {
   }
   bool stops = task_->kind != Task::run;
   if (task_->kind == Task::preview && !failed) {
-    // A case that gets as far as its first object ends there, as a skip with no reason.
-    stops = *reason == '\0';
+    // A case that gets as far as its first object ends there, as a skip.
+    stops = report.reached_first_object;
     if (stops) message.report.outcome = Outcome::pass;
   }
   // After these failures the supervisor takes over: it starts a fresh worker, or shrinks the sequence.

@@ -139,8 +139,11 @@ TEST(Faults, SequenceGoesToAFaultWhoseTraitsItHolds) {
   run.add_test("transfer_copy", copy);
   run.add_test("sub_fill", fill, T::sub_buffer);
   run.sequences = true;
-  run.add({copy | T::was_mapped, fill | T::sub_buffer}, Rule::legal_call_survives);
-  run.add({copy | T::same_object, fill}, Rule::commands_match_model);
+  for (const Traits& call : {fill | T::sub_buffer, copy | T::same_object}) {
+    Calls calls(60, poison);
+    calls.push_back(call);
+    run.add(calls, call.has(T::fill) ? Rule::legal_call_survives : Rule::commands_match_model);
+  }
   run.end_test("model_buffers");
   EXPECT_EQ(run.faults(), (Strings{"data new; fails when: clEnqueueFillBuffer, sub-buffer",
                                    "data new; fails when: same-object"}));
