@@ -6,7 +6,7 @@
 
 namespace clmemtest {
 
-void stop_as_broken(const char* mistake) {
+void stop_with_internal_error(const char* mistake) {
   dprintf(STDERR_FILENO, "clmemtest: internal error: %s\n", mistake);
   _exit(broken_exit_status);
 }

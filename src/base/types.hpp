@@ -30,11 +30,11 @@ constexpr u64 power_of_two_below(u64 value) { return value == 0 ? 0 : 1ULL << (6
 // Ends the process because of a bug or an exceeded limit in clmemtest itself. The message goes to stderr, and
 // the exit status tells the supervisor not to blame the driver.
 constexpr int broken_exit_status = 125;
-[[noreturn]] void stop_as_broken(const char* mistake);
+[[noreturn]] void stop_with_internal_error(const char* mistake);
 
 // Converts a device's size or offset to size_t, with a check for 32-bit hosts.
 inline size_t narrow(u64 value) {
-  if (value > SIZE_MAX) stop_as_broken("a size does not fit this host's size_t");
+  if (value > SIZE_MAX) stop_with_internal_error("a size does not fit this host's size_t");
   return static_cast<size_t>(value);
 }
 
@@ -69,7 +69,7 @@ class List {
   // Adds an item where the list is known to have room. If it is full after all, the process stops; no item is
   // ever dropped.
   T& add(const T& item) {
-    if (full()) stop_as_broken("a fixed list is full");
+    if (full()) stop_with_internal_error("a fixed list is full");
     return items_[size_++] = item;
   }
   // Adds an item if there is room, and returns whether there was.

@@ -49,7 +49,7 @@ struct Call<id, Result(Args...)> {
 };
 
 // The arguments that all clCommand* functions of cl_khr_command_buffer have in common.
-struct Recorded {
+struct RecordingArguments {
   ext::CommandBuffer buffer;
   cl_command_queue queue;
   bool has_properties;  // the driver's version of the extension has a `properties` parameter
@@ -67,7 +67,7 @@ template <CallId id, class... Specific>
 struct RecordingCall<id, void(Specific...)> {
   void* address;
 
-  cl_int operator()(const Recorded& common, Specific... specific) {
+  cl_int operator()(const RecordingArguments& common, Specific... specific) {
     if (address == nullptr) address = find_extension_call(id);
     // The third entry stands for `properties`; see '?' in cl/call_list.hpp.
     const u64 arguments[] = {
@@ -80,7 +80,7 @@ struct RecordingCall<id, void(Specific...)> {
 
  private:
   template <class... Middle>
-  cl_int call(const u64* arguments, const Recorded& common, Middle... middle) const {
+  cl_int call(const u64* arguments, const RecordingArguments& common, Middle... middle) const {
     void* no_mutable_handle = nullptr;
     return make_recorded_call(id, arguments, reinterpret_cast<ext::RecordCommand<Middle...>>(address),
                               common.buffer, common.queue, middle..., common.point_count, common.points,

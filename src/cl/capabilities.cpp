@@ -46,7 +46,7 @@ u64 when(bool condition, u64 capabilities) { return condition ? capabilities : 0
 
 // The embedded profile leaves the 32-bit atomics of OpenCL C 1.1 optional before OpenCL 3.0. A device that
 // has them there reports the extensions from which they came.
-bool has_int32_atomics(bool embedded, const Facts& facts, Span<u8> extensions) {
+bool has_int32_atomics(bool embedded, const DeviceFacts& facts, Span<u8> extensions) {
   if (!embedded || facts.claimed_version >= 300) return true;
   return has_word(extensions, "cl_khr_global_int32_base_atomics") &&
          has_word(extensions, "cl_khr_global_int32_extended_atomics") &&
@@ -54,7 +54,7 @@ bool has_int32_atomics(bool embedded, const Facts& facts, Span<u8> extensions) {
          has_word(extensions, "cl_khr_local_int32_extended_atomics");
 }
 
-u64 core_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensions) {
+u64 core_capabilities(cl_device_id device, const DeviceFacts& facts, Span<u8> extensions) {
   const auto flag = [&](cl_device_info what) { return device_value<cl_bool>(device, what) != CL_FALSE; };
   const auto queues = device_value<cl_bitfield>(device, CL_DEVICE_QUEUE_PROPERTIES);
   const auto svm = facts.version >= 200 ? device_value<cl_bitfield>(device, CL_DEVICE_SVM_CAPABILITIES) : 0;
@@ -79,7 +79,7 @@ u64 core_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensio
   return found;
 }
 
-u64 language_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensions) {
+u64 language_capabilities(cl_device_id device, const DeviceFacts& facts, Span<u8> extensions) {
   u64 found = 0;
   if (has_word(extensions, "cl_khr_3d_image_writes")) found |= image_3d_writes;
   if (has_word(extensions, "cl_khr_int64_base_atomics")) found |= long_atomics;
@@ -153,7 +153,8 @@ bool lists_dma_buf_import(cl_device_id device) {
 }
 
 // The capabilities from extensions that add other kinds of memory.
-u64 memory_capabilities(cl_device_id device, const Facts& facts, Span<u8> extensions, Span<u8> versions) {
+u64 memory_capabilities(cl_device_id device, const DeviceFacts& facts, Span<u8> extensions,
+                        Span<u8> versions) {
   static constexpr struct {
     const char* name;
     u32 needs_version;
@@ -184,7 +185,7 @@ u64 memory_capabilities(cl_device_id device, const Facts& facts, Span<u8> extens
 }  // namespace
 
 bool add_capabilities(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena,
-                      Facts& facts, Line& why) {
+                      DeviceFacts& facts, Line& why) {
   Span<u8> extensions;
   if (!query_list(device, CL_DEVICE_EXTENSIONS, arena, extensions, why)) return false;
   facts.capabilities =
@@ -207,7 +208,7 @@ bool add_capabilities(cl_platform_id platform, cl_device_id device, const Device
   return true;
 }
 
-const char* lack_text(u64 capabilities) {
+const char* missing_capability_text(u64 capabilities) {
   const u64 lowest_bit = capabilities & (0U - capabilities);
   switch (static_cast<Capability>(lowest_bit)) {
     case images: return "no image support";

@@ -6,7 +6,7 @@
 
 namespace clmemtest {
 
-struct Facts;
+struct DeviceFacts;
 
 constexpr size_t most_devices = 16;
 using Devices = List<cl_device_id, most_devices>;
@@ -64,12 +64,12 @@ enum Capability : u64 {
 };
 
 // The reason for a skip, such as "no image support", for the first of these missing capabilities.
-const char* lack_text(u64 capabilities);
+const char* missing_capability_text(u64 capabilities);
 
 // Queries the device, and sets the capabilities and the command-buffer fields of `facts`, whose versions,
 // vendor and limits must be set already. `all` are the devices of the context. The extension lists are
 // fetched into the arena; if they do not fit, this returns false with the cause in `why`.
 bool add_capabilities(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena,
-                      Facts& facts, Line& why);
+                      DeviceFacts& facts, Line& why);
 
 }  // namespace clmemtest

@@ -32,7 +32,7 @@ u32 usable_version(u32 claimed) {
   return version;
 }
 
-void add_limits(cl_device_id device, Facts& facts) {
+void add_limits(cl_device_id device, DeviceFacts& facts) {
   const auto size = [&](cl_device_info what) -> u64 { return device_value<size_t>(device, what); };
   const auto type = device_value<cl_device_type>(device, CL_DEVICE_TYPE);
   size_t item_sizes[16] = {};
@@ -59,8 +59,8 @@ void add_limits(cl_device_id device, Facts& facts) {
   facts.max_image_buffer = size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
 }
 
-bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena, Facts& facts,
-              Line& why) {
+bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, Arena& arena,
+              DeviceFacts& facts, Line& why) {
   if (facts.claimed_version == 0) facts.claimed_version = claimed_version(platform, device);
   facts.version = usable_version(facts.claimed_version);
   facts.vendor = vendor_of(platform);
@@ -69,7 +69,7 @@ bool facts_of(cl_platform_id platform, cl_device_id device, const Devices& all, 
 }
 
 // Reduces `facts` to what also holds for the `other` device.
-void intersect(Facts& facts, const Facts& other) {
+void intersect(DeviceFacts& facts, const DeviceFacts& other) {
   facts.version = static_cast<u32>(min(facts.version, other.version));
   facts.claimed_version = static_cast<u32>(min(facts.claimed_version, other.claimed_version));
   facts.capabilities &= other.capabilities;
@@ -80,8 +80,9 @@ void intersect(Facts& facts, const Facts& other) {
   facts.graphics_card = facts.graphics_card && other.graphics_card;
   facts.alignment = max(facts.alignment, other.alignment);
   facts.recording_queue_properties |= other.recording_queue_properties;
-  for (const auto limit : {&Facts::max_alloc, &Facts::global_memory, &Facts::compute_units, &Facts::max_group,
-                           &Facts::max_array, &Facts::max_image_buffer}) {
+  for (const auto limit :
+       {&DeviceFacts::max_alloc, &DeviceFacts::global_memory, &DeviceFacts::compute_units,
+        &DeviceFacts::max_group, &DeviceFacts::max_array, &DeviceFacts::max_image_buffer}) {
     facts.*limit = min(facts.*limit, other.*limit);
   }
   for (size_t i = 0; i < 2; ++i) facts.max_2d[i] = min(facts.max_2d[i], other.max_2d[i]);
@@ -91,10 +92,10 @@ void intersect(Facts& facts, const Facts& other) {
 }  // namespace
 
 bool gather_facts(cl_platform_id platform, const Devices& devices, u32 assumed_version, Arena& arena,
-                  Facts& facts, Line& why) {
+                  DeviceFacts& facts, Line& why) {
   for (size_t i = 0; i < devices.size(); ++i) {
     const u64 mark = arena.used();
-    Facts of_device;
+    DeviceFacts of_device;
     of_device.claimed_version = assumed_version;
     const bool gathered = facts_of(platform, devices[i], devices, arena, of_device, why);
     arena.rewind(mark);

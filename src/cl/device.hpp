@@ -7,7 +7,7 @@
 namespace clmemtest {
 
 // What holds for one device, or for all devices of a context.
-struct Facts {
+struct DeviceFacts {
   u32 version = 0;          // the version whose functions may be called; 120 is 1.2
   u32 claimed_version = 0;  // the version that the device reports, or that --opencl-version gives
   u64 capabilities = 0;
@@ -37,7 +37,7 @@ struct Facts {
 // Sets `facts` to what holds for all of the devices. Unless `assumed_version` is 0, it replaces the version
 // that they report. The arena is used only during the call.
 bool gather_facts(cl_platform_id platform, const Devices& devices, u32 assumed_version, Arena& arena,
-                  Facts& facts, Line& why);
+                  DeviceFacts& facts, Line& why);
 // Whether `wanted` is in the list of devices that the query `list` returns. The query `count` gives its
 // length.
 bool lists_device(cl_device_id device, cl_device_info count, cl_device_info list, cl_device_id wanted);

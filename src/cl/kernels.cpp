@@ -46,7 +46,7 @@ Span<const u8> embedded_kernel_binary() {
   return {reinterpret_cast<const u8*>(embedded::kernel_binary), sizeof embedded::kernel_binary - 1};
 }
 
-void Programs::attach(cl_context context, const Devices* devices, const Facts* facts) {
+void Programs::attach(cl_context context, const Devices* devices, const DeviceFacts* facts) {
   context_ = context;
   devices_ = devices;
   facts_ = facts;
@@ -68,7 +68,8 @@ cl_program Programs::compile(Span<const char* const> sources, const char* option
   Text<64 * KiB> text;
   for (const char* part : sources) {
     const size_t expected_size = text.size() + strlen(part);
-    if (text.append(part).size() != expected_size) stop_as_broken("the source of a program is too long");
+    if (text.append(part).size() != expected_size)
+      stop_with_internal_error("the source of a program is too long");
   }
   const char* source = text.c_str();
   trace_source(source);
@@ -121,7 +122,7 @@ bool Programs::offers(KernelList list, Line& why) const {
   const u64 needed = from_binary_ ? host_byte_order : host_byte_order | compiler;
   const u64 lacking = needed & ~facts_->capabilities;
   if (lacking != 0) {
-    why.add("%s", lack_text(lacking));
+    why.add("%s", missing_capability_text(lacking));
     return false;
   }
   for (const KernelId* id : list) {

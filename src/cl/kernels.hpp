@@ -34,7 +34,7 @@ Span<const u8> embedded_kernel_binary();
 // The programs of one context. Each is built when one of its kernels is first needed.
 class Programs {
  public:
-  void attach(cl_context context, const Devices* devices, const Facts* facts);
+  void attach(cl_context context, const Devices* devices, const DeviceFacts* facts);
 
   // Loads a kernel binary. Afterwards all kernels come from it, and nothing is built from source.
   bool load_binary(Span<const u8> binary, Line& why);
@@ -70,7 +70,7 @@ class Programs {
 
   cl_context context_ = nullptr;
   const Devices* devices_ = nullptr;
-  const Facts* facts_ = nullptr;
+  const DeviceFacts* facts_ = nullptr;
   bool from_binary_ = false;
   cl_program combined_ = nullptr;  // the loaded binary, or the program that was built to be saved as one
   List<Built, 48> built_;

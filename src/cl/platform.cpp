@@ -29,7 +29,7 @@ bool contains(const Devices& devices, cl_device_id wanted) {
 
 }  // namespace
 
-void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, const Setup& setup) {
+void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, const ContextOptions& setup) {
   id_ = id;
   api.platform = id;
   name_handle(id, {"platform", 0});
@@ -87,7 +87,7 @@ void Platform::find_peers(Devices& devices) const {
   for (cl_device_id root : groups_[static_cast<size_t>(Group::roots)]) {
     Devices one;
     one.add(root);
-    Facts facts;
+    DeviceFacts facts;
     Line ignored;
     if (gather_facts(id_, one, setup_.version, *arena_, facts, ignored) && facts.has(peer_copies))
       devices.add(root);

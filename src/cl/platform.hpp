@@ -30,7 +30,7 @@ struct Context {
   cl_context handle = nullptr;
   Devices devices;
   bool has_sub_devices = false;
-  Facts facts;
+  DeviceFacts facts;
   Line corrections;  // describes where `facts` differs from what the device reports
   Banks banks;       // the banks that the bitstream uses, or the one of --bank; empty on most devices
   Programs programs;
@@ -42,7 +42,7 @@ struct Context {
 };
 
 // The user's options that apply to every context.
-struct Setup {
+struct ContextOptions {
   Span<const u8> kernel_binary;
   Span<const u8> bitstream;
   bool one_bank = false;  // whether --bank was given
@@ -53,7 +53,7 @@ struct Setup {
 class Platform {
  public:
   // `roots` starts with the chosen device.
-  void attach(cl_platform_id id, const Devices& roots, Arena* arena, const Setup& setup);
+  void attach(cl_platform_id id, const Devices& roots, Arena* arena, const ContextOptions& setup);
 
   // Finds the devices of a group, and creates them if they are sub-devices.
   Availability find(Group group, Devices& devices, Line& why);
@@ -67,7 +67,7 @@ class Platform {
 
   cl_platform_id id_ = nullptr;
   Arena* arena_ = nullptr;
-  Setup setup_;
+  ContextOptions setup_;
   Devices groups_[static_cast<size_t>(Group::count)];
   List<Context, most_devices + static_cast<size_t>(Group::count)> contexts_;
 };

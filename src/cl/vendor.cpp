@@ -107,7 +107,7 @@ cl_mem create_buffer_in(const Context& context, const Bank* bank, cl_mem_flags f
 }
 
 void correct_claims(Context& context) {
-  Facts& facts = context.facts;
+  DeviceFacts& facts = context.facts;
   const auto note = [&]() -> Line& {
     return context.corrections.add("%s", context.corrections.empty() ? "" : "; ");
   };
@@ -135,7 +135,7 @@ void correct_claims(Context& context) {
   }
 }
 
-Reach try_reach(const Context& context, Line& why) {
+Reach probe_reach(const Context& context, Line& why) {
   constexpr u64 sent = 0x5ac3a53c0ff0e11e;
   constexpr size_t size = sizeof sent;
   Probe probe(context);

@@ -55,6 +55,6 @@ enum class Reach : u8 {
   own_memory,  // reads come from the device
 };
 // Runs the probe. For Reach::no_buffers, `why` names the call that failed.
-Reach try_reach(const Context& context, Line& why);
+Reach probe_reach(const Context& context, Line& why);
 
 }  // namespace clmemtest

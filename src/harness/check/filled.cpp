@@ -11,12 +11,12 @@ Mem filled(const Case& c, const Mem& blank) {
 }
 
 Mem buffer(const Case& c, u64 size, cl_mem_flags flags) {
-  return (flags & from_host) != 0 ? create_buffer(c, size, flags, host(c, size))
-                                  : filled(c, blank_buffer(c, size, flags));
+  return (flags & host_pointer_flags) != 0 ? create_buffer(c, size, flags, host(c, size))
+                                           : filled(c, blank_buffer(c, size, flags));
 }
 
 Mem image(const Case& c, const Format& format, const Shape& shape, cl_mem_flags flags) {
-  if ((flags & from_host) == 0) return filled(c, blank_image(c, format, shape, flags));
+  if ((flags & host_pointer_flags) == 0) return filled(c, blank_image(c, format, shape, flags));
   const Mem pixels = host(c, shape.extent.volume() * format.pixel_bytes, 0, format.mask());
   if (shape.type != CL_MEM_OBJECT_IMAGE1D_BUFFER) return create_image(c, format, shape, flags, {pixels});
   return create_image(c, format, shape, flags & kernel_access_flags,

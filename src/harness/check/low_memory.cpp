@@ -52,7 +52,7 @@ enum class Fit : u8 {
 Fit attempt(const Case& c, Callback<void()> body) {
   Verdict& verdict = c.verdict;
   bool had_room = false;
-  verdict.may_run_out = true;
+  verdict.may_run_out_of_memory = true;
   trace("attempt");
   {
     const Scope scope(c);
@@ -61,7 +61,7 @@ Fit attempt(const Case& c, Callback<void()> body) {
     check_watched_events(c);
     had_room = verdict.state == Verdict::out_of_memory && !memory_is_short(c, first);
   }
-  verdict.may_run_out = false;
+  verdict.may_run_out_of_memory = false;
   if (verdict.state != Verdict::out_of_memory) return Fit::fitted;
   // A destructor callback comes before the memory is freed, so give the driver a moment to free it.
   sleep_for(0.005);
@@ -100,7 +100,7 @@ void if_memory_allows(const Case& c, Callback<void()> body) {
   if (!fits_in_memory(c, body)) c.skip("out of memory: %s", c.verdict.reason.c_str());
 }
 
-u64 with_most_memory(const Case& c, u64 target, u64 unit, Callback<void(u64)> body) {
+u64 with_largest_size_that_fits(const Case& c, u64 target, u64 unit, Callback<void(u64)> body) {
   for (u64 sixteenths = 16; sixteenths > 2; --sixteenths) {
     const u64 size = max(unit, round_down(target * sixteenths / 16, unit));
     if (fits_in_memory(c, [&] { body(size); })) return size;

@@ -19,7 +19,7 @@ void if_memory_allows(const Case& c, Callback<void()> body);
 // Runs `body` with the size `target`. Each time that memory runs out, it tries again with a sixteenth of
 // `target` less. Returns the size that worked, which is a multiple of `unit`. By our policy the case fails if
 // no size above an eighth of `target` works.
-u64 with_most_memory(const Case& c, u64 target, u64 unit, Callback<void(u64)> body);
+u64 with_largest_size_that_fits(const Case& c, u64 target, u64 unit, Callback<void(u64)> body);
 
 // Runs `body` in a scope of its own, for work that the specification allows a driver to refuse for lack of
 // resources even when memory is plentiful, such as a kernel with a large private array. Returns false,

@@ -61,7 +61,7 @@ class Staging {
 
   // The host block and the scratch object are poisoned first, so that a read which does nothing is noticed.
   const u8* receive(const Mem& piece) {
-    const Mem bytes = fill_block(piece.size, {c_.fresh()});
+    const Mem bytes = fill_block(piece.size, {c_.new_pattern()});
     if (scratch_.object == nullptr) {
       move(bytes, piece);
     } else {
@@ -216,9 +216,9 @@ Path possible_path(const Case& c, const Mem& mem, Path path, bool writing) {
   if (mem.on_host()) return Path::direct;
   if (path == Path::other) path = other_path(c, mem, writing);
   if (path == Path::kernel && !kernel_can(c, mem, writing)) path = Path::transfer;
-  if (path == Path::direct && !mem.object->host_reaches) path = Path::map;
+  if (path == Path::direct && !mem.object->host_accessible) path = Path::map;
   if (path == Path::map && (mem.kind().map == nullptr || mem.object->in_arena))
-    path = mem.object->host_reaches ? Path::direct : Path::transfer;
+    path = mem.object->host_accessible ? Path::direct : Path::transfer;
   if (path == Path::rect && (!mem.is(buffer_kind) || c.device.version < 110)) path = Path::transfer;
   const bool host_barred =
       mem.has_flag(CL_MEM_HOST_NO_ACCESS | (writing ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY));
@@ -242,7 +242,7 @@ Path on_allowed_path(const Case& c, const Mem& mem, Path path, bool writing, Cal
 
 void store(const Case& c, const Mem& mem, Path path) {
   const Object& pixels = mem.is(mapping_kind) && c.ok() ? *mem.object->parent : *mem.object;
-  store(c, mem, path, {c.fresh(pixels.format.mask()), mem.offset});
+  store(c, mem, path, {c.new_pattern(pixels.format.mask()), mem.offset});
 }
 
 void store(const Case& c, const Mem& mem, Path path, const Source& source) {

@@ -45,7 +45,7 @@ void verify_flags(const Case& c, const Mem& mem) {
   u64 optional =
       bank_flags(*mem.object->queue->context) | ((flags & kernel_access_flags) == 0 ? CL_MEM_READ_WRITE : 0);
   if (const Object* parent = mem.object->parent) {
-    optional |= flags & (from_host | CL_MEM_ALLOC_HOST_PTR);
+    optional |= flags & (host_pointer_flags | CL_MEM_ALLOC_HOST_PTR);
     if (c.device.claimed_version < 120) optional |= flags & parent->flags;
   }
   if (c.ok()) trace("answer %#llx ignoring %#llx", flags, optional);

@@ -26,15 +26,15 @@ void run_body(Test& test, const Body& body) {
 // Notes which devices the test runs on, for failure messages, unless that is just the chosen device.
 void describe_devices(const Session& session, const Context& context, const Needs& needs) {
   const bool sub_devices = context.has_sub_devices;
-  if (!sub_devices && context.devices.size() == 1 && !needs.apart) return;
-  Word text = needs.apart ? Word("several") : Word("%zu", context.devices.size());
+  if (!sub_devices && context.devices.size() == 1 && !needs.separate_contexts) return;
+  Word text = needs.separate_contexts ? Word("several") : Word("%zu", context.devices.size());
   text.add(" %sdevices", sub_devices ? "sub-" : "");
   memcpy(session.worker_status.devices, text.c_str(), text.size() + 1);
 }
 
 // A device that has every capability, so that listing a test's cases leaves none out.
-Facts ideal_facts() {
-  Facts facts;
+DeviceFacts ideal_facts() {
+  DeviceFacts facts;
   facts.version = facts.claimed_version = 900;
   facts.capabilities = ~decltype(facts.capabilities){0};
   facts.max_alloc = facts.global_memory = 1024 * GiB;
@@ -79,7 +79,7 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
   worker_status.permille = 0;
   restart_numbers();
   Verdict verdict(&report);
-  Data data(test.settings.seed, test.name, test.round, name.c_str());
+  CaseData data(test.settings.seed, test.name, test.round, name.c_str());
   trace("case %s/%s", test.name, name.c_str());
   if (test.first_queue == nullptr) test.first_queue = add_queue({test, verdict, data, nullptr});
   const Case c(test, verdict, data, test.first_queue);

@@ -145,10 +145,15 @@ class Sweep : NonCopyable {
     Kernel folding(c_, kernels::fold_records);
     cl_mem records = result_buffer(for_merging, kernel_.most_items());
     if (items > 2 * half_folded) {
-      folding.arg(records).arg(static_cast<u32>(items)).arg(records).exactly(half_folded).launch();
+      folding.arg(records).arg(static_cast<u32>(items)).arg(records).with_work_items(half_folded).launch();
       items = half_folded;
     }
-    folding.at(0).arg(records).arg(static_cast<u32>(items)).arg(results).exactly(most_records).launch();
+    folding.at(0)
+        .arg(records)
+        .arg(static_cast<u32>(items))
+        .arg(results)
+        .with_work_items(most_records)
+        .launch();
     folding.release();
   }
 

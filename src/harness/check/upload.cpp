@@ -92,7 +92,7 @@ void upload(const Case& c, const Mem& to, bool blocks) {
   const bool pinned =
       has_own_memory && c.try_unless_excluded([&] { staging = pinned_host(c, count * block); });
   if (!pinned) staging = blank_host(c, count * block);
-  const Pattern pattern = c.fresh();
+  const Pattern pattern = c.new_pattern();
   if (!c.ok()) return;
 
   // DMA is slow on data that is still in a core's private cache. So a block is sent only after `lead` later

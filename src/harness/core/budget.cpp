@@ -4,7 +4,7 @@
 
 namespace clmemtest {
 
-Budget::Budget(Session& session, const Facts& device, bool prints_notes)
+Budget::Budget(Session& session, const DeviceFacts& device, bool prints_notes)
     : session_(session), device_(device), prints_notes_(prints_notes) {
   const u64 available = free_host_memory();
   arena_ = min(session.arena.size(), max(MiB, available / 4));

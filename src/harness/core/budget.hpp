@@ -8,7 +8,7 @@ namespace clmemtest {
 class Budget {
  public:
   // `prints_notes` says whether fit() may print its note.
-  Budget(Session& session, const Facts& device, bool prints_notes);
+  Budget(Session& session, const DeviceFacts& device, bool prints_notes);
 
   // The most device memory that a test may hold.
   u64 total() const { return min(session_.settings.memory_limit(), host_bound_); }
@@ -26,7 +26,7 @@ class Budget {
 
  private:
   Session& session_;
-  const Facts& device_;
+  const DeviceFacts& device_;
   u64 arena_;
   u64 host_bound_;  // the limit that the host's free memory sets, if device memory comes from there
   bool prints_notes_;

@@ -18,7 +18,7 @@ Line ruled_out_text(const Traits& combination) {
   return Line("ruled out: %s", traits_text(combination, "+").c_str());
 }
 
-Case::Case(Test& test, Verdict& verdict, Data& data, Queue* queue)
+Case::Case(Test& test, Verdict& verdict, CaseData& data, Queue* queue)
     : test(test),
       device(test.device),
       budget(test.budget),
@@ -135,7 +135,7 @@ void Case::progress(u64 done, u64 total) const {
 }
 
 bool Case::takes_step(size_t number) const {
-  if (number >= most_steps) stop_as_broken("a sequence has too many steps");
+  if (number >= most_steps) stop_with_internal_error("a sequence has too many steps");
   if (!ok() || (test.session.dropped_steps[number / 64] >> number % 64 & 1) != 0) return false;
   test.session.worker_status.current.steps = static_cast<u32>(number + 1);
   return true;

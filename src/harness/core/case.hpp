@@ -25,8 +25,8 @@ struct Verdict : NonCopyable {
   CallId suspect = CallId::none;  // the latest command, which gets the blame for wrong data
   u64 rounds = 0;                 // how many rounds another_round() has ended
   u64 failed_rounds = 0;
-  bool wrong_data = false;   // whether the latest failure was wrong data
-  bool may_run_out = false;  // out-of-memory errors do not fail the case; see check/low_memory.hpp
+  bool wrong_data = false;             // whether the latest failure was wrong data
+  bool may_run_out_of_memory = false;  // out-of-memory errors do not fail the case; see check/low_memory.hpp
 };
 
 // The reason for skipping something that needs this combination of traits, which is ruled out.
@@ -34,14 +34,14 @@ Line ruled_out_text(const Traits& combination);
 
 class Case {
  public:
-  Case(Test& test, Verdict& verdict, Data& data, Queue* queue);
+  Case(Test& test, Verdict& verdict, CaseData& data, Queue* queue);
 
   Test& test;
-  const Facts& device;
+  const DeviceFacts& device;
   Budget& budget;
   Resources& resources;
   Verdict& verdict;
-  Data& data;
+  CaseData& data;
   Random& random;
   Queue* const queue;  // commands go to this queue, and objects are created in its context
 
@@ -85,8 +85,8 @@ class Case {
   void progress(u64 done, u64 total) const;
 
   // A new pattern that differs from that of every other object, case and round.
-  Pattern fresh() const { return data.fresh({}); }
-  Pattern fresh(Mask mask) const { return data.fresh(mask); }
+  Pattern new_pattern() const { return data.new_pattern({}); }
+  Pattern new_pattern(Mask mask) const { return data.new_pattern(mask); }
 
   // A case that is a random sequence calls this before each step, and leaves the step out if it returns
   // false. After a failure the runner shrinks the sequence by running it with fewer and fewer steps, so what

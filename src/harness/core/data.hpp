@@ -7,15 +7,15 @@
 
 namespace clmemtest {
 
-class Data : NonCopyable {
+class CaseData : NonCopyable {
  public:
-  Data(u64 seed, const char* test, u64 round, const char* case_name);
+  CaseData(u64 seed, const char* test, u64 round, const char* case_name);
 
   // Never draw two values within one argument list: compilers differ in the order in which they evaluate it.
   Random random;
 
   // A new pattern that differs from that of every other object, case and round.
-  Pattern fresh(Mask mask);
+  Pattern new_pattern(Mask mask);
   // Whether two consecutive words occur in one of the case's recent patterns.
   bool is_from_recent_pattern(u32 first, u32 second) const;
   // An odd number that a checking kernel must return to prove that it ran. Tokens have a counter of their

@@ -11,11 +11,12 @@ bool has_version(u32 version, u32 wanted, Line& why) {
 }
 
 bool meets(const Context& context, const Needs& needs, Line& why) {
-  const Facts& facts = context.facts;
+  const DeviceFacts& facts = context.facts;
   if (!has_version(facts.version, needs.version, why) ||
       !has_version(facts.claimed_version, needs.rules, why))
     return false;
-  if (!facts.has(needs.capabilities)) why.add("%s", lack_text(needs.capabilities & ~facts.capabilities));
+  if (!facts.has(needs.capabilities))
+    why.add("%s", missing_capability_text(needs.capabilities & ~facts.capabilities));
   return facts.has(needs.capabilities) &&
          (!needs.path_kernels || context.programs.offers(kernels::paths, why)) &&
          (needs.kernel == nullptr || context.programs.offers({&needs.kernel, 1}, why));
@@ -42,7 +43,7 @@ Availability prepare(Platform& platform, const Needs& needs, Devices& group, Con
 
   Availability availability = platform.find(needs.group, group, why);
   Devices together = group;
-  if (needs.apart) together.truncate(1);
+  if (needs.separate_contexts) together.truncate(1);
   if (availability == Availability::available) availability = platform.open(together, context, why);
   if (availability != Availability::available) return availability;
   return meets(*context, needs, why) ? Availability::available : Availability::lacking;

@@ -13,21 +13,22 @@ struct Needs {
   uint16_t rules = 100;       // the version that promises what the test checks, if that is a later one
   bool path_kernels = false;  // the kernels behind Path::kernel
   Group group = Group::alone;
-  bool apart = false;  // each device gets its own context, and the test starts in that of the first
+  bool separate_contexts =
+      false;  // each device gets its own context, and the test starts in that of the first
   bool in_quick_run = true;
   bool random_sequences = false;
 };
 
 constexpr Needs operator|(const Needs& a, const Needs& b) {
   if (a.kernel != nullptr && b.kernel != nullptr && a.kernel != b.kernel)
-    stop_as_broken("two kernels in one row");
+    stop_with_internal_error("two kernels in one row");
   return {a.kernel != nullptr ? a.kernel : b.kernel,
           a.capabilities | b.capabilities,
           static_cast<uint16_t>(max(a.version, b.version)),
           static_cast<uint16_t>(max(a.rules, b.rules)),
           a.path_kernels || b.path_kernels,
           a.group != Group::alone ? a.group : b.group,
-          a.apart || b.apart,
+          a.separate_contexts || b.separate_contexts,
           a.in_quick_run && b.in_quick_run,
           a.random_sequences || b.random_sequences};
 }
@@ -39,7 +40,9 @@ constexpr Needs capability(u64 capabilities) { return {nullptr, capabilities}; }
 constexpr Needs version(uint16_t version) { return {nullptr, 0, version}; }
 constexpr Needs rules(uint16_t version) { return {nullptr, 0, 100, version}; }
 constexpr Needs devices(Group group) { return {nullptr, 0, 100, 100, false, group}; }
-constexpr Needs devices_apart(Group group) { return {nullptr, 0, 100, 100, false, group, true}; }
+constexpr Needs devices_in_separate_contexts(Group group) {
+  return {nullptr, 0, 100, 100, false, group, true};
+}
 constexpr Needs v1_2 = version(120);
 constexpr Needs kernels = {nullptr, 0, 100, 100, true};
 constexpr Needs images = capability(Capability::images);

@@ -24,9 +24,9 @@ struct Session {
   bool stops_at_first_object = false;  // skip each case when it first creates an object, to preview it
 
   // What the worker has learned about the driver.
-  bool keeps_objects = false;      // it has failed to destroy an object, so later waits for that are short
-  bool refuses_callbacks = false;  // it has refused to set a destructor callback
-  u64 arena_floor = 0;             // the arena below this holds host memory that the driver never let go of
+  bool driver_leaks_objects = false;  // it has failed to destroy an object, so later waits for that are short
+  bool driver_refuses_callbacks = false;  // it has refused to set a destructor callback
+  u64 arena_floor = 0;  // the arena below this holds host memory that the driver never let go of
   // For each memory bank, the least that any round of the running test could allocate there.
   struct LeastHeld {
     const char* test;

@@ -28,8 +28,8 @@ class Test : NonCopyable {
   const char* const name;
   const u64 round;
   Context& context;
-  const Facts& device;     // what holds for all devices of the context
-  const Devices& devices;  // the group of devices that the test's row asks for
+  const DeviceFacts& device;  // what holds for all devices of the context
+  const Devices& devices;     // the group of devices that the test's row asks for
   Budget budget;
 
   Rule data_rule = Rule::test_can_run;                 // the rule that wrong data breaks in this test

@@ -42,7 +42,7 @@ void barrier(const Case& c, const EnqueueOptions& options) {
   });
 }
 
-void complete(const Case& c, bool blocks, Callback<void(const EnqueueOptions&)> command) {
+void enqueue_and_wait(const Case& c, bool blocks, Callback<void(const EnqueueOptions&)> command) {
   cl_event done = nullptr;
   command(blocks ? default_options : non_blocking().signal(done));
   wait_for(c, done);

@@ -16,6 +16,6 @@ void barrier(const Case& c, const EnqueueOptions& options = default_options);
 
 // Runs a command and returns once it is complete. If `blocks` is set, `command` gets options for a blocking
 // call. Otherwise it gets options for a non-blocking call, and its event is waited for.
-void complete(const Case& c, bool blocks, Callback<void(const EnqueueOptions&)> command);
+void enqueue_and_wait(const Case& c, bool blocks, Callback<void(const EnqueueOptions&)> command);
 
 }  // namespace clmemtest

@@ -105,7 +105,7 @@ Kernel& Kernel::range(u64 count, u32 first_low, u32 first_high, u64 most_items) 
   return arg(first_low, first_high, static_cast<u32>(count), static_cast<u32>(divide_up(count, items())));
 }
 
-Kernel& Kernel::reaches(Span<const Mem> list) {
+Kernel& Kernel::uses_svm(Span<const Mem> list) {
   List<void*, 16> pointers;
   for (const Mem& mem : list) pointers.add(mem.pointer());
   return set_exec_info(CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.begin(), pointers.size() * sizeof(void*));
@@ -139,7 +139,7 @@ Kernel& Kernel::in_groups_of(u64 size) {
   return *this;
 }
 
-Kernel& Kernel::exactly(u64 items) {
+Kernel& Kernel::with_work_items(u64 items) {
   groups_ = items / group_size_;
   return *this;
 }
@@ -160,7 +160,7 @@ bool Kernel::launch(const Case& c, const Dispatch& dispatch, const EnqueueOption
   return submit(c, options, [&](const Command& command) {
     // Some drivers compile a kernel at its first launch, so allow that the longer time-out.
     if (c.queue->context->programs.is_first_launch(id_)) c.test.session.worker_status.slow = 1;
-    const Recorded* common = command.recorded;
+    const RecordingArguments* common = command.recorded;
     if (common == nullptr)
       return command.enqueue(api.clEnqueueNDRangeKernel, handle_, dispatch.dimensions, offset,
                              dispatch.global, local);
@@ -172,7 +172,7 @@ bool Kernel::launch(const Case& c, const Dispatch& dispatch, const EnqueueOption
 
 void Kernel::release() { release_owned(c_, handle_); }
 
-const char* later_language(const Case& c) {
+const char* opencl_c_2_option(const Case& c) {
   return c.device.claimed_version >= 300 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
 }
 

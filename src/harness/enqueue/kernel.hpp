@@ -12,7 +12,7 @@ bool can_run(const Case& c, KernelList list);
 bool can_run(const Case& c, const KernelId& id);
 
 // The -cl-std build option that enables the features of OpenCL C 2.0 on this device.
-const char* later_language(const Case& c);
+const char* opencl_c_2_option(const Case& c);
 
 // The NDRange of a launch. A local size of 0 leaves the choice to the driver.
 struct Dispatch {
@@ -44,7 +44,7 @@ class Kernel {
   Kernel& range(u64 count, u32 first_low = 0, u32 first_high = 0, u64 most_items = unlimited);
   // Declares the SVM allocations that the kernel accesses through pointers, rather than through its
   // arguments.
-  Kernel& reaches(Span<const Mem> list);
+  Kernel& uses_svm(Span<const Mem> list);
   // Calls clSetKernelExecInfo.
   Kernel& set_exec_info(cl_kernel_exec_info what, const void* value, size_t size);
 
@@ -56,7 +56,7 @@ class Kernel {
   Kernel& in_groups_of(u64 size);
   // Sets the number of work-items, for a kernel without a `range` argument. It must be a multiple of the
   // work-group size.
-  Kernel& exactly(u64 items);
+  Kernel& with_work_items(u64 items);
   u64 items() const { return groups_ * group_size_; }
   // The most work-items that range() ever chooses in this context.
   u64 most_items() const;

@@ -26,7 +26,7 @@ Addition fresh_addition(const Case& c, bool with_value) {
   const u32 of_value = with_value ? 0x01010101U << c.random.below(8) : 0;
   const u32 of_a = (c.random.one_in(2) ? 0x5a5a5a5aU : 0xa5a5a5a5U) & ~of_value;
   const u32 value = low(c.random.next() | 0xff) & of_value;
-  const Pattern whole = c.fresh();
+  const Pattern whole = c.new_pattern();
   const auto part = [&](Mask mask) { return Source{{whole.kind, whole.start, whole.salt, mask}}; };
   return {part({of_a}), part({~of_a & ~of_value}), value, part({~of_value, value})};
 }

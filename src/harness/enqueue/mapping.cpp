@@ -19,7 +19,7 @@ bool enqueue_map(const Case& c, const Mem& mem, const Mem& mapping, const Enqueu
     mem.object->was_mapped = true;
     return error;
   });
-  object.host_reaches = true;
+  object.host_accessible = true;
   object.written_by = c.verdict.suspect;
   if (done && object.data == nullptr)
     c.fail(Rule::call_returns_result, "mapping %s succeeded but returned NULL", mem.description().c_str());

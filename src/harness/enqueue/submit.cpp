@@ -8,12 +8,13 @@ namespace {
 cl_int make_call(const Case& c, const EnqueueOptions& options, cl_event* event,
                  Callback<cl_int(const Command&)> call) {
   const Recording* recording = options.recording;
-  const Recorded recorded{recording != nullptr ? recording->handle : nullptr,
-                          recording != nullptr && recording->queues.size() > 1 ? c.queue->handle : nullptr,
-                          c.device.command_buffer_version >= ext::command_properties_since,
-                          static_cast<cl_uint>(options.points.size()),
-                          options.points.empty() ? nullptr : options.points.begin(),
-                          options.point};
+  const RecordingArguments recorded{
+      recording != nullptr ? recording->handle : nullptr,
+      recording != nullptr && recording->queues.size() > 1 ? c.queue->handle : nullptr,
+      c.device.command_buffer_version >= ext::command_properties_since,
+      static_cast<cl_uint>(options.points.size()),
+      options.points.empty() ? nullptr : options.points.begin(),
+      options.point};
   Arena& arena = c.test.session.arena;
   u8* const kept_arguments = arena.take(0, 1);  // Command::keep_argument() allocates from here on
   if (options.reuses_arguments) {
@@ -42,12 +43,12 @@ bool submit(const Case& c, const EnqueueOptions& options, Callback<cl_int(const 
   }
 
   cl_event event = nullptr;
-  const bool wants_event = options.event != nullptr || c.verdict.may_run_out;
+  const bool wants_event = options.event != nullptr || c.verdict.may_run_out_of_memory;
   c.queue->last_use = ++c.resources.clock;
   const cl_int error = make_call(c, options, wants_event ? &event : nullptr, call);
   // If the command of a blocking call fails, the call may still return an event whose status says why.
   if (event != nullptr && (error == CL_SUCCESS || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)) {
-    if (c.verdict.may_run_out) watch_event(c, event, options.event != nullptr);
+    if (c.verdict.may_run_out_of_memory) watch_event(c, event, options.event != nullptr);
     if (options.event != nullptr) {
       *options.event = event;
       own(c, event);

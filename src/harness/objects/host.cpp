@@ -25,7 +25,7 @@ Mem blank_host(const Case& c, u64 size, u64 skew) {
     return mem;
   }
   mem.object->data = block + page + skew;
-  mem.object->in_arena = mem.object->host_reaches = true;
+  mem.object->in_arena = mem.object->host_accessible = true;
   name_memory(mem.pointer(), max(1, size), mem.object->name);
   trace("host host%u %llu %llu", mem.object->name.number, size, skew);
   for (u8* side : {mem.pointer() - guard_size, mem.pointer() + size}) guard.generate({side, guard_size});
@@ -36,7 +36,7 @@ Mem host(const Case& c, u64 size, u64 skew) { return host(c, size, skew, {}); }
 
 Mem host(const Case& c, u64 size, u64 skew, Mask mask) {
   const Mem mem = blank_host(c, size, skew);
-  const Source source{c.fresh(mask)};
+  const Source source{c.new_pattern(mask)};
   if (c.ok()) write_bytes(mem.pointer(), size, source);
   track(c, mem, source);
   return mem;

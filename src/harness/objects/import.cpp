@@ -97,7 +97,7 @@ Mem import_buffer(const Case& c, Importer importer, const Mem& memory, cl_mem_fl
     return handle;
   });
   // The scope must wait for the buffer's destruction before it frees the imported memory.
-  watch(c, mem);
+  watch_destruction(c, mem);
   return mem;
 }
 
@@ -119,7 +119,7 @@ Mem import_image(const Case& c, Importer importer, const Format& format, const S
   return image;
 }
 
-cl_int enqueue_handover(const Command& command, Span<const Mem> list, bool acquires) {
+cl_int enqueue_acquire_or_release(const Command& command, Span<const Mem> list, bool acquires) {
   List<cl_mem, 4> handles;
   for (const Mem& mem : list) handles.add(mem.handle());
   return acquires ? command.enqueue(api.clEnqueueAcquireExternalMemObjectsKHR, handles.size(),

@@ -21,6 +21,6 @@ Mem import_image(const Case& c, Importer importer, const Format& format, const S
 
 // Enqueues clEnqueueAcquireExternalMemObjectsKHR or its Release counterpart. cl_khr_external_memory requires
 // these before and after the commands that use imported memory.
-cl_int enqueue_handover(const Command& command, Span<const Mem> list, bool acquires);
+cl_int enqueue_acquire_or_release(const Command& command, Span<const Mem> list, bool acquires);
 
 }  // namespace clmemtest

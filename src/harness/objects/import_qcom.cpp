@@ -21,7 +21,7 @@ void import_into(const Case& c, const Mem& mem, const Mem& memory, const QcomImp
     return handle;
   });
   // The scope must wait for the object's destruction before it frees the dma-buf.
-  watch(c, mem);
+  watch_destruction(c, mem);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ namespace clmemtest {
 u8* Command::keep_argument(size_t size) const {
   // A fill pattern is aligned like the largest OpenCL C type, long16.
   u8* storage = arena.take(size, size < 128 ? sizeof(size_t) : 128);
-  if (storage == nullptr) stop_as_broken("the arena is full; raise --arena");
+  if (storage == nullptr) stop_with_internal_error("the arena is full; raise --arena");
   return storage;
 }
 

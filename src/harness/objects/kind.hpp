@@ -17,7 +17,7 @@ struct Command {
   cl_uint wait_count;
   const cl_event* waits;
   cl_event* event;
-  const Recorded* recorded;  // null unless the command goes into a command buffer
+  const RecordingArguments* recorded;  // null unless the command goes into a command buffer
   Arena& arena;
 
   template <class Call, class... Args>

@@ -81,9 +81,9 @@ void release_owned(const Case& c, void* handle) {
   }
 }
 
-bool watch(const Case& c, const Mem& mem) {
+bool watch_destruction(const Case& c, const Mem& mem) {
   Object& object = *mem.object;
-  bool& refuses = c.test.session.refuses_callbacks;
+  bool& refuses = c.test.session.driver_refuses_callbacks;
   if (object.destroyed == nullptr && object.live && object.handle != nullptr && !refuses) {
     std::atomic<u32>& count = new_callback_count();
     refuses = api.clSetMemObjectDestructorCallback(object.handle, count_destruction, &count) != CL_SUCCESS;
@@ -93,7 +93,7 @@ bool watch(const Case& c, const Mem& mem) {
 }
 
 bool expect_destroyed(const Case& c, const Mem& mem) {
-  mem.object->must_be_destroyed = c.ok() && watch(c, mem);
+  mem.object->must_be_destroyed = c.ok() && watch_destruction(c, mem);
   return mem.object->must_be_destroyed;
 }
 
@@ -109,14 +109,14 @@ void expect_alive(const Case& c, const Mem& mem, const char* needed_by, cl_event
 
 bool await_callbacks(const Case& c, const std::atomic<u32>& count, u32 wanted) {
   return wait_for_count(c, count, wanted,
-                        c.test.session.keeps_objects ? callback_timeout_after_leak : callback_timeout);
+                        c.test.session.driver_leaks_objects ? callback_timeout_after_leak : callback_timeout);
 }
 
 void await_destruction(const Case& c, const Mem& mem, bool matters) {
   const Object& object = *mem.object;
   Session& session = c.test.session;
   if (object.destroyed == nullptr) return;
-  matters = matters && (object.must_be_destroyed || !session.keeps_objects);
+  matters = matters && (object.must_be_destroyed || !session.driver_leaks_objects);
   trace("%s %s", object.must_be_destroyed && c.ok() ? "destroyed" : "await", mem.name().c_str());
   const bool destroyed = matters ? await_callbacks(c, *object.destroyed, 1)
                                  : wait_for_count(c, *object.destroyed, 1, short_wait);
@@ -130,7 +130,7 @@ void await_destruction(const Case& c, const Mem& mem, bool matters) {
   }
   if (destroyed) return;
   if (matters && c.ok()) c.test.note("the driver never let go of %s", mem.description().c_str());
-  session.keeps_objects = session.keeps_objects || matters;
+  session.driver_leaks_objects = session.driver_leaks_objects || matters;
   // The driver may still write to the host pointer, so that part of the arena must not be reused. But only a
   // quarter of the arena is given up this way, or a driver that never calls back would exhaust it.
   if (object.host_pointer != nullptr && session.arena.used() <= c.budget.arena() / 4)

@@ -16,7 +16,7 @@ void release_owned(const Case& c, void* handle);
 
 // Sets a destructor callback on the object, for which its scope will wait. Returns false if the driver
 // refuses callbacks. Only life_destructor_callbacks counts that as a failure.
-bool watch(const Case& c, const Mem& mem);
+bool watch_destruction(const Case& c, const Mem& mem);
 // Also sets a destructor callback, and makes the case fail if that callback never comes.
 bool expect_destroyed(const Case& c, const Mem& mem);
 // Fails the case if the object's destructor callback has come already. `needed_by` names what still needs the

@@ -75,9 +75,9 @@ struct Object {
   int descriptor = -1;      // of a dma-buf
   Queue* queue = nullptr;   // the queue of the Case that created it
   const Bank* bank = nullptr;
-  bool live = false;          // not yet released, freed or unmapped
-  bool host_reaches = false;  // the host can access `data` without mapping it
-  bool in_arena = false;      // it is a block from the arena, with guard bytes
+  bool live = false;             // not yet released, freed or unmapped
+  bool host_accessible = false;  // the host can access `data` without mapping it
+  bool in_arena = false;         // it is a block from the arena, with guard bytes
   bool was_mapped = false;
   bool must_be_destroyed = false;         // the case fails if the driver never destroys it
   std::atomic<u32>* destroyed = nullptr;  // counts its destructor callbacks, if one is set

@@ -47,7 +47,7 @@ bool create_memory_object(const Case& c, const Mem& mem, const Refusal& refusal,
     c.fail(Rule::call_returns_result, "%s returned %s with %s", last_call().text, error_text(error).c_str(),
            created ? "no object" : "an object");
   }
-  if (mem.has_flag(CL_MEM_USE_HOST_PTR) && object.parent == nullptr) watch(c, mem);
+  if (mem.has_flag(CL_MEM_USE_HOST_PTR) && object.parent == nullptr) watch_destruction(c, mem);
   return created && c.ok();
 }
 
@@ -56,7 +56,7 @@ void track_host_pointer(const Case& c, const Mem& mem, const Mem& pointer) {
     mem.object->host_pointer = pointer.pointer();
     return forget(c, pointer);
   }
-  const Source other{c.fresh()};
+  const Source other{c.new_pattern()};
   write_bytes(pointer.pointer(), pointer.size, other);
   track(c, pointer, other);
 }

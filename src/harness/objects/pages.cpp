@@ -74,11 +74,11 @@ void replace_pages(const Case& c, const Mem& mem, Pages pages) {
   if (pages == Pages::untouched) track(c, mem, {Pattern::from_key(0, solid(0))});
 }
 
-Mem blank_local(const Case& c, Span<u8> array) {
+Mem blank_stack_array(const Case& c, Span<u8> array) {
   const Mem mem = add_object(c, host_kind, array.size(), 0);
   if (!c.ok()) return mem;
   mem.object->data = array.begin();
-  mem.object->host_reaches = true;
+  mem.object->host_accessible = true;
   name_memory(array.begin(), array.size(), mem.object->name, Trait::special_pages);
   trace("host host%u %llu 0 stack", mem.object->name.number, mem.size);
   return mem;

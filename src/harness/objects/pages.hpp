@@ -27,6 +27,6 @@ void replace_pages(const Case& c, const Mem& mem, Pages pages);
 
 // Treats an array on the caller's stack as blank host memory. The current scope must end before the array
 // does.
-Mem blank_local(const Case& c, Span<u8> array);
+Mem blank_stack_array(const Case& c, Span<u8> array);
 
 }  // namespace clmemtest

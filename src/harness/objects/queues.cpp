@@ -5,14 +5,14 @@ namespace {
 
 Queue* add_queue_in(const Case& c, Context& context, size_t index, cl_command_queue_properties properties) {
   Resources& resources = c.resources;
-  resources.no_queue = {nullptr, context.devices[index], &context};
-  if (!c.ok()) return &resources.no_queue;
+  resources.placeholder_queue = {nullptr, context.devices[index], &context};
+  if (!c.ok()) return &resources.placeholder_queue;
   cl_int error = CL_SUCCESS;
   name_next_result({"queue", static_cast<u32>(resources.queues.size())});
   cl_command_queue handle =
       api.clCreateCommandQueue(context.handle, context.devices[index], properties, &error);
   return check(c, error) ? &resources.queues.add({handle, context.devices[index], &context})
-                         : &resources.no_queue;
+                         : &resources.placeholder_queue;
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ Mem add_object(const Case& c, const Kind& kind, u64 size, cl_mem_flags flags) {
     c.skip("%s", "");
     if (c.verdict.report != nullptr) c.verdict.report->reached_first_object = true;
   }
-  Object& object = c.ok() ? c.resources.objects.add({}) : c.resources.no_object;
+  Object& object = c.ok() ? c.resources.objects.add({}) : c.resources.placeholder_object;
   object.kind = &kind;
   object.name = {kind.name, static_cast<u32>(c.resources.objects.size())};
   object.size = size;

@@ -30,8 +30,8 @@ struct Resources {
   u64 clock = 0;  // counts commands and handles, so that a Scope can tell which came after its start
   bool call_blocked_on_gate = false;  // see the constructor of Gate
   // Placeholders, which the functions that create something return after the case has failed or been skipped.
-  Object no_object;
-  Queue no_queue;
+  Object placeholder_object;
+  Queue placeholder_queue;
 };
 
 // Adds an object to the list, with expected contents of its own. The caller then makes the driver call.

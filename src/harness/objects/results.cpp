@@ -13,7 +13,7 @@ bool check_status_of(const Case& c, cl_int status, const char* command, CallId c
   if (status >= 0 || !c.ok()) return c.ok();
   const Line text("%s ended with the status %s", command, error_text(status).c_str());
   trace("ended_with %s", error_text(status).c_str());
-  if (c.verdict.may_run_out && is_out_of_memory(status)) {
+  if (c.verdict.may_run_out_of_memory && is_out_of_memory(status)) {
     stop_as_out_of_memory(c, text, call);
   } else {
     c.fail(Rule::legal_call_succeeds, "%s", text.c_str());
@@ -91,7 +91,7 @@ bool check(const Case& c, cl_int error, const Refusal& refusal) {
     c.skip("the driver does not implement %s", call_name(call));
   } else if (refusal.error != CL_SUCCESS) {
     check_refusal(c, error, refusal, text);
-  } else if (c.verdict.may_run_out && (is_out_of_memory(error) || error == CL_MAP_FAILURE)) {
+  } else if (c.verdict.may_run_out_of_memory && (is_out_of_memory(error) || error == CL_MAP_FAILURE)) {
     stop_as_out_of_memory(c, text, call);
   } else {
     check_watched_events(c);

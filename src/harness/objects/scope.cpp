@@ -78,7 +78,7 @@ void Scope::release_all() {
     // Drivers free memory some time after the release. The scope waits for large objects to be destroyed, so
     // that the next case does not run out of memory because of them.
     if (object.parent == nullptr && (object.size >= MiB || c_.verdict.state == Verdict::out_of_memory))
-      watch(c_, {&object});
+      watch_destruction(c_, {&object});
     if (object.handle != nullptr && !keep_for_pool(object)) release(c_, {&object});
   }
   for (size_t i = resources.queues.size(); i-- > first_queue_;)

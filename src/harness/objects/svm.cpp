@@ -73,9 +73,9 @@ Mem blank_svm(const Case& c, u64 size, cl_mem_flags flags, u32 alignment) {
   name_next_result(object.name);
   object.data = static_cast<u8*>(api.clSVMAlloc(c.queue->context->handle, flags, narrow(size), alignment));
   object.live = check(c, object.data != nullptr ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  object.host_reaches = mem.has_flag(CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  object.host_accessible = mem.has_flag(CL_MEM_SVM_FINE_GRAIN_BUFFER);
   Traits traits = Trait::svm;
-  traits.add_if(object.host_reaches, Trait::fine_grain);
+  traits.add_if(object.host_accessible, Trait::fine_grain);
   traits.add_if(size >= large_object_size, Trait::large_object);
   if (object.live) name_memory(object.data, size, object.name, traits);
   return mem;

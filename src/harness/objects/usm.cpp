@@ -28,7 +28,7 @@ cl_int fill(const Command& command, const Mem& to, const void* pattern, size_t p
 }
 
 cl_int migrate(const Command& command, Span<const Mem> list, cl_mem_migration_flags flags) {
-  if (list.size() != 1) stop_as_broken("USM migrates one allocation at a time");
+  if (list.size() != 1) stop_with_internal_error("USM migrates one allocation at a time");
   return command.enqueue(api.clEnqueueMigrateMemINTEL, list[0].pointer(), narrow(list[0].size), flags);
 }
 
@@ -76,7 +76,7 @@ Mem blank_usm(const Case& c, Usm type, u64 size, const UsmOptions& options) {
   name_next_result(object.name);
   object.data = static_cast<u8*>(allocate(*c.queue, type, narrow(size), options, &error));
   object.live = object.data != nullptr && error == CL_SUCCESS;
-  object.host_reaches = type != Usm::device;
+  object.host_accessible = type != Usm::device;
   if (check(c, error, options.refusal) && !object.live)
     c.fail(Rule::call_returns_result, "%s succeeded but returned NULL", last_call().text);
   Traits traits = {Trait::usm, usm_types[static_cast<size_t>(type)].trait};

@@ -16,8 +16,11 @@ float weight_among(size_t cases) { return 1 / std::sqrt(static_cast<float>(max(1
 }  // namespace
 
 void Evidence::add_case(const CaseResult& result) {
-  CaseEvidence evidence = {result.calls, {}, static_cast<u32>(tests_.size()), 1,
- result.is_sequence && result.calls.count > calls_of_a_plain_case};
+  CaseEvidence evidence = {result.calls,
+                           {},
+                           static_cast<u32>(tests_.size()),
+                           1,
+                           result.is_sequence && result.calls.count > calls_of_a_plain_case};
   for (const u32 number : calls_.numbers_of(result.calls)) evidence.any_call |= calls_[number];
   if (result.outcome == Outcome::pass) {
     if (!passes_.try_add(evidence)) dropped_a_pass_ = true;

@@ -193,11 +193,13 @@ Fault FaultFinder::describe(size_t group) const {
   const Match all = search().best_for_all(own);
   const Match most = search().best_for_most(own);
   fault.traits = most.failed >= (1 - share_of_strays) * all.failed ? most.traits : all.traits;
-  // "same-object" alone leaves a reader to guess the call, so the suspect is added if all failures agree on it.
+  // "same-object" alone leaves a reader to guess the call, so the suspect is added if all failures agree on
+  // it.
   const CallId suspect = failures_[fault.example].call;
   bool all_agree = suspect != CallId::none && functions_in(fault.traits).empty();
   for (size_t i = 0; i < failures_.size() && all_agree; ++i) {
-    if (own(i)) all_agree = failures_[i].call == suspect && search().explains(fault.traits | suspect, failures_[i]);
+    if (own(i))
+      all_agree = failures_[i].call == suspect && search().explains(fault.traits | suspect, failures_[i]);
   }
   if (all_agree) fault.traits |= suspect;
   if (fault.kind == FindingClass::validation) fault.traits.add(Trait::illegal);

@@ -95,7 +95,7 @@ Expected Expectation::demanded_failure() const {
 
 // It has one byte more than the files may still use, so that a file which is too large can be told.
 Span<char> Expectations::free_text() {
-  if (files_read_ == most_expect_files) stop_as_broken("too many --expect files");
+  if (files_read_ == most_expect_files) stop_with_internal_error("too many --expect files");
   return {text_ + bytes_read_ + files_read_, most_bytes - bytes_read_ + 1};
 }
 

@@ -110,7 +110,7 @@ void Startup::report_device(const ListedDevice& device, const char* chosen_as) c
 }
 
 void Startup::report_limits(const Context& context) const {
-  const Facts& facts = context.facts;
+  const DeviceFacts& facts = context.facts;
   const u64 limit = options_.settings.memory_limit();
   header(Key::limits, "global memory %s%s, largest allocation %s, budget %s, arena %s",
          size_text(facts.global_memory).c_str(), facts.shares_host_memory ? " (shared with the host)" : "",
@@ -133,7 +133,7 @@ bool Startup::check_reach(bool& is_unproven, Line& why) {
   if (!context.facts.keeps_host_copy || kernels_reach_all) return true;
   enter_stage("trying a first buffer");
   cause = {};
-  const Reach reach = try_reach(context, cause);
+  const Reach reach = probe_reach(context, cause);
   if (reach == Reach::no_buffers && options_.bitstream == nullptr) {
     why.add(
         "no buffer can be used: %s. An FPGA needs an image first: give one of any design for this board "
@@ -166,7 +166,7 @@ bool Startup::start(bool first, Line& why) {
     why.add("cannot reserve an arena of %s; lower --arena", size_text(options_.arena).c_str());
     return false;
   }
-  Setup setup = {
+  ContextOptions setup = {
       kernel_binary_, {}, options_.bank != Options::no_bank, options_.bank, options_.opencl_version};
   if (!read_bitstream(setup.bitstream, why) || !load(why)) return false;
   const char* chosen_as = "";

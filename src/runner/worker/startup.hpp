@@ -30,7 +30,7 @@ class Startup : NonCopyable {
   bool check_reach(bool& is_unproven, Line& why);
 
   // Of the chosen device, after start().
-  const Facts& facts() const { return context_->facts; }
+  const DeviceFacts& facts() const { return context_->facts; }
   u32 device_index() const { return device_index_; }
 
  private:

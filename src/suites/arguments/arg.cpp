@@ -159,7 +159,7 @@ void rebinding_images(const Case& c) {
   kernel.at(3).arg(Pattern::random, 0, 0, 0);
   for (u32 y = 0; y < rounds; ++y) {
     const Mem& to = c.random.pick(pool);
-    const Pattern data = c.fresh();
+    const Pattern data = c.new_pattern();
     kernel.at(0).arg(to).range(8, 0, y).arg(data.start, data.salt, ~0U, 0).launch();
     track(c, to.part(y * 8 * vector_size, 8 * vector_size), {data});
     mark_written(c, to, Path::kernel);

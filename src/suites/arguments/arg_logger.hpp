@@ -29,7 +29,7 @@ inline Mem plain_buffer(const Case& c, u64 size) { return blank_buffer(c, size);
 
 // The buffers and values that the arguments are chosen from. Each output buffer is a log.
 struct Pool {
-  Pool(const Case& c, u32 launches, Mem (*make)(const Case&, u64) = plain_buffer) : values{c.fresh()} {
+  Pool(const Case& c, u32 launches, Mem (*make)(const Case&, u64) = plain_buffer) : values{c.new_pattern()} {
     for (u32 i = 0; i < choice_count; ++i) {
       memory[output][i] = filled(c, make(c, log_header_size + launches * entry_size));
       store(c, memory[output][i].part(0, sizeof(u32)), Path::transfer, repeated(0));

@@ -13,7 +13,7 @@ void each_range(Test& test, u32 pattern_size) {
     };
     const Mem mem = buffer(c, in_bytes(range.to_offset) + in_bytes(range.size) + range.tail,
                            placement_in_turn(range.turn));
-    fill(c, mem.part(in_bytes(range.to_offset), in_bytes(range.size)), c.fresh(), pattern_size);
+    fill(c, mem.part(in_bytes(range.to_offset), in_bytes(range.size)), c.new_pattern(), pattern_size);
     verify(c, mem, host_path_in_turn(range.turn));
   });
 }
@@ -40,7 +40,7 @@ void patterns_are_copied(const Case& c) {
   Gate gate(c, seconds_to_run(c, Op::fill));
   gate.arm();
   for (u32 i = 0; i < 200; ++i) {
-    fill(c, mem.part(i * 256, 128), c.fresh(), largest_type_size(c.device) >> i % 7,
+    fill(c, mem.part(i * 256, 128), c.new_pattern(), largest_type_size(c.device) >> i % 7,
          non_blocking().after(i == 0 ? gate.event() : nullptr).reusing_arguments());
   }
   gate.open();
@@ -49,7 +49,8 @@ void patterns_are_copied(const Case& c) {
 
 void single_fill(const Case& c, u64 size, u32 pattern_size) {
   const Mem mem = buffer(c, size);
-  fill(c, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), c.fresh(), pattern_size);
+  fill(c, mem.part(pattern_size, round_down(size - pattern_size - 1, pattern_size)), c.new_pattern(),
+       pattern_size);
   // On a card a map would have to pin as much host memory as the buffer has, so there the buffer is read.
   verify(c, mem, c.device.shares_host_memory ? Path::map : Path::transfer);
 }
@@ -73,9 +74,9 @@ void sizes_around(Test& test, u64 boundary) {
 void far_offsets(const Case& c) {
   for_each_far_range(c, [&](const Mem& range) {
     const u32 any_size = 1U << c.random.below(7);
-    fill(c, range.part(64, range.size - 128), c.fresh(), any_size);
+    fill(c, range.part(64, range.size - 128), c.new_pattern(), any_size);
     for (u32 size = 1; size <= largest_type_size(c.device); size *= 2)
-      fill(c, range.part(range.size - 8 * size, 3 * size), c.fresh(), size);
+      fill(c, range.part(range.size - 8 * size, 3 * size), c.new_pattern(), size);
   });
 }
 
@@ -83,7 +84,7 @@ void far_offsets(const Case& c) {
 void expect_refused(Test& test, const BadRange& range, u32 pattern_size) {
   run_case(test, {"%s", range.name}, [&](const Case& c) {
     const Mem mem = buffer(c, 1536);
-    fill(c, mem.part(range.offset, range.size), c.fresh(), pattern_size, refused(CL_INVALID_VALUE));
+    fill(c, mem.part(range.offset, range.size), c.new_pattern(), pattern_size, refused(CL_INVALID_VALUE));
     verify(c, mem);
   });
 }

@@ -18,7 +18,7 @@ void kernel_accesses_buffer(Test& test, cl_mem_flags access, cl_mem_flags placem
   for (const u64 size : sizes) {
     run_case(test, variation_if(size != 4099, {"size_%llu", size}), [&](const Case& c) {
       // The initial data must be there even if a kernel is the first to use the buffer.
-      const Mem mem = (placement & from_host) != 0
+      const Mem mem = (placement & host_pointer_flags) != 0
                           ? create_buffer(c, size, access | placement, host(c, size), untouched)
                           : buffer(c, size, access | placement);
       // The second pass shows a device that keeps an old copy, or that loses the bytes which its kernel does
@@ -48,7 +48,7 @@ void host_ignores_kernel_access(Test& test, cl_mem_flags access) {
     if (test.device.version < 120) continue;
     run_case(test, variation_if(placement.is_variation, {"%s.fill", placement.name}), [&](const Case& c) {
       const Mem mem = buffer(c, 5003, access | placement.flags);
-      fill(c, mem.part(64, 4000), c.fresh(), 4);
+      fill(c, mem.part(64, 4000), c.new_pattern(), 4);
       verify(c, mem);
     });
   }
@@ -86,7 +86,7 @@ void check_allowed_access(const Case& c, cl_mem_flags flags, Path path) {
   const Mem mem = buffer(c, 4112, flags);
   verify(c, mem, path);
   store(c, mem.part(c.random.below(100), 4000), path);
-  if (path == Path::copy) fill(c, mem.part(128, 1024), c.fresh(), 8);
+  if (path == Path::copy) fill(c, mem.part(128, 1024), c.new_pattern(), 8);
   // Even if the host may not read the buffer, a write map must keep the bytes that the host does not write.
   if (path == Path::map && (flags & host_write_only) != 0) {
     const Mem mapping = map(c, mem, CL_MAP_WRITE);
@@ -173,7 +173,7 @@ void queries(Test& test) {
 
 void created_with_properties(Test& test) {
   for_each_flags(test, placements, [](const Case& c, cl_mem_flags placement) {
-    const Mem pointer = (placement & from_host) != 0 ? host(c, 4099) : Mem{};
+    const Mem pointer = (placement & host_pointer_flags) != 0 ? host(c, 4099) : Mem{};
     const Mem mem = create_buffer(c, 4099, read_only | placement, pointer, {{}, Creation::with_properties});
     if (pointer.object == nullptr) store(c, mem);
     verify_queries(c, mem);

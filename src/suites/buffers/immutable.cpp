@@ -47,7 +47,7 @@ void errors(Test& test) {
       const EnqueueOptions forbidden = refused(CL_INVALID_OPERATION);
       if (change <= copy_into) copy(c, mem, host_or_buffer(c, change == write, mem.size), forbidden);
       if (change == map_to_write) map(c, mem, CL_MAP_WRITE, forbidden);
-      if (change == fill_in) fill(c, mem, c.fresh(), 4, forbidden);
+      if (change == fill_in) fill(c, mem, c.new_pattern(), 4, forbidden);
       verify(c, mem);
     };
     const Mem whole = buffer(c, 256, immutable | copy_host);

@@ -14,7 +14,8 @@ constexpr cl_map_flags invalidating = CL_MAP_WRITE_INVALIDATE_REGION;
 // preserve.
 void map_and_touch(const Case& c, const Mem& range, cl_map_flags flags, bool blocks) {
   Mem mapping;
-  complete(c, blocks, [&](const EnqueueOptions& options) { mapping = map(c, range, flags, options); });
+  enqueue_and_wait(c, blocks,
+                   [&](const EnqueueOptions& options) { mapping = map(c, range, flags, options); });
   const u64 margin = c.random.one_in(2) ? 0 : range.size / 4;
   check_and_write_mapping(c, mapping, mapping.part(margin, range.size - 2 * margin));
   unmap(c, mapping);

@@ -32,8 +32,8 @@ Window window_for(const Case& c, const Vec3& region, const Vec3& origin, const R
 // The size of an object for this window. It ends with the last byte of the region if `exact_fit`, and else
 // has room to spare.
 u64 bytes_for(Window window, const Vec3& region, bool exact_fit) {
-  Object no_object;
-  window.mem = {&no_object};
+  Object placeholder_object;
+  window.mem = {&placeholder_object};
   const Layout layout = window.layout(region);
   return exact_fit ? layout.at(region.y - 1, region.z - 1) + region.x
                    : layout.at(0, region.z) + min(layout.slice, 4 * KiB);
@@ -47,12 +47,12 @@ void copy_and_verify(const Case& c, const Direction* direction, Window to, Windo
     return to_size + from_size < c.budget.chunk() ? c.random.pick(placements).flags : 0;
   };
   to.mem = host_or_buffer(c, direction->to_host, to_size, any_placement());
-  from.mem = host_or_buffer(c, direction->from_host, from_size, any_placement());
-  complete(c, c.random.one_in(2),
-           [&](const EnqueueOptions& options) { copy_rect(c, to, from, region, options); });
-  if (direction->from_host) store(c, from.mem);
+  from.mem = host_or_buffer(c, direction->host_pointer_flags, from_size, any_placement());
+  enqueue_and_wait(c, c.random.one_in(2),
+                   [&](const EnqueueOptions& options) { copy_rect(c, to, from, region, options); });
+  if (direction->host_pointer_flags) store(c, from.mem);
   verify(c, to.mem, c.random.one_in(3) ? Path::map : Path::transfer);
-  if (!direction->from_host) verify(c, from.mem, Path::transfer);
+  if (!direction->host_pointer_flags) verify(c, from.mem, Path::transfer);
 }
 
 // The cases of one rect_*_2d, rect_*_3d or rect_exact_* test.
@@ -223,7 +223,7 @@ struct IllegalRect {
 // errors of range, since a driver does not know the size of host memory.
 void expect_refused(Test& test, const Direction* direction, const IllegalRect& rect, bool buffers_only) {
   for (const bool bad_source : {false, true}) {
-    const bool bad_host = bad_source ? direction->from_host : direction->to_host;
+    const bool bad_host = bad_source ? direction->host_pointer_flags : direction->to_host;
     if (buffers_only && bad_host) continue;
     run_case(test, {"%s.%s", rect.name, bad_source ? "src" : "dst"}, [&](const Case& c) {
       if (c.device.claimed_version < rect.since)

@@ -19,7 +19,7 @@ void through_sub_buffers(const Case& c, Op op, cl_mem_flags placement, u64 origi
     return sub;
   });
   sample.has_buffer_offset = true;
-  complete(c, false, [&](const EnqueueOptions& options) { sample.run(c, options); });
+  enqueue_and_wait(c, false, [&](const EnqueueOptions& options) { sample.run(c, options); });
   if (sample.to.object != nullptr && !sample.to.is(image_kind))
     verify(c, sample.to.root(), c.random.pick(all_paths));
   sample.verify_result(c);
@@ -139,7 +139,7 @@ struct FlagPair {
   u32 parent;
   u32 sub;
 
-  bool exists_on(const Facts& device) const {
+  bool exists_on(const DeviceFacts& device) const {
     return device.version >= 120 || ((parent | sub) & host_access_flags) == 0;
   }
 };
@@ -177,7 +177,7 @@ void outlives_parent(Test& test) {
     const u64 size = c.device.alignment + 8 * KiB;
     const Mem parent = buffer(c, size, placement);
     const Mem sub = sub_buffer(c, parent.from(c.device.alignment));
-    watch(c, parent);
+    watch_destruction(c, parent);
     release(c, parent);
     // These buffers are likely to get the parent's memory if the driver has freed it.
     const Mem others[] = {buffer(c, size), buffer(c, size, alloc_host)};
@@ -270,7 +270,7 @@ void access_errors(Test& test) {
   });
   run("map", 0, [&](const Case& c, const Mem& range) { map(c, range, CL_MAP_WRITE, too_far); });
   if (test.device.version < 120) return;
-  run("fill", 0, [&](const Case& c, const Mem& range) { fill(c, range, c.fresh(), 4, too_far); });
+  run("fill", 0, [&](const Case& c, const Mem& range) { fill(c, range, c.new_pattern(), 4, too_far); });
   run("host_read_only", CL_MEM_HOST_READ_ONLY,
       [](const Case& c, const Mem& range) { copy(c, range, host(c, 16), refused(CL_INVALID_OPERATION)); });
 }

@@ -81,7 +81,7 @@ void from_threads(const Case& c, Path path, bool share_buffer_and_queue) {
                  share_buffer_and_queue ? shared.part(i * size, size)
                                         : buffer(c.on(queue), size, placement_in_turn(i)),
                  path == Path::map ? nullptr : blank_host(c, size).pointer(),
-                 {c.fresh()}};
+                 {c.new_pattern()}};
     store(c.on(queue), states[i].range, Path::transfer, states[i].data);
   }
   List<pthread_t, count_of(states)> threads;

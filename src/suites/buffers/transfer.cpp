@@ -6,7 +6,7 @@ namespace {
 
 // The source is overwritten as soon as the specification allows it, which shows a driver that still reads it.
 void copy_and_verify(const Case& c, const Mem& to, const Mem& from, bool blocks, Path path) {
-  complete(c, blocks, [&](const EnqueueOptions& options) { copy(c, to, from, options); });
+  enqueue_and_wait(c, blocks, [&](const EnqueueOptions& options) { copy(c, to, from, options); });
   if (to.on_host()) verify(c, to.whole());
   if (!from.on_host()) verify(c, from.whole(), path);
   store(c, from);
@@ -16,7 +16,7 @@ void copy_and_verify(const Case& c, const Mem& to, const Mem& from, bool blocks,
 void each_range(Test& test, const Direction* direction, bool blocks) {
   for_each_range_and_placement(test, [&](const Case& c, const CopyRange& range, cl_mem_flags placement) {
     const Mem to = host_or_buffer(c, direction->to_host, range.to_object_size(), placement);
-    const Mem from = host_or_buffer(c, direction->from_host, range.from_object_size(),
+    const Mem from = host_or_buffer(c, direction->host_pointer_flags, range.from_object_size(),
                                     direction == &copying ? placement_in_turn(range.turn) : placement);
     copy_and_verify(c, to.from(range.to_offset), from.part(range.from_offset, range.size), blocks,
                     host_path_in_turn(range.turn));
@@ -40,10 +40,11 @@ void within_one_buffer(Test& test) {
 
 void single_transfer(const Case& c, const Direction* direction, u64 size, u64 offset, bool blocks) {
   const Mem to = direction->to_host ? large_host(c, size + offset) : buffer(c, size + offset);
-  const Mem from = direction->from_host ? large_host(c, size) : buffer(c, size);
-  complete(c, blocks, [&](const EnqueueOptions& options) { copy(c, to.from(offset), from, options); });
+  const Mem from = direction->host_pointer_flags ? large_host(c, size) : buffer(c, size);
+  enqueue_and_wait(c, blocks,
+                   [&](const EnqueueOptions& options) { copy(c, to.from(offset), from, options); });
   // The end of the host memory comes first, since a driver that returns too early gets to that last.
-  if (direction->from_host) store(c, from.from(size - min(size, 64 * KiB)));
+  if (direction->host_pointer_flags) store(c, from.from(size - min(size, 64 * KiB)));
   if (direction->to_host) verify(c, to.from(to.size - min(size, 64 * KiB)));
   verify(c, to);
 }
@@ -97,7 +98,7 @@ void paths_agree(Test& test, cl_mem_flags placement) {
     run_case(test, {"in_fill.out_%s", path_name(out)}, [&](const Case& c) {
       const Mem mem = buffer(c, 4352, placement);
       verify(c, mem, out);
-      fill(c, mem.part(256, 512), c.fresh(), 8);
+      fill(c, mem.part(256, 512), c.new_pattern(), 8);
       verify(c, mem, out);
     });
   }
@@ -124,12 +125,12 @@ void through_pinned_memory(Test& test) {
     const Mem block = filled(c, pinned_host(c, range.from_object_size()));
     const Mem mem = buffer(c, range.to_object_size());
     const bool blocks = range.turn % 2 == 0;
-    complete(c, blocks, [&](const EnqueueOptions& options) {
+    enqueue_and_wait(c, blocks, [&](const EnqueueOptions& options) {
       copy(c, mem.from(range.to_offset), block.part(range.from_offset, range.size), options);
     });
     store(c, block);
     verify(c, mem, Path::map);
-    complete(c, blocks, [&](const EnqueueOptions& options) {
+    enqueue_and_wait(c, blocks, [&](const EnqueueOptions& options) {
       copy(c, block.from(range.from_offset), mem.part(range.to_offset, range.size), options);
     });
     verify(c, block);
@@ -195,7 +196,7 @@ void many_buffers(const Case& c) {
 // Tries the range of a buffer of 1000 bytes as the source and as the destination.
 void refuses_range(Test& test, const Direction* direction, const BadRange& range) {
   for (const bool bad_source : {false, true}) {
-    if (bad_source ? direction->from_host : direction->to_host) continue;
+    if (bad_source ? direction->host_pointer_flags : direction->to_host) continue;
     run_case(test, {"%s.%s", range.name, bad_source ? "src" : "dst"}, [&](const Case& c) {
       const Mem small = buffer(c, 1000);
       const Mem other = host_or_buffer(c, direction != &copying, 2000);

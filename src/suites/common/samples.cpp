@@ -102,7 +102,7 @@ SampleCommand::SampleCommand(const Case& c, Op op, u64 size)
     : SampleCommand(c, op, size, [&](u64 bytes) { return buffer(c, bytes); }) {}
 
 SampleCommand::SampleCommand(const Case& c, Op op, u64 size, Callback<Mem(u64)> make_buffer)
-    : op_(op), pattern_(c.fresh()) {
+    : op_(op), pattern_(c.new_pattern()) {
   const OpInfo& info = info_of(op);
   if (info.to == in_host || info.from == in_host) size = min(size, c.budget.largest_host());
   to = make_operand(c, info.to, size, make_buffer);

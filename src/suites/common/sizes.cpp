@@ -69,8 +69,9 @@ void for_each_large_size(Test& test, u64 largest, Callback<void(const Case&, u64
       if_memory_allows(c, [&] { body(c, power + 1 + c.random.below(power / 8)); });
     });
   }
-  run_case(test, "largest",
-           [&](const Case& c) { with_most_memory(c, largest, 1, [&](u64 size) { body(c, size); }); });
+  run_case(test, "largest", [&](const Case& c) {
+    with_largest_size_that_fits(c, largest, 1, [&](u64 size) { body(c, size); });
+  });
 }
 
 void for_each_size_around(Test& test, u64 boundary, u64 objects, Callback<void(const Case&, u64)> body) {
@@ -84,19 +85,20 @@ void for_each_size_around(Test& test, u64 boundary, u64 objects, Callback<void(c
 
 void for_each_far_range(const Case& c, Callback<void(const Mem&)> body) {
   const u64 half_range = max(4 * KiB, c.device.alignment);
-  with_most_memory(c, min(c.budget.share(1), c.budget.fit(4 * GiB + MiB)), half_range, [&](u64 size) {
-    const Mem mem = buffer(c, size);
-    const auto visit = [&](u64 offset) {
-      const Scope scope(c);
-      body(mem.part(offset, 2 * half_range));
-    };
-    for (u64 boundary = 4 * half_range; boundary + 3 * half_range <= size; boundary *= 2) {
-      visit(boundary - half_range);
-      visit(boundary + half_range);
-    }
-    visit(size - 2 * half_range);
-    verify(c, mem);
-  });
+  with_largest_size_that_fits(
+      c, min(c.budget.share(1), c.budget.fit(4 * GiB + MiB)), half_range, [&](u64 size) {
+        const Mem mem = buffer(c, size);
+        const auto visit = [&](u64 offset) {
+          const Scope scope(c);
+          body(mem.part(offset, 2 * half_range));
+        };
+        for (u64 boundary = 4 * half_range; boundary + 3 * half_range <= size; boundary *= 2) {
+          visit(boundary - half_range);
+          visit(boundary + half_range);
+        }
+        visit(size - 2 * half_range);
+        verify(c, mem);
+      });
 }
 
 bool try_smaller_sizes(const Case& c, u64 largest, u64 smallest, const char* unit, Callback<void(u64)> body) {

@@ -42,7 +42,7 @@ inline Path host_path_in_turn(size_t turn) { return all_paths[turn % 3]; }
 struct Direction {
   const char* name;
   bool to_host;
-  bool from_host;
+  bool host_pointer_flags;
 };
 inline constexpr Direction writing{"write", false, true};
 inline constexpr Direction reading{"read", true, false};
@@ -60,6 +60,6 @@ void check_and_write_mapping(const Case& c, const Mem& mapping, const Mem& part)
 
 // The size of the largest OpenCL C type. It is the longest pattern of a fill, and the default alignment of
 // SVM.
-inline u32 largest_type_size(const Facts& device) { return device.has(long_integers) ? 128 : 64; }
+inline u32 largest_type_size(const DeviceFacts& device) { return device.has(long_integers) ? 128 : 64; }
 
 }  // namespace clmemtest

@@ -125,7 +125,8 @@ void migrate_round_devices(const Case& c, Span<const Mem> list, cl_mem_migration
     for (const Mem& mem : list) store(c.on(queues[device]), mem, path);
     device = (device + 1) % queues.size();
     const Case next = c.on(queues[device]);
-    complete(next, false, [&](const EnqueueOptions& options) { migrate(next, list, flags, options); });
+    enqueue_and_wait(next, false,
+                     [&](const EnqueueOptions& options) { migrate(next, list, flags, options); });
     for (const Mem& mem : list) {
       if ((flags & undefined) != 0) store(next, mem.root(), Path::transfer);
     }
@@ -160,7 +161,7 @@ void lists(Test& test) {
 
 // A buffer that the device has not used yet, so the driver may still hold its data on the host.
 Mem unused_buffer(const Case& c, u64 size, cl_mem_flags flags) {
-  const bool has_data = (flags & from_host) != 0;
+  const bool has_data = (flags & host_pointer_flags) != 0;
   const Mem mem = create_buffer(c, size, flags, has_data ? host(c, size) : Mem{}, untouched);
   if (!has_data) store(c, mem, Path::transfer);
   return mem;
@@ -198,11 +199,12 @@ void large_buffer(Test& test) {
   for_each_flags(test, {all_flags, 2}, [](const Case& c, cl_mem_migration_flags flags) {
     const Queues queues = add_queues(c);
     const Case last = c.on(queues[queues.size() - 1]);
-    with_most_memory(c, min(c.budget.share(queues.size() + 1), 4 * GiB + MiB), 4 * KiB, [&](u64 size) {
-      const Mem mem = buffer(c, size - 3);
-      migrate(last, mem, flags);
-      verify(last, mem);
-    });
+    with_largest_size_that_fits(c, min(c.budget.share(queues.size() + 1), 4 * GiB + MiB), 4 * KiB,
+                                [&](u64 size) {
+                                  const Mem mem = buffer(c, size - 3);
+                                  migrate(last, mem, flags);
+                                  verify(last, mem);
+                                });
   });
 }
 

@@ -154,8 +154,8 @@ void errors(Test& test) {
   }
 }
 
-constexpr Needs amd = need::capability(peer_copies) | need::devices_apart(Group::peers);
-constexpr Needs apart = need::devices_apart(Group::several);
+constexpr Needs amd = need::capability(peer_copies) | need::devices_in_separate_contexts(Group::peers);
+constexpr Needs apart = need::devices_in_separate_contexts(Group::several);
 constexpr Needs mark_for(u64 mebibytes) { return mebibytes == 1 ? need::nothing : mark::variation; }
 constexpr const char* on_source = "timed peer copies, enqueued on the source's queue";
 constexpr const char* on_destination = "timed peer copies, enqueued on the destination's queue";

@@ -52,7 +52,7 @@ void read_change_read(const Case& c, MemoryKind kind, const ViewAccess& reader, 
   constexpr u64 size = 160;
   u64 unit = max(c.device.alignment, 256);
   if (reader.view == View::image_2d || writer.view == View::image_2d) {
-    if (!c.device.has(images_from_buffers)) return c.skip("%s", lack_text(images_from_buffers));
+    if (!c.device.has(images_from_buffers)) return c.skip("%s", missing_capability_text(images_from_buffers));
     unit = round_up(
         unit, max(1, device_value<cl_uint>(c.queue->device, CL_DEVICE_IMAGE_PITCH_ALIGNMENT)) * pixel_size);
   }
@@ -74,7 +74,7 @@ void read_change_read(const Case& c, MemoryKind kind, const ViewAccess& reader, 
   read_into(before);
   switch (writer.access) {
     case AccessMethod::map: store(c, written, Path::map); break;
-    case AccessMethod::fill: fill_any(c, written, c.fresh(), pixel_size, non_blocking()); break;
+    case AccessMethod::fill: fill_any(c, written, c.new_pattern(), pixel_size, non_blocking()); break;
     default: copy_by(c, copy_method_of(writer.access), written, new_data, non_blocking());
   }
   read_into(after);

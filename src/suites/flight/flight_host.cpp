@@ -72,7 +72,7 @@ void use_pointer(const Case& c, const HostPointerUse& use, const Mem& pointer, b
   const bool rect = use.method == CopyMethod::rect;
   const Mem mem = make_memory(c, use.kind, (rect ? 2 : 1) * pointer.size);
   const bool reads = use.call == HostPointerUse::read;
-  complete(c, blocks, [&](const EnqueueOptions& options) {
+  enqueue_and_wait(c, blocks, [&](const EnqueueOptions& options) {
     if (!rect) return copy(c, reads ? pointer : mem, reads ? mem : pointer, options);
     // The buffer has gaps between its rows, so a driver that cannot pin the pages has to copy row by row.
     const Vec3 region{pointer.size / 16, 4, 4};
@@ -87,7 +87,7 @@ void use_pointer(const Case& c, const HostPointerUse& use, const Mem& pointer, b
 void on_stack(const Case& c, const HostPointerUse& use) {
   alignas(128) u8 array[small_size];
   const Scope scope(c);
-  const Mem pointer = blank_local(c, array);
+  const Mem pointer = blank_stack_array(c, array);
   for (const bool blocks : {true, false}) use_pointer(c, use, filled(c, pointer), blocks);
 }
 

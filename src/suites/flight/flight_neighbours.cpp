@@ -129,7 +129,7 @@ void shared_atomics(const Case& c) {
   if (!has_svm_atomics(c)) return c.skip("no SVM atomics");
   const Mem sums = blank_svm(c, size, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
   const Mem words = blank_buffer(c, size);
-  Kernel kernel(c, add_shared, later_language(c));
+  Kernel kernel(c, add_shared, opencl_c_2_option(c));
   kernel.arg(sums).arg(words).range(size / 4);
   for (size_t round = 0; round < 8; ++round) {
     const Addition addition = fresh_addition(c, true);

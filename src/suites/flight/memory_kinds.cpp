@@ -14,7 +14,7 @@ Mem make_memory(const Case& c, MemoryKind kind, u64 size) {
                      : kind == MemoryKind::coarse_svm ? svm_coarse
                      : kind == MemoryKind::fine_svm   ? svm_fine
                                                       : u64{0};
-  if (!c.device.has(needed)) c.skip("%s", lack_text(needed));
+  if (!c.device.has(needed)) c.skip("%s", missing_capability_text(needed));
   switch (kind) {
     case MemoryKind::host: return host(c, size);
     case MemoryKind::buffer: return buffer(c, size);

@@ -107,7 +107,7 @@ void shares_buffer(Test& test, ImageType type) {
 // Images with the largest extent along one axis. At its far end a coordinate may overflow a field of the
 // driver or the hardware.
 void longest_sides(Test& test) {
-  const Facts& limits = test.device;
+  const DeviceFacts& limits = test.device;
   const u64 most_pixels = min(test.budget.share(2), 16 * MiB) / 4;
   const struct {
     const char* name;
@@ -157,8 +157,8 @@ void large_image_commands(const Case& c, u64 size) {
 }
 
 void large_images(const Case& c) {
-  with_most_memory(c, min(min(c.budget.share(4), c.budget.largest_host()), 24 * MiB), 1,
-                   [&](u64 size) { large_image_commands(c, size); });
+  with_largest_size_that_fits(c, min(min(c.budget.share(4), c.budget.largest_host()), 24 * MiB), 1,
+                              [&](u64 size) { large_image_commands(c, size); });
 }
 
 void other_creation_calls(Test& test, Creation::Call call) {
@@ -213,7 +213,7 @@ void expect_box_refused(Test& test, const char* mistake, const Box& box) {
   }
   run("map", [&](const Case& c, const Mem& mem) { map_pixels(c, mem, box, CL_MAP_WRITE, invalid); });
   if (test.device.version >= 120)
-    run("fill", [&](const Case& c, const Mem& mem) { fill_pixels(c, mem, box, c.fresh(), invalid); });
+    run("fill", [&](const Case& c, const Mem& mem) { fill_pixels(c, mem, box, c.new_pattern(), invalid); });
 }
 
 void range_errors(Test& test) {

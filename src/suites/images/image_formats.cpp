@@ -25,13 +25,13 @@ void write_and_read(const Case& c, const Format& format, const Shape& shape) {
   const Mem mem = image(c, format, shape);
   for_each_box(c, shape, [&](const Box& box, size_t turn) {
     const Window in = host_window(c, format, shape.type, box.region, pitches_in_turn(turn));
-    complete(c, turn % 2 == 0, [&](const EnqueueOptions& options) {
+    enqueue_and_wait(c, turn % 2 == 0, [&](const EnqueueOptions& options) {
       copy_pixels(c, {mem, box.origin}, in, box.region, options);
     });
     store(c, in.mem);
     verify(c, mem);
     const Window out = host_window(c, format, shape.type, box.region, pitches_in_turn(turn + 5));
-    complete(c, turn % 2 != 0, [&](const EnqueueOptions& options) {
+    enqueue_and_wait(c, turn % 2 != 0, [&](const EnqueueOptions& options) {
       copy_pixels(c, out, {mem, box.origin}, box.region, options);
     });
     verify(c, out.mem);
@@ -53,7 +53,7 @@ void copy_images(const Case& c, const Format& format, const Shape& shape) {
 void fill_image(const Case& c, const Format& format, const Shape& shape) {
   const Mem mem = image(c, format, shape);
   for_each_box(c, shape, [&](const Box& box, size_t turn) {
-    fill_pixels(c, mem, box, c.fresh(format.converted_mask(turn)));
+    fill_pixels(c, mem, box, c.new_pattern(format.converted_mask(turn)));
     verify(c, mem);
     store(c, mem);
   });
@@ -65,7 +65,7 @@ void map_image(const Case& c, const Format& format, const Shape& shape, bool use
   for_each_box(c, shape, [&](const Box& box, size_t turn) {
     store(c, mem);
     Mem mapping;
-    complete(c, turn % 3 != 0, [&](const EnqueueOptions& options) {
+    enqueue_and_wait(c, turn % 3 != 0, [&](const EnqueueOptions& options) {
       mapping = map_pixels(c, mem, box, map_flags_in_turn(c, turn), options);
     });
     check_and_write_mapping(c, mapping, mapping);
@@ -83,7 +83,7 @@ void to_and_from_buffers(const Case& c, const Format& format, const Shape& shape
     const u64 offset = at_offset ? c.random.between(1, 14) * format.pixel_bytes : 0;
     const Mem linear = blank_buffer(c, offset + box.region.volume() * format.pixel_bytes + spare_bytes);
     spare_bytes = turn % 2 * 64;
-    store(c, linear, Path::transfer, {c.fresh(format.mask())});
+    store(c, linear, Path::transfer, {c.new_pattern(format.mask())});
     copy_pixels(c, {mem, box.origin}, {linear.from(offset)}, box.region);
     verify(c, mem, Path::transfer);
     store(c, linear);
@@ -131,7 +131,7 @@ void kernel_reads(const Case& c, const KernelId& id, const Format& format, const
   const Mem pixels = buffer(c, mem.size);
   // The second round shows a texture cache that keeps old pixels.
   for (int round = 0; round < 2; ++round) {
-    store(c, mem, Path::transfer, {c.fresh(format.converted_mask(c.random.next()))});
+    store(c, mem, Path::transfer, {c.new_pattern(format.converted_mask(c.random.next()))});
     copy_pixels_by_kernel(c, id, pixels, mem);
     verify(c, pixels);
   }
@@ -140,7 +140,7 @@ void kernel_reads(const Case& c, const KernelId& id, const Format& format, const
 void kernel_writes(const Case& c, const KernelId& id, const Format& format, const Shape& shape) {
   const Mem mem = image(c, format, shape, CL_MEM_WRITE_ONLY);
   const Mem pixels = blank_buffer(c, mem.size);
-  store(c, pixels, Path::transfer, {c.fresh(format.mask())});
+  store(c, pixels, Path::transfer, {c.new_pattern(format.mask())});
   copy_pixels_by_kernel(c, id, mem, pixels);
   verify(c, mem);
   // The pixels that a kernel does not write must stay as they are.

@@ -37,7 +37,7 @@ void move_at_stride(const Case& c, const KernelId& id, u32 space, u32 type, u32 
   if ((space == in_local || space == in_constant) && to.size > device_value<cl_ulong>(c.queue->device, limit))
     c.skip("the address space is too small for this type");
   kernel.arg(to).arg(from).arg(space == in_constant ? from : blank_buffer(c, margin)).local(narrow(shared));
-  kernel.arg(space).arg(type).arg(stride).in_groups_of(group).exactly(items).launch();
+  kernel.arg(space).arg(type).arg(stride).in_groups_of(group).with_work_items(items).launch();
   for (u64 at = margin; at < margin + items * stride; at += stride)
     track_copy(c, to.from(at), from.part(at, size));
   verify_written(c, to);
@@ -77,14 +77,14 @@ constexpr const char* functions[] = {"inc",     "dec", "add", "sub",  "xchg",
 void draw_with_function(const Case& c, u32 function, bool in_local_memory) {
   constexpr u64 groups = 32;
   if (function == count_of(functions) - 1 && !c.device.has(long_atomics))
-    return c.skip("%s", lack_text(long_atomics));
+    return c.skip("%s", missing_capability_text(long_atomics));
   Kernel kernel(c, draw_tickets);
   const u64 group = min(64, kernel.largest_group());
   // The few threads of a CPU must run for a while before they contend. On other devices thousands of
   // work-items do so at once.
   const auto rounds =
       static_cast<u32>(c.device.cpu && !in_local_memory ? clamp(c.budget.total() / MiB, 2, 64) : 2);
-  const Pattern data = c.fresh();
+  const Pattern data = c.new_pattern();
   const Mem marks = buffer_with(c, groups * group * rounds + (in_local_memory ? groups : 1), {data});
   const Mem counters = buffer_with(c, groups * group / 8 + 8, repeated(0));
   kernel.arg(marks)
@@ -94,7 +94,7 @@ void draw_with_function(const Case& c, u32 function, bool in_local_memory) {
       .arg(rounds)
       .arg(u32{in_local_memory})
       .arg(0U);
-  kernel.in_groups_of(group).exactly(groups * group).launch();
+  kernel.in_groups_of(group).with_work_items(groups * group).launch();
   if (!in_local_memory) kernel.at(6).arg(1U).launch();
   verify_written(c, marks, {data.inverted()});
 }

@@ -46,7 +46,7 @@ void through_pipe(const Case& c, u32 batches, u32 items, bool uses_reservation) 
     return api.clCreatePipe(c.queue->context->handle, 0, packet_size, 2 * batch, nullptr, error);
   });
   const auto launch = [&](const KernelId& id, const Mem& mem, u32 number) {
-    Kernel kernel(c, id, later_language(c));
+    Kernel kernel(c, id, opencl_c_2_option(c));
     kernel.arg(pipe)
         .arg(mem)
         .arg(number * batch)

@@ -28,7 +28,7 @@ class ItemGrid {
 
   // Gives the grid fresh data, calls `launch`, and verifies that exactly the work-items of `dispatch` ran.
   void check(const Dispatch& dispatch, Callback<void()> launch) {
-    const Pattern data = c_.fresh();
+    const Pattern data = c_.new_pattern();
     store(c_, mem_, Path::other, {data});
     launch();
     u64 origin[3] = {};
@@ -109,7 +109,7 @@ void each_range(Test& test) {
 }
 
 void store_between_branches(const Case& c) {
-  const Pattern data = c.fresh();
+  const Pattern data = c.new_pattern();
   const Mem word = buffer_with(c, sizeof(u32), {data});
   const Mem row = buffer(c, 3 * sizeof(u32));
   Kernel(c, invert_once).arg(word).arg(row).arg(0U).arg(3U).launch(c, one_work_item);

@@ -30,7 +30,7 @@ constexpr u64 usual_group = 64;
 
 // Runs a kernel that stores the complement of its second argument's data in its first, and verifies that.
 void run_inverting(const Case& c, Kernel& kernel, u64 size) {
-  const Pattern data = c.fresh();
+  const Pattern data = c.new_pattern();
   const Mem to = buffer(c, size + word);
   kernel.at(0).arg(to).arg(buffer_with(c, size, {data})).launch();
   verify_written(c, to.part(0, size), {data.inverted()});
@@ -53,7 +53,7 @@ void run_local_kernel(const Case& c, Kernel& kernel, u64 bytes, u64 argument_byt
       .arg(static_cast<u32>(bytes / word))
       .local(narrow(argument_bytes))
       .in_groups_of(group)
-      .exactly(groups * group);
+      .with_work_items(groups * group);
   run_inverting(c, kernel, groups * bytes);
 }
 
@@ -106,7 +106,7 @@ void private_memory(const Case& c) {
   with_most_resources(c, most_groups * largest_group, 1, "work-items", [&](u64 items) {
     const u64 group = max(1, items / most_groups);
     const u64 groups = items / group;
-    kernel.in_groups_of(group).exactly(groups * group);
+    kernel.in_groups_of(group).with_work_items(groups * group);
     run_inverting(c, kernel, groups * group * bytes);
   });
 }
@@ -152,7 +152,7 @@ void variables(Test& test) {
       const u64 limit = device_value<size_t>(c.queue->device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
       const u64 words = array_size_for(c, limit) / word;
       if (!can_hold(c, 3, words * word)) return;
-      const Word options("%s -DWORDS=%llu", later_language(c), words);
+      const Word options("%s -DWORDS=%llu", opencl_c_2_option(c), words);
       const Mem to = buffer(c, (initial ? 8 : words) * word);
       if (initial) {
         track(c, to, repeated(0));
@@ -175,7 +175,7 @@ void copy_in_groups(const Case& c, u32 size, u32 count, u32 from_stride, u32 to_
   // The first element is left out, so that the copies start at an address with no more than the element's
   // alignment.
   const u64 end = 1 + groups * count;
-  const Pattern data = c.fresh();
+  const Pattern data = c.new_pattern();
   const Mem to = buffer(c, end * size * max(from_stride, to_stride));
   Kernel kernel(c, async_copies);
   const u64 group = min(usual_group / 4, kernel.largest_group());
@@ -183,7 +183,7 @@ void copy_in_groups(const Case& c, u32 size, u32 count, u32 from_stride, u32 to_
       .arg(buffer_with(c, to.size, {data}))
       .arg(size, count, from_stride, to_stride)
       .local(size_t{size} * count);
-  kernel.in_groups_of(group).exactly(groups * group).launch();
+  kernel.in_groups_of(group).with_work_items(groups * group).launch();
   for (u64 i = 1; i < end; ++i)
     track(c, to.part(i * to_stride * size, size), {data.inverted(), i * from_stride * size});
   verify_written(c, to);

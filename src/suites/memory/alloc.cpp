@@ -49,7 +49,8 @@ Mem create_object(const Case& c, const MemoryRegion& region, ObjectType type, u6
 void poison(const Case& c, const Mem& mem, bool kernels) {
   if (mem.is(buffer_kind) && kernels) return store(c, mem, Path::kernel);
   if (c.device.version < 120 || c.device.keeps_host_copy) return upload(c, mem, false);
-  mem.is(buffer_kind) ? fill(c, mem, c.fresh(), pixel_bytes) : fill_pixels(c, mem, box_of(mem), c.fresh());
+  mem.is(buffer_kind) ? fill(c, mem, c.new_pattern(), pixel_bytes)
+                      : fill_pixels(c, mem, box_of(mem), c.new_pattern());
 }
 
 // A kernel may not read a WRITE_ONLY image, so it checks copies of it.
@@ -89,7 +90,7 @@ u64 allocate_and_verify(const Case& c, const MemoryRegion& region, ObjectType ty
       continue;
     }
     poison(c, mem, kernels);
-    type == written_image ? sweep_fill(c, mem, {c.fresh()}, blocks) : upload(c, mem, blocks);
+    type == written_image ? sweep_fill(c, mem, {c.new_pattern()}, blocks) : upload(c, mem, blocks);
   }
   for (const Mem& mem : objects) {
     if (!c.ok()) break;
@@ -154,8 +155,8 @@ void images_2d(const Case& c, Count count, ObjectType type, bool blocks) {
   allocate_in(c, {nullptr, c.device.global_memory, true}, count, type, blocks);
 }
 
-// The driver's own answer. In the harness's Facts a limit of 0 is corrected, and an FPGA's memory is that of
-// a bank.
+// The driver's own answer. In the harness's DeviceFacts a limit of 0 is corrected, and an FPGA's memory is
+// that of a bank.
 u64 reported_limit(const Case& c, cl_device_info limit) {
   return device_value<cl_ulong>(c.queue->device, limit);
 }

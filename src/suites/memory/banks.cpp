@@ -17,7 +17,7 @@ u64 hold_most_memory(const Case& c, const MemoryRegion& region, u64 target, Call
   const size_t bank = region.bank != nullptr ? region.bank - c.test.context.banks.begin() : 0;
   Session::LeastHeld& before = c.test.session.least_held[bank];
   if (before.test != c.test.name || c.test.round == 0) before = {c.test.name, target};
-  const u64 size = with_most_memory(c, target, 4 * KiB, body);
+  const u64 size = with_largest_size_that_fits(c, target, 4 * KiB, body);
   // A small difference is ignored, since the target depends on the host's free memory.
   if (size == 0 || size >= before.size - before.size / 32) return size;
   if (c.test.round != 0) {

@@ -14,8 +14,8 @@ struct MemoryRegion {
 
 // Runs a case `bank_N` for each bank that the FPGA image uses, or else the one case `all`.
 void for_each_bank(Test& test, Callback<void(const Case&, const MemoryRegion&)> body);
-// Calls with_most_memory() in units of pages. A note says so if a later round of the test gets less than an
-// earlier one, which hints at a leak.
+// Calls with_largest_size_that_fits() in units of pages. A note says so if a later round of the test gets
+// less than an earlier one, which hints at a leak.
 u64 hold_most_memory(const Case& c, const MemoryRegion& region, u64 target, Callback<void(u64)> body);
 
 // The key of a measurement: "size", or "bank_1.size".

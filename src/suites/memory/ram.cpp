@@ -22,7 +22,7 @@ void address_in_address(const Case& /*c*/, RamUnderTest& ram) {
 
 void moving_inversions(const Case& c, RamUnderTest& ram) {
   ram.repeat([&] {
-    for (const u32 word : {0U, 0x55555555U}) invert_up_and_down(ram, c.fresh(solid(word)));
+    for (const u32 word : {0U, 0x55555555U}) invert_up_and_down(ram, c.new_pattern(solid(word)));
   });
 }
 
@@ -39,7 +39,7 @@ void walking_bits(const Case& c, RamUnderTest& ram) {
 }
 
 void random_data(const Case& c, RamUnderTest& ram) {
-  ram.repeat([&] { invert_up_and_down(ram, c.fresh()); });
+  ram.repeat([&] { invert_up_and_down(ram, c.new_pattern()); });
 }
 
 // While a device is idle its clocks and voltages drop in steps, and after a while the driver powers it down.
@@ -47,7 +47,7 @@ void random_data(const Case& c, RamUnderTest& ram) {
 void bursts(const Case& c, RamUnderTest& ram) {
   ram.repeat([&] {
     const bool has_time = c.seconds_left() > 2 || (c.test.settings.full && c.verdict.rounds == 0);
-    ram.write(c.fresh());
+    ram.write(c.new_pattern());
     for (const double seconds : {0.002, 0.025}) {
       ram.idle(has_time ? seconds * static_cast<double>(c.random.size_up_to(64)) : seconds);
       ram.invert(c.verdict.rounds % 2 != 0);
@@ -65,7 +65,7 @@ void retention(const Case& c, RamUnderTest& ram) {
     const u64 wait = c.test.settings.full && c.verdict.rounds == 0 && left == 0
                          ? 2000
                          : clamp(left / 2, above_one_refresh, longest);
-    ram.write(c.fresh());
+    ram.write(c.new_pattern());
     ram.idle(static_cast<double>(wait) / 1000);
     ram.invert(false);
     ram.idle(static_cast<double>(wait) / 1000);

@@ -40,7 +40,7 @@ void check_until(const Case& c, RamUnderTest& ram, Callback<bool()> done) {
 // on the memory under test.
 void exchange_blocks(const Case& c, RamUnderTest& ram, const Mem& for_host, const Source& its_data,
                      const Mem& for_device, const Source& next_data) {
-  HostLoad host{map(c, for_host, CL_MAP_READ | CL_MAP_WRITE), its_data, {c.fresh()}};
+  HostLoad host{map(c, for_host, CL_MAP_READ | CL_MAP_WRITE), its_data, {c.new_pattern()}};
   check_watched_events(c);
   pthread_t thread = {};
   if (!c.ok()) return;
@@ -70,13 +70,13 @@ void host_and_device(const Case& c, RamUnderTest& ram) {
                          CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, ram.region.bank);
   ram.repeat(
       [&] {
-        const Source first{c.fresh()};
-        const Source second{c.fresh()};
-        ram.write(c.fresh());
+        const Source first{c.new_pattern()};
+        const Source second{c.new_pattern()};
+        ram.write(c.new_pattern());
         store(c, blocks[0], ram.path, first);
         store(c, blocks[1], ram.path);
         exchange_blocks(c, ram, blocks[0], first, blocks[1], second);
-        exchange_blocks(c, ram, blocks[1], second, blocks[0], {c.fresh()});
+        exchange_blocks(c, ram, blocks[1], second, blocks[0], {c.new_pattern()});
         for (const Mem& block : blocks) verify(c, block, ram.path);
         ram.check();
         ram.log.count(4 * blocks[0].size);
@@ -198,7 +198,7 @@ void transfers_under_load(const Case& c, RamUnderTest& ram) {
   // With two loops, one can write while the other reads.
   TransferLoop loops[] = {{c, ram.region, block_size, pinned, 1}, {c, ram.region, block_size, pinned, 2}};
   const auto round = [&] {
-    ram.write(c.fresh());
+    ram.write(c.new_pattern());
     for (const TransferLoop& loop : loops) loop.store_fresh_data(c, ram.path);
     for (TransferLoop& loop : loops) loop.start();
     ram.invert(false);

@@ -25,7 +25,7 @@ void RamUnderTest::repeat(Callback<void()> round, u64 held_by_case) {
   for (u64 done = 0; done < own_size; done += buffer_size_)
     buffers_.add(blank_buffer(c_, min(own_size - done, buffer_size_), CL_MEM_READ_WRITE, region.bank));
   // The first write is poison. It also makes the driver allocate the memory, before the clock starts.
-  write(c_.fresh());
+  write(c_.new_pattern());
   log.start();
   do {
     bad_word_ = unlimited;
@@ -36,7 +36,7 @@ void RamUnderTest::repeat(Callback<void()> round, u64 held_by_case) {
     }
     if (!c_.ok() && !c_.failed()) return;
     // Memory that was available for one round must stay so: from here on, running out is a failure.
-    c_.verdict.may_run_out = false;
+    c_.verdict.may_run_out_of_memory = false;
     if (bad_word_ == unlimited) log.add_wrong(c_.verdict.mismatch);
     if (bad_word_ != unlimited && c_.explains_failures()) diagnose();
   } while (c_.another_round());

@@ -37,7 +37,8 @@ double time_command(const Case& c, Subject subject, const Mem& mem, const Mem& o
   // A large object is verified by a kernel, since the host would take too long. The kernel can check a fill
   // only if all its words are equal.
   const bool large = mem.size > largest_cached;
-  const Source data{c.fresh(subject == filling && large ? solid(static_cast<u32>(c.random.next())) : Mask{})};
+  const Source data{
+      c.new_pattern(subject == filling && large ? solid(static_cast<u32>(c.random.next())) : Mask{})};
   if (subject == upload || subject == device_copy) store(c, other);
   if (subject == migration && c.device.keeps_host_copy) make_resident(c, mem);
   const bool needs_warm_up =
@@ -84,7 +85,7 @@ void measure_size(const Case& c, Subject subject, bool pinned, u64 size) {
     // to suffice, so the commands need no events to report a lack of it.
     times = clamp(static_cast<u64>(0.01 / best), 1, 100);
     trace_picked("repetitions", times);
-    c.verdict.may_run_out = false;
+    c.verdict.may_run_out_of_memory = false;
   }
   if (size == smallest_size) c.measure("latency", best * 1e6, "us");
   const u64 unit = size < MiB ? KiB : size < GiB ? MiB : GiB;

@@ -87,8 +87,8 @@ Mem SequenceObjects::create(size_t index, const Mem& parent, Random& random) {
   const u64 size = 4 * unit_ + random.below(2 * unit_);
   // An object that replaces a released one takes no host pointer, since host memory is given back only when
   // the case ends.
-  const cl_mem_flags flags = random.pick(placements).flags & ~(was_released_[index] ? from_host : 0);
-  const bool blank = (flags & from_host) == 0;
+  const cl_mem_flags flags = random.pick(placements).flags & ~(was_released_[index] ? host_pointer_flags : 0);
+  const bool blank = (flags & host_pointer_flags) == 0;
   switch (spec.type) {
     case plain: return blank ? blank_buffer(c_, size, flags) : buffer(c_, size, flags);
     case middle_sub: return sub_buffer(c_, parent.part(unit_, 2 * unit_ + 5 * random.below(2)));
@@ -130,7 +130,7 @@ Mem SequenceObjects::get(size_t index) {
   if (is_view && parent.object == nullptr) return {};
   Random random(seed_ + index);
   mem = create(index, parent, random);
-  if (!is_view && !mem.has_flag(from_host) && c_.ok()) write_first_data(mem, random);
+  if (!is_view && !mem.has_flag(host_pointer_flags) && c_.ok()) write_first_data(mem, random);
   excluded_[index] = c_.resume_after_exclusion();
   if (excluded_[index]) mem = {};
   return mem;

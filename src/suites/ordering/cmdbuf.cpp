@@ -146,7 +146,7 @@ void fill_patterns(Test& test) {
   for (u32 size = 1; size <= largest_type_size(test.device); size *= 2) {
     run_case(test, {"pattern_%u", size}, [&](const Case& c) {
       const Mem mem = buffer(c, 2 * KiB);
-      const Pattern patterns[] = {c.fresh(), c.fresh()};
+      const Pattern patterns[] = {c.new_pattern(), c.new_pattern()};
       const auto fill_both = [&](const EnqueueOptions& options) {
         fill(c, mem.part(size, 5 * size), patterns[0], size, options);
         fill(c, mem.part(KiB, 3 * size), patterns[1], size, options);
@@ -283,7 +283,7 @@ void errors(Test& test) {
     copy(c, mem.from(99), mem.part(0, 100), refused_by(recording, CL_MEM_COPY_OVERLAP));
   });
   run("fill_ends_late", false, [](const Case& c, const Recording& recording, const Mem& mem, const Mem&) {
-    fill(c, mem.part(4, KiB), c.fresh(), 4, refused_by(recording, CL_INVALID_VALUE));
+    fill(c, mem.part(4, KiB), c.new_pattern(), 4, refused_by(recording, CL_INVALID_VALUE));
   });
   run("replay_too_early", false, [](const Case& c, const Recording& recording, const Mem&, const Mem&) {
     replay(c, recording, refused(CL_INVALID_OPERATION));

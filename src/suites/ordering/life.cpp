@@ -140,7 +140,7 @@ void no_leak_when_small(Test& test, Operands kind) {
       if (round == 10) resident = resident_memory();
       const Scope scope(c);
       use_once(c, op, 4 * KiB, placement_in_turn(round));
-      if (c.test.session.refuses_callbacks) return skip_without_callbacks(c);
+      if (c.test.session.driver_refuses_callbacks) return skip_without_callbacks(c);
     }
     const u64 after = resident_memory();
     if (resident != 0 && after > resident + 4 * MiB) {

@@ -7,7 +7,7 @@ namespace clmemtest {
 namespace {
 
 Mem addressed_buffer(const Case& c, u64 size, cl_mem_flags flags) {
-  const Mem pointer = (flags & from_host) != 0 ? host(c, size) : Mem{};
+  const Mem pointer = (flags & host_pointer_flags) != 0 ? host(c, size) : Mem{};
   const Mem mem =
       create_buffer(c, size, flags, pointer, {{}, Creation::with_properties, false, nullptr, with_address});
   return pointer.object != nullptr ? mem : filled(c, mem);

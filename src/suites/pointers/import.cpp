@@ -12,7 +12,8 @@ constexpr Importer khr = Importer::khr;
 constexpr Importer arm = Importer::arm;
 
 void acquire_or_release(const Case& c, Span<const Mem> list, bool acquires, const EnqueueOptions& options) {
-  submit(c, options, [&](const Command& command) { return enqueue_handover(command, list, acquires); });
+  submit(c, options,
+         [&](const Command& command) { return enqueue_acquire_or_release(command, list, acquires); });
 }
 
 // Calls `use` while the device owns the memory, and returns once the CPU may access it again. Arm's extension
@@ -29,9 +30,9 @@ void access_on_device(const Case& c, Importer importer, const Mem& mem, Callback
 
 // The harness would otherwise take another path, and the case would not test what its name says.
 void skip_unless_path_works(const Case& c, Importer importer, Path path) {
-  if (path == Path::kernel && !can_run(c, kernels::paths)) c.skip("%s", lack_text(compiler));
+  if (path == Path::kernel && !can_run(c, kernels::paths)) c.skip("%s", missing_capability_text(compiler));
   if (path != Path::kernel && importer == arm && !c.device.has(arm_import_commands))
-    c.skip("%s", lack_text(arm_import_commands));
+    c.skip("%s", missing_capability_text(arm_import_commands));
 }
 
 // Several frames pass through one import, which shows a driver that keeps an old copy.

@@ -27,7 +27,8 @@ void while_mapped(const Case& c, const Mem& mem, cl_map_flags flags, Callback<vo
 void for_each_path(Test& test, Callback<void(const Case&, Exporter, Path)> body) {
   for (const Path path : all_paths) {
     for_each_exporter(test, Word(".%s", path_name(path)).c_str(), [&](const Case& c, Exporter exporter) {
-      if (path == Path::kernel && !can_run(c, kernels::paths)) c.skip("%s", lack_text(compiler));
+      if (path == Path::kernel && !can_run(c, kernels::paths))
+        c.skip("%s", missing_capability_text(compiler));
       body(c, exporter, path);
     });
   }

@@ -18,7 +18,7 @@ void store_pointer(const Mem& place, const Mem& target) {
 
 void walk_pointers(const Case& c, const Mem& nodes, const Mem (&payloads)[2],
                    Callback<void(Kernel&)> announce) {
-  const bool host_can_store = nodes.object->host_reaches;
+  const bool host_can_store = nodes.object->host_accessible;
   const Mem links = host_can_store ? nodes : blank_host(c, node_count * node_size);
   const Mem words = buffer(c, 4 * u64{node_count});
   const Mem swapped_word = blank_host(c, 4);

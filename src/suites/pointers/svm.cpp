@@ -25,8 +25,8 @@ void copies(Test& test, Capability grain) {
     const Mem stages[] = {block.from(3), first.part(range.from_offset, range.size),
                           second.part(range.to_offset, range.size), block.part(1, range.size)};
     for (size_t i = 1; i < count_of(stages); ++i) {
-      complete(c, range.turn % 2 == 0,
-               [&](const EnqueueOptions& options) { copy(c, stages[i], stages[i - 1], options); });
+      enqueue_and_wait(c, range.turn % 2 == 0,
+                       [&](const EnqueueOptions& options) { copy(c, stages[i], stages[i - 1], options); });
       if (i == 1) store(c, block);
       verify(c, stages[i].whole(), Path::direct);
     }
@@ -40,14 +40,15 @@ void fills(Test& test, Capability grain) {
     const u32 size = largest_type_size(c.device) >> range.turn % (c.device.has(long_integers) ? 8 : 7);
     const u64 offset = round_up(range.to_offset, size);
     const Mem mem = svm(c, offset + round_up(range.size, size) + range.tail, grain);
-    fill(c, mem.part(offset, round_up(range.size, size)), c.fresh(), size);
+    fill(c, mem.part(offset, round_up(range.size, size)), c.new_pattern(), size);
     verify(c, mem, random_host_path(c));
   });
 }
 
 void map_and_touch(const Case& c, const Mem& range, cl_map_flags flags, bool blocks) {
   Mem mapping;
-  complete(c, blocks, [&](const EnqueueOptions& options) { mapping = map(c, range, flags, options); });
+  enqueue_and_wait(c, blocks,
+                   [&](const EnqueueOptions& options) { mapping = map(c, range, flags, options); });
   check_and_write_mapping(c, mapping, flags == CL_MAP_WRITE ? mapping.from(range.size / 2) : mapping);
   unmap(c, mapping);
 }
@@ -58,8 +59,8 @@ bool maps_system_memory(const Case& c) {
   return passes_quietly(c, [](const Case& probe) {
     const Mem mem = svm(probe, 64, svm_system);
     Mem mapping;
-    complete(probe, false,
-             [&](const EnqueueOptions& options) { mapping = map(probe, mem, CL_MAP_READ, options); });
+    enqueue_and_wait(probe, false,
+                     [&](const EnqueueOptions& options) { mapping = map(probe, mem, CL_MAP_READ, options); });
     unmap(probe, mapping);
   });
 }
@@ -124,7 +125,7 @@ void pointers(const Case& c, Capability grain) {
   const Mem nodes = svm(c, pointer_walk_size, grain);
   const Mem payloads[] = {svm(c, pointer_walk_size, grain), svm(c, pointer_walk_size, grain)};
   walk_pointers(c, nodes, payloads, [&](Kernel& kernel) {
-    if (grain != svm_system) kernel.reaches(payloads);
+    if (grain != svm_system) kernel.uses_svm(payloads);
   });
 }
 
@@ -134,7 +135,7 @@ void large_sizes(Test& test) {
     const Mem to = svm(c, size, svm_coarse);
     copy(c, to.from(16), from.part(32, size - 48));
     verify(c, to);
-    fill(c, from.part(64, round_down(size - 65, 64)), c.fresh(), 64);
+    fill(c, from.part(64, round_down(size - 65, 64)), c.new_pattern(), 64);
     verify(c, from, Path::map);
   });
 }
@@ -246,7 +247,7 @@ void errors(Test& test) {
   }
   const auto refuses_fill = [&](const BadRange& range, u32 pattern_size) {
     run({"fill.%s", range.name}, [&](const Case& c, const Mem& mem) {
-      fill(c, mem.part(range.offset, range.size), c.fresh(), pattern_size, refused(CL_INVALID_VALUE));
+      fill(c, mem.part(range.offset, range.size), c.new_pattern(), pattern_size, refused(CL_INVALID_VALUE));
     });
   };
   refuses_fill({"offset_2", 2, 64}, 4);

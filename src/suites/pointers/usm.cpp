@@ -43,8 +43,8 @@ void copy_through(const Case& c, Usm first, Usm second, const CopyRange& range) 
       block.from(3), usm(c, first, range.from_object_size()).part(range.from_offset, range.size),
       usm(c, second, range.to_object_size()).part(range.to_offset, range.size), block.part(1, range.size)};
   for (size_t i = 1; i < count_of(stages); ++i) {
-    complete(c, range.turn % 2 == 0,
-             [&](const EnqueueOptions& options) { copy(c, stages[i], stages[i - 1], options); });
+    enqueue_and_wait(c, range.turn % 2 == 0,
+                     [&](const EnqueueOptions& options) { copy(c, stages[i], stages[i - 1], options); });
     store(c, stages[i - 1], Path::direct);
     verify(c, stages[i].whole(), Path::direct);
   }
@@ -69,11 +69,11 @@ void fills(Test& test) {
                 [](const Case& c, Usm type, size_t power) {
                   const u32 pattern_size = 1U << power;
                   if (pattern_size > largest_type_size(c.device))
-                    return c.skip("%s", lack_text(long_integers));
+                    return c.skip("%s", missing_capability_text(long_integers));
                   const Mem mem = usm(c, type, 66 * KiB);
                   for (const u64 size : {64 * KiB + 1, u64{1000}, u64{1}}) {
                     fill(c, mem.part(pattern_size * (1 + c.random.below(7)), round_up(size, pattern_size)),
-                         c.fresh(), pattern_size);
+                         c.new_pattern(), pattern_size);
                     verify(c, mem, Path::direct);
                   }
                 });
@@ -82,11 +82,11 @@ void fills(Test& test) {
 void large_sizes(Test& test) {
   for_each_case(test, {"largest"}, [](const Case& c, Usm type, size_t) {
     const u64 most = c.test.settings.full ? 4 * GiB + MiB : 9 * MiB;
-    with_most_memory(c, min(c.budget.share(2), most), 1, [&](u64 size) {
+    with_largest_size_that_fits(c, min(c.budget.share(2), most), 1, [&](u64 size) {
       const Mem from = usm(c, type, size);
       const Mem to = usm(c, Usm::device, size);
       copy(c, to.from(16), from.part(32, size - 48));
-      fill(c, from.part(64, round_down(size - 65, 64)), c.fresh(), 64);
+      fill(c, from.part(64, round_down(size - 65, 64)), c.new_pattern(), 64);
       verify(c, to);
       verify(c, from, Path::direct);
     });
@@ -157,7 +157,7 @@ void migrations(Test& test) {
 void two_devices(Test& test) {
   for_each_case(test, {"by_turns"}, [](const Case& c, Usm type, size_t) {
     if (type == Usm::shared && !c.device.has(usm_cross_device))
-      return c.skip("%s", lack_text(usm_cross_device));
+      return c.skip("%s", missing_capability_text(usm_cross_device));
     Mem mem = usm(c, type, 20001);
     const Queues queues = add_queues(c);
     for (size_t turn = 1; turn <= 2; ++turn) {
@@ -181,7 +181,7 @@ void waits_for_gate(const Case& c, Usm type, size_t command) {
   const Mem to = usm(c, type, 4 * KiB);
   const Mem from = usm(c, type, 4 * KiB);
   const auto enqueue = [&](const EnqueueOptions& options) {
-    command == filling ? fill(c, to, c.fresh(), 4, options) : copy(c, to, from, options);
+    command == filling ? fill(c, to, c.new_pattern(), 4, options) : copy(c, to, from, options);
   };
   const double seconds = seconds_to_run(c, [&] { enqueue(default_options); });
   store(c, from);
@@ -230,7 +230,8 @@ void free_behind_gate(const Case& c, Usm type, size_t role) {
 
 void frees(Test& test) {
   for_each_case(test, {"source", "target", "argument", "unused"}, [](const Case& c, Usm type, size_t role) {
-    if (role == argument && !can_run(c, kernels::copy_bytes)) return c.skip("%s", lack_text(compiler));
+    if (role == argument && !can_run(c, kernels::copy_bytes))
+      return c.skip("%s", missing_capability_text(compiler));
     in_two_trials(c, [&] { free_behind_gate(c, type, role); });
   });
 }
@@ -299,7 +300,7 @@ void errors(Test& test) {
                   const Mem to = mem.part(commands[i].offset, commands[i].size);
                   commands[i].pattern_size == 0
                       ? copy(c, to, mem.part(100, to.size), refused(CL_MEM_COPY_OVERLAP))
-                      : fill(c, to, c.fresh(), commands[i].pattern_size, refused(CL_INVALID_VALUE));
+                      : fill(c, to, c.new_pattern(), commands[i].pattern_size, refused(CL_INVALID_VALUE));
                   verify(c, mem);
                 });
 }

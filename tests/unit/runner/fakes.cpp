@@ -34,7 +34,7 @@ constexpr Row rows[] = {
 };
 
 void must(bool holds, const Line& problem) {
-  if (!holds) stop_as_broken(problem.c_str());
+  if (!holds) stop_with_internal_error(problem.c_str());
 }
 
 }  // namespace
