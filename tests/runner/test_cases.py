@@ -1,11 +1,13 @@
 """Cases: selecting them, listing them as known, and going on after one of them is lost."""
 
 import fnmatch
+import os
 import re
+import signal
 
 import pytest
 from support.program import listed_tests, run_faulty
-from support.quick_driver import run_quick
+from support.quick_driver import Running, run_quick
 
 from runner.timeouts import run_quick_with_timeout
 
@@ -70,6 +72,19 @@ def test_crash_after_a_known_failure_is_new(expecting):
     for lines in (",Fail", "/*.out_rect,Fail"):
         done = expecting(lines, f"{BAD_RECT},write_rect:crash", ROUTES, "--exclude", "*/in_rect.out_[tmcr]*")
         assert done.code == 1 and set(done.findings.values()) == {"data", "crash"}
+
+
+def test_crash_that_a_fresh_worker_does_not_repeat_is_new_too(tmp_path):
+    (tmp_path / "known.csv").write_text(f"{ROUTES},Fail\n")
+    (tmp_path / "hold").touch()
+    switches = f"{BAD_RECT},hold_write_rect:{tmp_path}/hold"
+    with Running(switches, "--expect", tmp_path / "known.csv", f"{ROUTES}/*.out_rect") as running:
+        assert running.reaches("# output: holding")
+        (worker,) = set(running.processes()) - {running.child.pid}
+        os.kill(worker, signal.SIGKILL)
+        (tmp_path / "hold").unlink()
+        done = running.end()
+    assert done.code == 1 and done.findings[f"{ROUTES}/outside_cases"] == "crash"
 
 
 def test_crash_in_the_diagnosis_of_a_known_failure_is_known(expecting):

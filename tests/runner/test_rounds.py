@@ -22,6 +22,7 @@ def test_duration_is_spent_although_the_last_tests_skip(first, skipping):
     start = time.monotonic()
     done = run_quick("", "--duration", "0.4s", *first, *skipping)
     assert time.monotonic() - start >= 0.4 and done.code == 0 and len(done.named("pass")) == 1
+    assert any("is more than" in result.reason for result in done.results.values()) == (skipping == ["*_4gib*"])
 
 
 def test_preview_of_the_last_test_raises_no_alarm():
