@@ -246,6 +246,15 @@ def test_image_formats_stand_by_operation(tmp_path):
     assert texts(section, ".//p[@class='names']") == ["a.float  r.float  rg.float"]
 
 
+def test_a_format_that_a_crashing_test_did_not_reach_has_not_passed(tmp_path):
+    tap = stream(
+        ("image_2d_fill", "pass", "passed: r.float rg.float"),
+        (*failed("image_1d_buffer_fill", "r.float", **CRASH), "left: 1 cases after 4 crashes"),
+    )
+    page = Tree(report(tmp_path, {"run.tap": tap})).root
+    assert texts(page, ".//section[@id='formats']//td") == ["✖ 1d_buffer", "? 1d_buffer"]
+
+
 def test_no_table_has_more_than_ten_runs(tmp_path):
     page = Tree(report(tmp_path, {f"{n}.tap": RUNS["delta.tap"] for n in range(27)})).root
     assert [len(row) - 1 for row in page.iterfind(".//section[@id='features']//thead/tr")] == [10, 10, 7]

@@ -16,35 +16,44 @@ from .runs import NamedRun
 
 @dataclass(frozen=True)
 class Cell:
-    """The image types in which one operation on one format failed, and whether it passed in any."""
+    """One operation on one format."""
 
-    failed: frozenset[str] = frozenset()
-    passed: bool = False
-
-    @property
-    def failed_types(self) -> str:
-        return ", ".join(sorted(filter(None, self.failed)))
+    failed_types: str = ""  # the image types in which it failed
+    unreached_types: str = ""  # those whose test stopped before this format
+    passed: bool = False  # in at least one
 
 
 def cells_of(run: NamedRun) -> dict[str, dict[str, Cell]]:
     """By format, then by operation."""
-    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    ran: dict[tuple[str, str], set[str]] = defaultdict(set)  # image types, by format and operation
+    failed: dict[tuple[str, str], set[str]] = defaultdict(set)
+    stopped: dict[str, set[str]] = defaultdict(set)  # image types, by operation
     for test, outcome in outcomes(run.run).items():
-        failed = {finding.case for finding in outcome.failures if finding.kind != "broken"}
-        for case in sorted(failed | outcome.passed):
+        failed_cases = {finding.case for finding in outcome.failures if finding.kind != "broken"}
+        for case in sorted(failed_cases | outcome.passed):
             if image := image_case(test, case):
-                cell = cells[image.format].get(image.operation, Cell())
-                if case in failed:
-                    cells[image.format][image.operation] = Cell(cell.failed | {image.image_type}, cell.passed)
-                elif not cell.passed:
-                    cells[image.format][image.operation] = Cell(cell.failed, True)
+                ran[image.format, image.operation].add(image.image_type)
+                if case in failed_cases:
+                    failed[image.format, image.operation].add(image.image_type)
+                if not outcome.ran_to_end:
+                    stopped[image.operation].add(image.image_type)
+
+    def listed(types: set[str]) -> str:
+        return ", ".join(sorted(name or "image" for name in types))
+
+    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for (name, operation), types in ran.items():
+        failures = failed[name, operation]
+        cells[name][operation] = Cell(listed(failures), listed(stopped[operation] - types), types != failures)
     return cells
 
 
 def table_cell(cell: Cell) -> Element:
-    if not cell.failed:
-        return tag("td.ok", "✔", title="passed") if cell.passed else tag("td.absent", "–", title="no result")
-    return tag("td.avoid", "✖", tag("span.wide", f" {cell.failed_types}"), title=f"failed: {cell.failed_types}")
+    if types := cell.failed_types:
+        return tag("td.avoid", "✖", tag("span.wide", f" {types}"), title=f"failed: {types}")
+    if types := cell.unreached_types:
+        return tag("td.untested", "?", tag("span.wide", f" {types}"), title=f"the test stopped early: {types}")
+    return tag("td.ok", "✔", title="passed") if cell.passed else tag("td.absent", "–", title="no result")
 
 
 def table_row(formats: list[str], cells: dict[str, Cell]) -> Element:
@@ -65,16 +74,18 @@ def format_table(run: NamedRun, is_open: bool) -> list[Element]:
     rows: dict[tuple[Cell, ...], list[str]] = defaultdict(list)
     for name in sorted(cells):
         rows[tuple(cells[name].get(operation, Cell()) for operation in operations)].append(name)
-    worst_first = sorted(rows, key=lambda row: (-sum(len(cell.failed) for cell in row), -len(rows[row])))
+    worst_first = sorted(rows, key=lambda row: (-sum(len(cell.failed_types) for cell in row), -len(rows[row])))
     head = tag("tr", tag("th", "Formats"), *(tag("th", tag("span", name), scope="col") for name in operations))
     body = (table_row(rows[row], dict(zip(operations, row))) for row in worst_first)
     table = tag("table.grid.formats", tag("thead", head), tag("tbody", *body))
 
-    failing = [name for name in operations if any(row.get(name, Cell()).failed for row in cells.values())]
+    failing = [name for name in operations if any(row.get(name, Cell()).failed_types for row in cells.values())]
     failures = f"failures in {', '.join(failing)}" if failing else "no failure"
     if run.run.names_passed_cases:
         extent = f" {counted(len(cells), 'format')}; {failures}"
-        key = "✔ passed in every image type that ran; ✖ failed in the types named; – did not run."
+        key = (
+            "✔ passed in every image type that ran; ✖ failed in the types named; ? their test stopped first; – not run."
+        )
     else:
         extent = f" {failures}"
         key = "✖ failed in the types named; – cannot tell: this file does not name the cases that passed."
