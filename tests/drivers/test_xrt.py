@@ -1,4 +1,4 @@
-"""Whole runs on Xilinx's real runtime, and what its DMA moves. docs/fpga.md says what stands in for the device."""
+"""Whole runs on Xilinx's real runtime, and what its DMA moves. docs/boards.md says what stands in for the device."""
 
 import re
 from collections import Counter

@@ -171,7 +171,7 @@ def test_an_arm_build_passes_on_pocl(name, emulator, architecture, triplet):
 
 
 def steady_trace(path, *arguments, **how):
-    """Without what docs/trace.md lets depend on timing."""
+    """Without what the trace format (docs/architecture.md) lets depend on timing."""
     done = run("--trace", path, "--quick", "--max-memory", "1M", "--exclude", "life_leak_large_*", *arguments, **how)
     assert done.code == 0, done.failures()
     cases = re.split(r"^(?=case )", path.read_text(), flags=re.MULTILINE)

@@ -38,7 +38,7 @@ Memory:
   --max-memory SIZE          let a test hold at most SIZE, such as 512M or 1.5GiB
   --arena SIZE               the program's own memory (default 64 MiB, at least 1 MiB)
   --alloc-percent N          alloc_ tests: aim at N percent of the target
-  --no-fill                  alloc_ tests: allocate only, and check no data
+  --no-fill                  alloc_ tests: write and check only the last 16 bytes of each object
   --no-execute               alloc_ tests: check by reading back, not with a kernel
 
 Running:

@@ -1,4 +1,4 @@
-"""Finding a failed case in a trace. docs/trace.md has the format."""
+"""Finding a failed case in a trace. docs/architecture.md has the format."""
 
 from __future__ import annotations
 
