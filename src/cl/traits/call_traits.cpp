@@ -142,6 +142,11 @@ CallTraits::CallTraits(CallId id, const u64* arguments)
     traits_.add_if(traits_.has(T::second_device), T::second_sub_device);
     traits_.add_if(traits_.has(T::from_other_device), T::from_other_sub_device);
   }
+  // A kernel's range counts work-items, and says nothing of sizes and offsets in memory.
+  if (function_.traits.has(T::kernel)) {
+    traits_.add_if(traits_.has_any({T::offset_2g, T::size_2g}), T::large_global_id);
+    traits_ = traits_.without({T::offset_16m, T::offset_2g, T::size_4m, T::size_2g});
+  }
   if (traits_.has(T::recorded)) traits_ = traits_.without(T::empty_command_buffer);
 }
 

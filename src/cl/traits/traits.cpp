@@ -39,6 +39,12 @@ Trait trait_named(const char* name, size_t length) {
 
 }  // namespace
 
+Traits Traits::functions() const {
+  Traits functions;
+  for_each([&](Trait trait) { functions.add_if(is_function(trait), trait); });
+  return functions;
+}
+
 u64 Traits::hash() const {
   u64 sum = 0;
   for (const u64 word : words_) sum = scramble(sum + word);

@@ -87,6 +87,7 @@
   X(offset_64k, "an offset is at least 64 KiB")                                                       \
   X(offset_16m, "an offset is at least 16 MiB")                                                       \
   X(offset_2g, "an offset is at least 2 GiB")                                                         \
+  X(large_global_id, "a kernel's range reaches a global ID of 2^31")                                  \
   X(rows, "the region has several rows")                                                              \
   X(slices, "the region has several slices")                                                          \
   X(long_side, "a side or an origin of the region or range is at least 1024")                         \
@@ -210,6 +211,8 @@ class Traits {
       }
     }
   }
+  // Those that are the names of functions.
+  Traits functions() const;
   u64 hash() const;
 
  private:

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t longest_list_of_cases = 800;
 
 Line passing_text(const Fault& fault) {
-  if (fault.lacking == Trait::none) return Line("unknown");
+  if (!fault.has_nearest_pass) return Line("unknown");
   Line text = traits_text(fault.passing_traits, ", ");
   return text.add("%snot %s", text.empty() ? "" : ", ", trait_name(fault.lacking).c_str());
 }
@@ -52,7 +52,7 @@ void Diagnosis::for_each_fault_to_avoid(Callback<void(const Traits&)> visit) {
   for (const Fault& fault : finder_.faults()) {
     // The traits of a single random sequence are little more than a guess.
     const bool is_guess = fault.failures == 1 && evidence_.failures()[fault.example].evidence.is_sequence;
-    if (spreads(fault.kind) && !fault.traits.empty() && !is_guess) visit(fault.traits);
+    if (affects_later_calls(fault.kind) && !fault.traits.empty() && !is_guess) visit(fault.traits);
   }
 }
 

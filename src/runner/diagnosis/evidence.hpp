@@ -12,7 +12,7 @@ struct CaseEvidence {
   Traits any_call;  // every trait that one of its calls has
   u32 test;         // an index into Evidence::tests()
   float weight;
-  bool is_sequence;  // and a long one
+  bool is_sequence;  // a random sequence with many different calls
 };
 
 struct Failure {

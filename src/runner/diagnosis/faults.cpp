@@ -8,7 +8,9 @@ namespace {
 // What one more fault adds to the description of a run, beside its traits.
 constexpr double bits_of_a_fault = 4;
 // A description may leave out so small a share of its failures, which may be mere side effects.
-constexpr double share_of_strays = 0.05;
+constexpr double share_of_outliers = 0.05;
+
+constexpr double least_precision_to_claim = 0.25;
 
 constexpr FindingClass classes_of_faults[] = {
     FindingClass::data, FindingClass::crash, FindingClass::hang,      FindingClass::refusal,
@@ -16,12 +18,6 @@ constexpr FindingClass classes_of_faults[] = {
 
 bool can_be_explained(const Failure& failure) {
   return failure.evidence.calls.count != 0 && failure.kind != FindingClass::broken;
-}
-
-Traits functions_in(const Traits& traits) {
-  Traits functions;
-  traits.for_each([&](Trait trait) { functions.add_if(is_function(trait), trait); });
-  return functions;
 }
 
 // A plain case of the fault's own class is the easiest to follow, and a new one the most wanted.
@@ -48,8 +44,8 @@ void FaultFinder::find(const Evidence& evidence) {
   sort_faults();
 }
 
-void FaultFinder::put(size_t failure, size_t group, bool describes) {
-  group_of_[failure] = {static_cast<uint16_t>(group + 1), 0, describes};
+void FaultFinder::put(size_t failure, size_t group, bool defines_traits) {
+  group_of_[failure] = {static_cast<uint16_t>(group + 1), 0, defines_traits};
 }
 
 // Makes groups until each failure of this class is in one.
@@ -65,7 +61,8 @@ void FaultFinder::explain(FindingClass kind, bool sequences) {
     groups_.add({match, 0, kind, true});
     for (size_t group = groups_.size() - 1;;) {
       claim_failures(group, sequences);
-      groups_[group].bits = search().shortest_for_all([&](size_t i) { return describes(i, group); }).bits();
+      groups_[group].bits =
+          search().shortest_for_all([&](size_t i) { return defines_traits(i, group); }).bits();
       const size_t joined = join_to_related(group);
       if (joined == group) break;
       group = joined;
@@ -73,20 +70,28 @@ void FaultFinder::explain(FindingClass kind, bool sequences) {
   }
 }
 
-// One bug can end cases in several ways: a dropped offset gives wrong data, and also lets a range pass that
-// is out of bounds. So a group that fails many of the cases with its traits claims those of other classes
-// too.
 void FaultFinder::claim_failures(size_t group, bool sequences) {
-  const Match& match = groups_[group].match;
-  const bool claims_all_classes = spreads(groups_[group].kind) && match.precision() >= 0.25;
+  const Group& claimant = groups_[group];
+  const auto is_open = [&](size_t i) {
+    return is_free(i) && failures_[i].evidence.is_sequence == sequences && can_be_explained(failures_[i]);
+  };
+  Traits functions;
   for (size_t i = 0; i < failures_.size(); ++i) {
-    const Failure& failure = failures_[i];
-    if (!is_free(i) || failure.evidence.is_sequence != sequences || !can_be_explained(failure)) continue;
-    if (failure.kind == groups_[group].kind) {
-      if (search().explains(match.traits, failure)) put(i, group, true);
-    } else if (claims_all_classes && search().made_call(match.traits, failure.evidence)) {
+    if (is_open(i) && failures_[i].kind == claimant.kind &&
+        search().explains(claimant.match.traits, failures_[i]))
+      put(i, group, true);
+    if (defines_traits(i, group))
+      functions |= search().functions_with(claimant.match.traits, failures_[i].evidence);
+  }
+
+  // One bug can end cases in several ways: a dropped offset gives wrong data, and also lets a range pass that
+  // is out of bounds. So a group that fails many of the cases with its traits claims those of other classes
+  // too, if they have the traits in a call of the same function.
+  if (!affects_later_calls(claimant.kind) || claimant.match.precision() < least_precision_to_claim) return;
+  for (size_t i = 0; i < failures_.size(); ++i) {
+    if (is_open(i) && failures_[i].kind != claimant.kind &&
+        search().functions_with(claimant.match.traits, failures_[i].evidence).has_any(functions))
       put(i, group, false);
-    }
   }
 }
 
@@ -99,7 +104,7 @@ void FaultFinder::assign_sequences() {
     for (size_t group = 0; group < groups_.size(); ++group) {
       const Group& candidate = groups_[group];
       const double fit = candidate.match.precision() + (candidate.kind == failures_[i].kind ? 1 : 0);
-      if (!candidate.alive || !spreads(candidate.kind) || fit <= best ||
+      if (!candidate.alive || !affects_later_calls(candidate.kind) || fit <= best ||
           !search().made_call(candidate.match.traits, failures_[i].evidence))
         continue;
       best = fit;
@@ -108,18 +113,17 @@ void FaultFinder::assign_sequences() {
   }
 }
 
-// Two groups of one class may be one bug if they have failures in one test, or with one suspected function.
-// In the classes where a rule names the very mistake, it has to be the same rule.
+// Two groups may be one bug if they break the same rule, and have failures in one test or with one suspected
+// function. The rule for wrong data only tells the test's family, so there the class is enough.
 bool FaultFinder::are_related(size_t first, size_t second) const {
   if (groups_[first].kind != groups_[second].kind) return false;
   // The harness suspects the replay for whatever is wrong with a recorded command, so the functions among the
   // groups' own traits count too.
-  Traits functions[2] = {functions_in(groups_[first].match.traits),
-                         functions_in(groups_[second].match.traits)};
+  Traits functions[2] = {groups_[first].match.traits.functions(), groups_[second].match.traits.functions()};
   const Failure* latest[2] = {};
   bool share_a_test = false;
   for (size_t i = 0; i < failures_.size(); ++i) {
-    if (!describes(i, first) && !describes(i, second)) continue;
+    if (!defines_traits(i, first) && !defines_traits(i, second)) continue;
     const size_t side = is_in(i, first) ? 0 : 1;
     if (failures_[i].call != CallId::none) functions[side] |= failures_[i].call;
     // The failures are in the order of their tests.
@@ -127,8 +131,9 @@ bool FaultFinder::are_related(size_t first, size_t second) const {
     const Failure* other = latest[1 - side];
     share_a_test = share_a_test || (other != nullptr && other->evidence.test == failures_[i].evidence.test);
   }
-  if (spreads(groups_[first].kind)) return share_a_test || functions[0].has_any(functions[1]);
-  return latest[0] != nullptr && latest[1] != nullptr && latest[0]->rule == latest[1]->rule;
+  if (latest[0] == nullptr || latest[1] == nullptr) return false;
+  if (latest[0]->kind != FindingClass::data && latest[0]->rule != latest[1]->rule) return false;
+  return share_a_test || functions[0].has_any(functions[1]) || latest[0]->kind == FindingClass::validation;
 }
 
 // Joins the group to the one with which that saves the most bits. Returns the group that now has its
@@ -139,8 +144,8 @@ size_t FaultFinder::join_to_related(size_t group) {
   double most_saved = 0;
   for (size_t other = 0; other < groups_.size(); ++other) {
     if (other == group || !groups_[other].alive || !are_related(group, other)) continue;
-    const Match match =
-        search().shortest_for_all([&](size_t i) { return describes(i, group) || describes(i, other); });
+    const Match match = search().shortest_for_all(
+        [&](size_t i) { return defines_traits(i, group) || defines_traits(i, other); });
     if (match.traits.empty()) continue;
     const double saved = groups_[group].bits + groups_[other].bits + bits_of_a_fault - match.bits();
     if (saved <= most_saved) continue;
@@ -150,7 +155,7 @@ size_t FaultFinder::join_to_related(size_t group) {
   }
   if (partner == group) return group;
   for (size_t i = 0; i < failures_.size(); ++i) {
-    if (is_in(i, group)) put(i, partner, group_of_[i].describes);
+    if (is_in(i, group)) put(i, partner, group_of_[i].defines_traits);
   }
   groups_[partner].match = joint;
   groups_[group].alive = false;
@@ -167,7 +172,8 @@ void FaultFinder::group_the_rest() {
     groups_.add({{}, 0, model.kind, true});
     for (size_t i = first; i < failures_.size(); ++i) {
       const Failure& failure = failures_[i];
-      const bool alike = failure.rule == model.rule && (failure.call == model.call || !spreads(model.kind));
+      const bool alike =
+          failure.rule == model.rule && (failure.call == model.call || !affects_later_calls(model.kind));
       if (is_free(i) && failure.kind == model.kind && (alike || by_class)) put(i, groups_.size() - 1, false);
     }
   }
@@ -176,6 +182,7 @@ void FaultFinder::group_the_rest() {
 Fault FaultFinder::describe(size_t group) const {
   Fault fault;
   fault.kind = groups_[group].kind;
+  fault.known = true;
   const bool has_traits = !groups_[group].match.traits.empty();
   bool has_example = false;
   for (size_t i = 0; i < failures_.size(); ++i) {
@@ -183,20 +190,20 @@ Fault FaultFinder::describe(size_t group) const {
     ++fault.failures;
     fault.known = fault.known && failures_[i].known;
     // A failure that was only claimed is an example only if it is the one that makes the fault new.
-    const bool eligible = !has_traits || describes(i, group) || !failures_[i].known;
+    const bool eligible = !has_traits || defines_traits(i, group) || !failures_[i].known;
     const bool better = !has_example || is_better_example(failures_[i], failures_[fault.example]);
     if (eligible && better) fault.example = i;
     has_example = has_example || eligible;
   }
   if (!has_traits) return fault;
-  const auto own = [&](size_t i) { return describes(i, group); };
+  const auto own = [&](size_t i) { return defines_traits(i, group); };
   const Match all = search().best_for_all(own);
   const Match most = search().best_for_most(own);
-  fault.traits = most.failed >= (1 - share_of_strays) * all.failed ? most.traits : all.traits;
+  fault.traits = most.failed >= (1 - share_of_outliers) * all.failed ? most.traits : all.traits;
   // "same-object" alone leaves a reader to guess the call, so the suspect is added if all failures agree on
   // it.
   const CallId suspect = failures_[fault.example].call;
-  bool all_agree = suspect != CallId::none && functions_in(fault.traits).empty();
+  bool all_agree = suspect != CallId::none && fault.traits.functions().empty();
   for (size_t i = 0; i < failures_.size() && all_agree; ++i) {
     if (own(i))
       all_agree = failures_[i].call == suspect && search().explains(fault.traits | suspect, failures_[i]);
@@ -220,6 +227,7 @@ void FaultFinder::find_nearest_pass(Fault& fault) const {
     if (search().count_passes(rest, trait) == 0) return;
     fault.passing_traits = rest;
     fault.lacking = trait;
+    fault.has_nearest_pass = true;
   });
 }
 

@@ -10,18 +10,19 @@
 namespace clmemtest {
 
 // Whether a fault of this class can upset whatever a case does after it.
-constexpr bool spreads(FindingClass kind) { return kind < FindingClass::leak; }
+constexpr bool affects_later_calls(FindingClass kind) { return kind < FindingClass::leak; }
 
 struct Fault {
-  FindingClass kind = FindingClass::broken;  // it may have cases of other classes too
-  Traits traits;                             // empty if the run cannot tell
-  // The nearest thing that passes has `passing_traits` and lacks `lacking`. That is none if nothing passed.
+  FindingClass kind = {};  // it may have cases of other classes too
+  Traits traits;           // empty if the run cannot tell
+  // The nearest thing that passes has `passing_traits` and lacks `lacking`.
+  bool has_nearest_pass = false;
   Traits passing_traits;
-  Trait lacking = Trait::none;
+  Trait lacking = {};
   u32 failures = 0;
   u32 passes = 0;      // cases that have its traits, and passed all the same
   size_t example = 0;  // the failure that shows it best
-  bool known = true;   // expectations cover all of its cases
+  bool known = false;  // expectations cover all of its cases
 };
 
 // It is large and starts as all zeros, like Evidence.
@@ -49,7 +50,7 @@ class FaultFinder : NonCopyable {
   struct Membership {
     uint16_t group;  // its index plus 1, or 0 for none
     uint16_t fault;
-    bool describes;  // the group's traits were derived from this failure, not only found in it
+    bool defines_traits;  // the group's traits were derived from this failure, not only found in it
   };
 
   void explain(FindingClass kind, bool sequences);
@@ -64,10 +65,10 @@ class FaultFinder : NonCopyable {
 
   bool is_free(size_t failure) const { return group_of_[failure].group == 0; }
   bool is_in(size_t failure, size_t group) const { return group_of_[failure].group == group + 1; }
-  bool describes(size_t failure, size_t group) const {
-    return is_in(failure, group) && group_of_[failure].describes;
+  bool defines_traits(size_t failure, size_t group) const {
+    return is_in(failure, group) && group_of_[failure].defines_traits;
   }
-  void put(size_t failure, size_t group, bool describes);
+  void put(size_t failure, size_t group, bool defines_traits);
   TraitSearch search() const { return TraitSearch(*evidence_); }
 
   static constexpr size_t most_groups = 2 * most_described + 8;

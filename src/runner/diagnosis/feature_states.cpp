@@ -65,36 +65,36 @@ const char* FeatureState::name_of(State state) {
   return names[state];
 }
 
-u64 features_spoiled_by(size_t fault, const Evidence& evidence, const FaultFinder& finder) {
+u64 features_made_unsafe_by(size_t fault, const Evidence& evidence, const FaultFinder& finder) {
   const Fault& found = finder.faults()[fault];
   if (!is_worse_than_query(found.kind) || found.traits.empty()) return 0;
-  u64 spoiled = features_named_by(found.traits);
+  u64 unsafe = features_named_by(found.traits);
   // A feature without traits is named by wrong data in its own tests, unless the fault is about a feature
   // that those tests merely use.
   const Span<const Feature> features = all_features();
   for (size_t i = 0; i < features.size(); ++i) {
     const bool is_specific = features[i].breadth == Feature::ordinary && !features[i].needs_memory;
-    if (is_specific && (spoiled >> i & 1) != 0) return spoiled;
+    if (is_specific && (unsafe >> i & 1) != 0) return unsafe;
   }
   for (size_t i = 0; i < features.size(); ++i) {
     for (size_t f = 0; features[i].traits.empty() && f < evidence.failures().size(); ++f) {
       const Failure& failure = evidence.failures()[f];
       if (finder.fault_of(f) == fault && failure.kind == FindingClass::data &&
           features[i].is_about(evidence.test_of(failure)))
-        spoiled |= 1ULL << i;
+        unsafe |= 1ULL << i;
     }
   }
-  return spoiled;
+  return unsafe;
 }
 
 FeatureStates judge_features(const Evidence& evidence, const FaultFinder& finder, const RunFacts& facts) {
   FeatureStates states;
   for (const Feature& feature : all_features()) states.add({&feature});
   for (size_t fault = 0; fault < finder.faults().size(); ++fault) {
-    const u64 spoiled = features_spoiled_by(fault, evidence, finder);
+    const u64 unsafe = features_made_unsafe_by(fault, evidence, finder);
     for (size_t i = 0; i < states.size(); ++i) {
       Phrase& numbers = states[i].faults;
-      if ((spoiled >> i & 1) != 0 && numbers.size() < 180)
+      if ((unsafe >> i & 1) != 0 && numbers.size() < 180)
         numbers.add("%s%zu", numbers.empty() ? "" : ", ", fault + 1);
     }
   }

@@ -21,6 +21,6 @@ using FeatureStates = List<FeatureState, 64>;
 
 FeatureStates judge_features(const Evidence& evidence, const FaultFinder& finder, const RunFacts& facts);
 // The features that the fault of this index makes unsafe, as a bit for each index in all_features().
-u64 features_spoiled_by(size_t fault, const Evidence& evidence, const FaultFinder& finder);
+u64 features_made_unsafe_by(size_t fault, const Evidence& evidence, const FaultFinder& finder);
 
 }  // namespace clmemtest

@@ -101,11 +101,11 @@ void add_faults(const Conclusions& run, size_t lines, Screen& screen) {
   screen.add(Line("and %zu more faults: %s", faults.size() - room, text.c_str()).c_str());
 }
 
-void add_reach(const Conclusions& run, Screen& screen) {
+void add_closing_lines(const Conclusions& run, Screen& screen) {
   const Counts& counts = run.counts;
   const Word total = size_text(run.facts.global_memory);
   if (counts.memory_touched == 0) {
-    screen.add_labelled("memory", Phrase("no test of the %s itself was completed", total.c_str()).c_str());
+    screen.add_labelled("memory", Phrase("none of the %s was tested in bulk", total.c_str()).c_str());
   } else {
     screen.add_labelled(
         "memory", Phrase("%s of %s touched%s", size_text(counts.memory_touched).c_str(), total.c_str(),
@@ -114,7 +114,7 @@ void add_reach(const Conclusions& run, Screen& screen) {
   }
   Phrase not_run;
   if (counts.cases_not_run != 0)
-    not_run.add("%s after crashes, hangs or Skip", counted(counts.cases_not_run, "case").c_str());
+    not_run.add("%s after a crash or hang, or by Skip", counted(counts.cases_not_run, "case").c_str());
   if (counts.cases_ruled_out != 0)
     not_run.add("%s%s ruled out", not_run.empty() ? "" : "; ",
                 counted(counts.cases_ruled_out, "case").c_str());
@@ -132,7 +132,7 @@ void add_reach(const Conclusions& run, Screen& screen) {
 
 }  // namespace
 
-Colour colour_of(FindingClass kind) { return spreads(kind) ? Colour::red : Colour::yellow; }
+Colour colour_of(FindingClass kind) { return affects_later_calls(kind) ? Colour::red : Colour::yellow; }
 
 Word counted(size_t count, const char* noun) { return Word("%zu %s%s", count, noun, count == 1 ? "" : "s"); }
 
@@ -144,7 +144,7 @@ void print_summary(const Conclusions& run, LineSink& sink) {
   add_features(run, FeatureState::untested, Colour::yellow, top);
   add_features(run, FeatureState::absent, Colour::none, top);
   Screen bottom;
-  add_reach(run, bottom);
+  add_closing_lines(run, bottom);
   add_faults(run, most_lines - top.size() - bottom.size(), top);
   top.print(sink);
   bottom.print(sink);

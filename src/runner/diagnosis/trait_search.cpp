@@ -67,17 +67,18 @@ struct TraitSearch::Extensions {
 };
 
 // All traits of the calls that have `traits`.
-Traits TraitSearch::traits_beside(const Traits& traits, const CaseEvidence& evidence, bool passed) const {
-  Traits beside;
-  if (!evidence.any_call.has_all(traits)) return beside;
+Traits TraitSearch::traits_of_matching_calls(const Traits& traits, const CaseEvidence& evidence,
+                                             bool passed) const {
+  Traits together;
+  if (!evidence.any_call.has_all(traits)) return together;
   const bool about_legal_calls = passed && !traits.has_any(illegal_traits);
   for (const u32 number : evidence_.calls().numbers_of(evidence.calls)) {
     const Traits& call = evidence_.calls()[number];
     if (!call.has_all(traits)) continue;
     // That an illegal call was refused does not show that the legal form of it works.
-    beside |= about_legal_calls && call.has(Trait::illegal) ? call & illegal_traits : call;
+    together |= about_legal_calls && call.has(Trait::illegal) ? call & illegal_traits : call;
   }
-  return beside;
+  return together;
 }
 
 void TraitSearch::count_extensions(const Traits& traits, Group group, Extensions& counts) const {
@@ -87,22 +88,22 @@ void TraitSearch::count_extensions(const Traits& traits, Group group, Extensions
   for (size_t i = 0; i < failures.size(); ++i) {
     if (!group(i)) continue;
     const CaseEvidence& evidence = failures[i].evidence;
-    const Traits beside = traits_beside(traits | traits_of_failed_call(failures[i]), evidence, false);
-    beside.for_each([&](Trait trait) { counts.failed[static_cast<size_t>(trait)] += evidence.weight; });
+    const Traits together =
+        traits_of_matching_calls(traits | traits_of_failed_call(failures[i]), evidence, false);
+    together.for_each([&](Trait trait) { counts.failed[static_cast<size_t>(trait)] += evidence.weight; });
     if (failures[i].call != CallId::none) {
-      (beside & traits_beside(traits | failures[i].call, evidence, false)).for_each([&](Trait trait) {
-        counts.suspected[static_cast<size_t>(trait)] += evidence.weight;
-      });
+      (together & traits_of_matching_calls(traits | failures[i].call, evidence, false))
+          .for_each([&](Trait trait) { counts.suspected[static_cast<size_t>(trait)] += evidence.weight; });
     }
     counts.group += evidence.weight;
-    seen |= beside;
+    seen |= together;
     failed_in[evidence.test] = true;
   }
   if (seen.empty()) return;
   for (const CaseEvidence& pass : evidence_.passes()) {
     const double weight = pass.weight * (failed_in[pass.test] ? weight_in_failed_test : 1) *
                           (pass.is_sequence ? weight_of_sequence : 1);
-    (traits_beside(traits, pass, true) & seen).for_each([&](Trait trait) {
+    (traits_of_matching_calls(traits, pass, true) & seen).for_each([&](Trait trait) {
       counts.passed[static_cast<size_t>(trait)] += weight;
     });
   }
@@ -151,14 +152,14 @@ bool TraitSearch::explains(const Traits& traits, const Failure& failure) const {
 }
 
 bool TraitSearch::made_call(const Traits& traits, const CaseEvidence& evidence) const {
-  return !traits_beside(traits, evidence, false).empty();
+  return !traits_of_matching_calls(traits, evidence, false).empty();
 }
 
 u32 TraitSearch::count_passes(const Traits& traits, Trait lacking) const {
   u32 count = 0;
   for (const CaseEvidence& pass : evidence_.passes()) {
-    const Traits beside = traits_beside(traits, pass, true);
-    if (!beside.empty() && beside.has_all(traits) && (lacking == Trait::none || !beside.has(lacking)))
+    const Traits together = traits_of_matching_calls(traits, pass, true);
+    if (!together.empty() && together.has_all(traits) && (lacking == Trait::none || !together.has(lacking)))
       ++count;
   }
   return count;

@@ -43,6 +43,10 @@ class TraitSearch {
   bool explains(const Traits& traits, const Failure& failure) const;
   // Whether the case made such a call at all.
   bool made_call(const Traits& traits, const CaseEvidence& evidence) const;
+  // The functions of those calls.
+  Traits functions_with(const Traits& traits, const CaseEvidence& evidence) const {
+    return traits_of_matching_calls(traits, evidence, false).functions();
+  }
   // The number of passed cases that match `traits`, and do not match them together with `lacking`.
   u32 count_passes(const Traits& traits, Trait lacking = Trait::none) const;
 
@@ -53,7 +57,7 @@ class TraitSearch {
   void search(Group group, bool all, Callback<void(const Match&)> visit) const;
   Match best_rated(Group group, bool all) const;
   void count_extensions(const Traits& traits, Group group, Extensions& counts) const;
-  Traits traits_beside(const Traits& traits, const CaseEvidence& evidence, bool passed) const;
+  Traits traits_of_matching_calls(const Traits& traits, const CaseEvidence& evidence, bool passed) const;
 
   const Evidence& evidence_;
 };

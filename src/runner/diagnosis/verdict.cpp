@@ -37,10 +37,10 @@ Phrase features_of_class(const Conclusions& run, FindingClass kind) {
   u64 named = 0;
   for (size_t fault = 0; fault < run.finder.faults().size(); ++fault) {
     if (run.finder.faults()[fault].known || run.finder.faults()[fault].kind != kind) continue;
-    const u64 spoiled = features_spoiled_by(fault, run.evidence, run.finder) & ~named;
-    named |= spoiled;
+    const u64 unsafe = features_made_unsafe_by(fault, run.evidence, run.finder) & ~named;
+    named |= unsafe;
     for (size_t i = 0; i < run.features.size(); ++i) {
-      if ((spoiled >> i & 1) != 0) names.add(run.features[i].feature->name);
+      if ((unsafe >> i & 1) != 0) names.add(run.features[i].feature->name);
     }
   }
   Phrase text;

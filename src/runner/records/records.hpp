@@ -79,7 +79,7 @@ struct UnexpectedPass {
   Expected listed_as;
 };
 
-// A known failure is a skip to TAP, and is counted apart.
+// TAP shows a known failure as a skip, but the totals count the two separately.
 enum class TestStatus : u8 { pass, fail, skip, known_failure };
 
 // "pass", "fail" or "skip", as TAP sees the status.

@@ -117,6 +117,16 @@ TEST(Faults, OneBugThatEndsCasesInTwoWaysIsOne) {
   EXPECT_EQ(run.faults(), Strings{"data new; fails when: clEnqueueFillBuffer, origin"});
 }
 
+TEST(Faults, IllegalCallOfAnotherFunctionIsAFaultOfItsOwn) {
+  MadeUpRun run;
+  run.add_test("transfer_copy", copy);
+  run.add({poison, copy | T::offset_2g}, Rule::transfer_moves_bytes);
+  run.end_test("transfer_far_offsets");
+  run.add({fill | Traits{T::offset_2g, T::illegal}}, Rule::range_is_checked);
+  run.end_test("fill_wrap_errors");
+  EXPECT_EQ(run.faults().size(), 2);
+}
+
 TEST(Faults, RaceIsOneAndSaysHowOftenItShowed) {
   MadeUpRun run;
   Random random(1);
