@@ -40,12 +40,9 @@ REPETITIVE = {
     "rusticl25": most_formats("image_*_kernel_*"),
     "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*_[124].*"],
     "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
-    "intel-fpga": ["transfer_model", "model_devices_*/serial_*"],
 }
-# Listed as Flake, so they can show nothing here, and each failure costs a new build of the kernels.
-RACING = {driver: ["model_devices_*/mixed_*", "model_devices_*/graph_*"] for driver in ("intel", "intel-fpga")}
-# Likewise, and a race that goes unseen may leave the heap damaged for a later test.
-RACING["oclgrind"] = ["*_threads*"]
+# Listed as Flake, so they can show nothing here, and a race that goes unseen may damage the heap for a later test.
+RACING = {"oclgrind": ["*_threads*"]}
 
 
 def run_on(driver, *arguments, budgets=BUDGETS, **more):
@@ -101,6 +98,12 @@ def test_expectations_name_cases(driver):
     """A line for a whole test would be content with any one failure in it."""
     lines = (EXPECTATIONS / f"{driver}.csv").read_text().splitlines()
     assert [line for line in lines if line and not line.startswith(("#", "fault:")) and "/" not in line] == []
+
+
+@pytest.mark.parametrize("path", sorted(EXPECTATIONS.glob("*.csv")), ids=lambda path: path.stem)
+def test_no_file_waives_random_sequences(path):
+    """They go around the faults that a file lists, so whatever they still find is new."""
+    assert re.findall(r"^(?:model_|transfer_model).*", path.read_text(), re.MULTILINE) == []
 
 
 def test_a_known_failure_hides_no_other():

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.exhaustive
 
 FILLING = ["ram_*", "alloc_*_buffer_*"]
 # XRT uses freed objects there, which may corrupt the heap and yet fail nothing until a later test.
-RACING = ["life_release_in_use_*", "flight_reuse_*", "model_releases", "model_everything"]
+RACING = ["life_release_in_use_*", "flight_reuse_*"]
 
 
 def expecting(*names):
