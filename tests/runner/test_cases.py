@@ -77,8 +77,9 @@ def test_crash_after_a_known_failure_is_new(expecting):
 def test_crash_that_a_fresh_worker_does_not_repeat_is_new_too(tmp_path):
     (tmp_path / "known.csv").write_text(f"{ROUTES},Fail\n")
     (tmp_path / "hold").touch()
+    selection = [ROUTES, "--exclude", "*/in_rect.out_[tmcr]*"]
     switches = f"{BAD_RECT},hold_write_rect:{tmp_path}/hold"
-    with Running(switches, "--expect", tmp_path / "known.csv", f"{ROUTES}/*.out_rect") as running:
+    with Running(switches, "--expect", tmp_path / "known.csv", *selection) as running:
         assert running.reaches("# output: holding")
         (worker,) = set(running.processes()) - {running.child.pid}
         os.kill(worker, signal.SIGKILL)

@@ -403,7 +403,7 @@ TEST(Rounds, KnownFailureDoesNotEndThemEvenIfNoCasePasses) {
   for (const auto& [ending, status] : ways) {
     for (const std::string test : {"slow", "burn", "one/b", "one"}) {
       for (const char* rounds : {"--repeat 6 ", "--duration 60 "}) {
-        FakeRun run(rounds + test, "*/all," + status + "\none/b," + status);
+        FakeRun run(rounds + test, Line("*/all,%s\none/b,%s", status.c_str(), status.c_str()).c_str());
         run.worker.endings = {{"slow", ending}, {"burn", ending}, {"one/b", ending}};
         EXPECT_EQ(run.run(), "known");
         EXPECT_EQ(run.measure("rounds"), contains(rounds, "repeat") ? 6
