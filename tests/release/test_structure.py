@@ -12,7 +12,9 @@ from support import builds
 from support.program import BUILD, PROGRAM, ROOT, run
 
 SOURCE = ROOT / "src"
-LAYERS = ["base", "cl", "harness/core", "harness/objects", "harness/enqueue", "harness/check", "suites", "runner"]
+LAYERS = ["base", "cl", "harness/core", "harness/objects", "harness/enqueue", "harness/check", "suites"]
+RUNNER_LAYERS = ["records", "options", "selection", "diagnosis", "report", "worker", "schedule", "process", "main.cpp"]
+LAYERS += [f"runner/{name}" for name in RUNNER_LAYERS]
 
 
 def layer_of(path):
