@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from board_tool.bug import edits
+from board_tool.bug import edits, kernels
 from board_tool.bug.accesses import Illegal
 from board_tool.bug.checks import made_sound, reference_of
 from board_tool.bug.reducer import Outcome, Reducer, looped
@@ -14,7 +14,7 @@ from board_tool.repro.failing import program_of, with_checks
 from board_tool.repro.parser import Parser
 from board_tool.repro.program import c_file
 from board_tool.repro.trace import choose_failure
-from support.program import FAULTY, faulty_environment, run_faulty
+from support.program import FAULTY, ROOT, faulty_environment, run_faulty
 
 START = """context1 = clCreateContext(NULL, 1, {device0}, NULL, NULL, &error)
 queue0 = clCreateCommandQueue(context1, device0, 0, &error)
@@ -135,6 +135,12 @@ def test_a_comparison_that_the_model_gets_wrong_stays_only_after_the_same_steps(
     reference = reference_of(steps)
     assert reference.unproven == [steps[-1]] and made_sound(steps, reference, 0)[-1] is steps[-1]
     assert not any(step.is_check for step in made_sound(edits.without(steps, [steps[-2]]), reference, 0))
+
+
+def test_the_kernels_that_become_plain_copies_exist():
+    sources = "".join(path.read_text() for path in (ROOT / "kernels").glob("*.cl"))
+    named = (*kernels.MOVES, *kernels.CHECKERS, *kernels.FILLERS, kernels.FOLD)
+    assert [name for name in named if f"kernel void {name}(" not in sources] == []
 
 
 def as_a_race(folder, case):

@@ -50,13 +50,23 @@ def is_maker(step: Step) -> bool:
     return step.result is not None and not step.is_command
 
 
-def unused_makers(steps: list[Step]) -> list[Step]:
-    """Of the objects that no command and no check reaches."""
+def actions_in(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if not is_maker(step)]
+
+
+def has_plain_command(step: Step) -> bool:
+    """Whether a kernel makes a copy that a command could make too."""
+    return step.by_kernel and all(step.named[side].object.kind in MEMORY_OBJECTS for side in ("source", "target"))
+
+
+def without_unused(steps: list[Step]) -> list[Step]:
+    """Deletes the objects that no command and no check reaches."""
     wanted = [step for step in steps if step.is_command or step.is_recorded or step.is_check or step.fails]
     kernels = {kernel for step in wanted for kernel in step.of_kind("kernel")}
     wanted += [step for step in steps if step.verb.startswith("clSetKernel") and kernels.intersection(step.uses)]
     needed = set(with_needs(wanted, steps))
-    return [step for step in steps if is_maker(step) and step not in needed and step.verb != "clCreateContext"]
+    unused = [step for step in steps if is_maker(step) and step not in needed and step.verb != "clCreateContext"]
+    return without(steps, unused)
 
 
 def replaced(steps: list[Step], old: Step, new: Step) -> list[Step]:
@@ -147,7 +157,7 @@ def with_fewer_flags(step: Step) -> Iterator[tuple[Step, str]]:
 def simpler_forms(step: Step, aligned: set[Object]) -> Iterator[tuple[Step, str]]:
     named = step.named
     yield from with_fewer_flags(step)
-    if step.by_kernel and all(named[side].object.kind in MEMORY_OBJECTS for side in ("source", "target")):
+    if has_plain_command(step):
         yield replace(step, by_kernel=False), f"with {step.verb} in place of the kernel"
     if step.reuses:
         yield replace(step, reuses=False), f"if the arguments of {step.verb} are not overwritten"

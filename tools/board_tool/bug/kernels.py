@@ -17,6 +17,7 @@ from ..repro.steps import Object, Ref, Step, makers_in
 VECTOR = 16  # the bytes that a work-item of a pattern kernel takes at a time
 CHECKERS = ("pattern_check_v1", "pattern_recheck_v1", "pattern_invert_v1", "image_check_v1")
 FILLERS = ("pattern_fill_v1", "pattern_invert_v1", "image_fill_v1")
+MOVES = ("copy_bytes_v1", "copy_constant", "load_2d_image", "store_2d_image", "load_buffer_image", "store_buffer_image")
 FOLD = "fold_records_v1"
 
 
@@ -80,12 +81,12 @@ class Rewriter:
         return replace(launch, verb=verb, arguments=arguments, by_kernel=True)
 
     def move(self, launch: Step, name: str, given: list[Any]) -> Step:
-        """The kernels of kernels/moves.cl and pixels.cl, and copy_bytes_v1."""
+        """The kernels of kernels/copy_methods.cl and pixels.cl, and copy_bytes_v1."""
         if match := re.fullmatch(r"(read|write)_\dd\w*_v1", name):
             image = self.image(given[0])
             to, source = given[:2] if match[1] == "write" else given[1::-1]
             return self.copy(launch, (to, 0), (source, 0), words(given[2])[2] * (image.pixel_size if image else 0))
-        if not re.fullmatch(r"copy_bytes_v1|copy_constant|(load|store)_(plane|line)", name):
+        if name not in MOVES:
             raise NoCopy
         unit, offsets = 1 if name.startswith("copy") else VECTOR, words(given[3])
         to, source = ((offsets[at] | offsets[at + 1] << 32) * unit for at in (0, 2))

@@ -32,6 +32,7 @@ HARMLESS = re.compile(
     r"cl(Flush|Finish|WaitForEvents|Create(Context|CommandQueue|SubDevices|Sampler|UserEvent|Program.*)|"
     r"CreateCommandBufferKHR|(Enqueue|Command)(Marker|Barrier).*)|pause|idle|joined|poll|gate|blocked"
 )
+CHANGES_STATE = re.compile(r"Map|Unmap|Retain|Release|Free|SubBuffer|External|pages|cpu_access|dup|close")
 UNDEFINED_CONTENT = 2  # CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED
 
 
@@ -46,7 +47,8 @@ class Model(MemoryModel):
         super().__init__(reference, learns)
         self.makers: dict[Object, Step] = {}
         self.counts: Counter[Object] = Counter()  # references
-        self.history: dict[Object, int] = {}  # a hash of how it was made, and of all that changed its state
+        self.origin: dict[Object, int] = {}  # a hash of how it was made
+        self.history: dict[Object, int] = {}  # the same, and of all that changed its state since
         self.prepared: set[Object] = set()  # built programs, finalized command buffers, objects with a callback
         self.settings: dict[Object, dict[Any, Step]] = defaultdict(dict)  # by kernel
         self.recorded: dict[Object, list[tuple[Step, dict[Any, Step]]]] = defaultdict(list)
@@ -59,6 +61,9 @@ class Model(MemoryModel):
         return self.users[item] & ~self.order.known[self.step.thread] == 0
 
     def state_of(self, step: Step) -> tuple[Any, ...]:
+        """All on which a query's answer or an illegal call's error may depend. Most answers are fixed at creation."""
+        if step.answer is not None and "Command" not in step.verb and "_COUNT" not in str(step.arguments):
+            return signature(step), step.answer, *(self.origin.get(used) for used in step.uses if used.kind in MEMORY)
         return signature(step), step.answer, *((self.history.get(used), self.is_idle(used)) for used in step.uses)
 
     def reached_from(self, refs: list[Ref]) -> list[Ref]:
@@ -292,13 +297,10 @@ class Model(MemoryModel):
                 view.storage.accesses.append(Access(self.bit, view.whole, True, (step.line, item)))
 
     def note_history(self, step: Step) -> None:
-        inputs = tuple(self.history.get(used) for used in step.uses if used.kind != "context")
+        inputs = tuple(self.origin.get(used) for used in step.uses if used.kind != "context")
         for made in step.makes:
             self.makers[made], self.counts[made] = step, 1
-            self.history[made] = hash((signature(step), inputs))
-        moves_data = ("region" in step.named and "access" not in step.named) or step.verb in ("store", *LAUNCHES)
-        changed = (
-            step.uses[:1] if step.is_recorded else [] if moves_data else step.of_kind(*MEMORY, "kernel", "commands")
-        )
-        for item in changed:
+            self.origin[made] = self.history[made] = hash((signature(step), inputs))
+        changed = step.of_kind("commands") + step.uses[:1] * step.verb.startswith("clSetKernel")
+        for item in changed + step.of_kind(*MEMORY) * bool(CHANGES_STATE.search(step.verb)):
             self.history[item] = hash((self.history.get(item), signature(step)))

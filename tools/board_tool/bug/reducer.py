@@ -50,6 +50,7 @@ def with_suspect_marked(program: Program) -> Program:
     failing = next((step for step in steps if step.fails), None)
     if failing and (failing.illegal or failing.verb == "clBuildProgram"):
         return program
+    last = last if program.rounds == 1 else None  # a race may crash anywhere
     suspect = last if last and (last.is_command or last.is_recorded) and not any(s.thread for s in steps) else None
     return replace(program, steps=[replace(step, fails=step is suspect) for step in steps])
 
@@ -158,10 +159,14 @@ class Reducer:
                 return
             size = (min(size, len(items)) + 1) // 2
 
-    def delete_steps(self, parts: int | None = None) -> None:
-        self.delete(lambda steps: [step for step in steps if not edits.is_maker(step)], edits.without, parts)
-        self.take(edits.without(self.program.steps, edits.unused_makers(self.program.steps)))
-        self.delete(lambda steps: [step for step in steps if edits.is_maker(step)], edits.without, parts)
+    def delete_commands_with_their_objects(self) -> None:
+        self.delete(edits.actions_in, lambda steps, chunk: edits.without_unused(edits.without(steps, chunk)), parts=8)
+
+    def delete_steps(self) -> None:
+        self.take(edits.without_unused(self.program.steps))
+        self.delete(edits.actions_in, edits.without)
+        self.take(edits.without_unused(self.program.steps))
+        self.delete(lambda steps: [step for step in steps if edits.is_maker(step)], edits.without)
 
     def simplify(self) -> None:
         done = 0
@@ -212,28 +217,38 @@ class Reducer:
             if self.take(edits.with_plain_data(steps, element)):
                 return
 
+    def take_first_steps(self, device_type: str) -> None:
+        """These save most. Without kernels, all later candidates also start much sooner."""
+        self.run(replace(self.program, device_type=device_type))
+        steps = self.program.steps
+        without_kernels = [replace(step, by_kernel=False) if edits.has_plain_command(step) else step for step in steps]
+        if not self.take(edits.without_unused(without_kernels)):
+            self.take(edits.without_unused(steps))
+        self.take(kernels.without_kernels(self.program.steps, kernels.unused_kernels(self.program.steps)))
+
     def delete_coarsely(self) -> None:
         """A program that stays long may need many calls, and not these ones. Then a loop around a few does as well."""
         start = self.program
-        self.take(
-            with_checks(start, set()).steps if any(s.fails for s in start.steps) and start.rounds == 1 else start.steps
-        )
-        self.delete_steps(parts=8)
+        if start.rounds == 1 and any(step.fails for step in start.steps):
+            self.take(with_checks(start, set()).steps)
+        self.delete_commands_with_their_objects()
         if len(self.program.steps) > LONG_PROGRAM and start.rounds == 1:
             without_loop = self.program
             if self.run(looped(start)) is Outcome.FAILS:
-                self.delete_steps(parts=8)
+                self.delete_commands_with_their_objects()
             if len(self.program.steps) >= len(without_loop.steps):
                 self.program = without_loop
 
     def reduce(self, device_type: str = "") -> Program:
         """With a type, the device of the run is the first one of that type."""
+        self.take_first_steps(device_type)
         self.delete_coarsely()
-        self.run(replace(self.program, device_type=device_type))
         is_split = False
         while not self.is_out_of_time:
             before = len(self.accepted)
             self.delete_steps()
+            for name in kernels.launched_kernels(self.program.steps):
+                self.take(edits.without_unused(kernels.with_plain_kernels(self.program.steps, {name})))
             self.delete(kernels.unused_kernels, kernels.without_kernels)
             self.take(kernels.without_kernels(self.program.steps, []))
             self.delete(kernels.stores_in_kernels, kernels.without_lines)

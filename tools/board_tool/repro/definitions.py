@@ -102,8 +102,8 @@ def drop_if_empty(left: list[Definition]) -> None:
 
 
 def indented(source: Iterable[str]) -> Iterator[str]:
-    """The program embeds its kernels without their indentation."""
+    """The program embeds its kernels without their indentation, and with empty lines in place of comments."""
     depth = 0
-    for line in source:
+    for line in filter(str.strip, source):
         yield "  " * (depth - line.lstrip().startswith("}")) + line.lstrip()
         depth += line.count("{") - line.count("}")

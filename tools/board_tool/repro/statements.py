@@ -167,7 +167,7 @@ class Statements:
             arguments = f"{context}, {len(step.arguments[2])}, (cl_device_id[]){{{devices}}}, files[{self.binaries}]"
             return [f"{self.variables.assignment(step.makes[0])}program_from_file({arguments});"]
         name = f"source{len(self.sources) + 1}".removesuffix("1") if len(self.sources) < 10 else f"source{step.line}"
-        lines = ["    " + c_string(line + "\n") for line in indented(step.source or [""])]
+        lines = ["    " + c_string(line + "\n") for line in [*indented(step.source)] or [""]]
         self.sources.append([f"static const char *{name} =", *lines[:-1], f"{lines[-1]};"])
         return self.judged(step, f"clCreateProgramWithSource({context}, 1, &{name}, NULL, &error)")
 

@@ -12,8 +12,8 @@ from .prototypes import PARAMETERS
 
 MEMORY_OBJECTS = ("buffer", "sub_buffer", "image", "pipe")
 POINTERS = ("host", "dma_buf", "mapping", "svm", "usm", "address")
-# The host's steps that can show a fault. docs/architecture.md has all but three: `succeeded` is the opposite of
-# its `ended_with`, and `exists` and `absent` are about what a call returned.
+# The host's steps that can show a fault. docs/architecture.md has all but two: `succeeded` is the opposite of its
+# `ended_with`, and `absent` that of `exists`.
 CHECKS = frozenset(
     ("compare", "tally", "guards", "pitches", "same", "aligned", "freed", "limits", "references")
     + ("pending", "complete", "opened", "alive", "destroyed", "succeeded", "exists", "absent")
