@@ -25,6 +25,10 @@ Mem address_of(const Case& c, const Mem& buffer) {
   size_t index = 0;
   while (devices[index] != c.queue->device) ++index;
   trace("address %s %zu", view.name().c_str(), index);
+  trace("exists %s", view.name().c_str());
+  c.expect(addresses[index] != 0, Rule::address_is_buffer, "the device address of %s is 0",
+           buffer.description().c_str());
+  if (!c.ok()) return view;
   view.object->data = pointer_in<u8>(narrow(addresses[index]));
   name_memory(view.pointer(), view.size, view.object->name, Trait::device_address);
   return view;
