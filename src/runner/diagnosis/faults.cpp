@@ -197,9 +197,14 @@ Fault FaultFinder::describe(size_t group) const {
   }
   if (!has_traits) return fault;
   const auto own = [&](size_t i) { return defines_traits(i, group); };
-  const Match all = search().best_for_all(own);
-  const Match most = search().best_for_most(own);
-  fault.traits = most.failed >= (1 - share_of_outliers) * all.failed ? most.traits : all.traits;
+  if (failures_[fault.example].evidence.is_sequence) {
+    // Long sequences share many traits by chance, so each trait has to be worth its bits.
+    fault.traits = search().shortest_for_all(own).traits;
+  } else {
+    const Match all = search().best_for_all(own);
+    const Match most = search().best_for_most(own);
+    fault.traits = most.failed >= (1 - share_of_outliers) * all.failed ? most.traits : all.traits;
+  }
   // "same-object" alone leaves a reader to guess the call, so the suspect is added if all failures agree on
   // it.
   const CallId suspect = failures_[fault.example].call;
