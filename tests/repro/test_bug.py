@@ -168,11 +168,12 @@ def test_a_fault_of_a_real_driver(tmp_path, driver, case, other, message):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", ["openssh", "adbd"])
 def test_on_a_board(tmp_path, monkeypatch, kind):
-    settings = quick_environment("read_rect:crash")
+    """With an abort, since the faulty driver's crash removes the handler that prints the backtrace."""
+    settings = quick_environment("read_rect:abort")
     given = [f"--env={name}={settings[name]}" for name in ("FAULTY_DRIVER", "LD_LIBRARY_PATH")]
     with board_server(kind, tmp_path, monkeypatch) as server:
         done = bug(tmp_path, "", "sub_read_rect/plain.inner", *server.other_words, *given, env=os.environ)
         assert done.code == 0 and server.leftovers() == [], done.err
     program = compiled(tmp_path / "bug.c")
-    assert program.lines < 50 and [program.on_quick(one).returncode for one in ("read_rect:crash", "")] == [1, 0]
+    assert program.lines < 50 and [program.on_quick(one).returncode for one in ("read_rect:abort", "")] == [1, 0]
     assert re.search(r"Backtrace:\n.*libfaulty_driver", (tmp_path / "bug.txt").read_text(), re.DOTALL)

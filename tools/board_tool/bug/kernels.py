@@ -185,6 +185,21 @@ def without_kernels(steps: list[Step], doomed: list[tuple[Object, str]]) -> list
     return [cut(step) if step.source else step for step in steps]
 
 
+def with_empty_kernels(steps: list[Step]) -> list[Step]:
+    """All of them or none, since one kernel may rely on what another wrote. No check may depend on them."""
+
+    def emptied(step: Step) -> Step:
+        lines: list[str] = []
+        for one in definitions_in(list(step.source)):
+            lines += [" ".join(one.code.partition("{")[0].split()) + " {}"] if one.is_kernel else one.lines
+        return replace(step, source=source_for(lines, created_kernels(steps, step)))
+
+    has_macros = any(one.is_instance for step in steps for one in definitions_in(list(step.source)))
+    if has_macros or any(step.is_check or step.verb == "clCreateProgramWithBinary" for step in steps):
+        return steps
+    return [emptied(step) if step.source else step for step in steps]
+
+
 def stores_in_kernels(steps: list[Step]) -> list[tuple[Object, int]]:
     """Lines that only store to global memory. They can go if no check and no other launch reads what they wrote."""
     if any(step.is_check for step in steps) or sum("NDRangeKernel" in step.verb for step in steps) > 1:

@@ -251,6 +251,7 @@ class Reducer:
                 self.take(edits.without_unused(kernels.with_plain_kernels(self.program.steps, {name})))
             self.delete(kernels.unused_kernels, kernels.without_kernels)
             self.take(kernels.without_kernels(self.program.steps, []))
+            self.take(kernels.with_empty_kernels(self.program.steps), "with an empty kernel")
             self.delete(kernels.stores_in_kernels, kernels.without_lines)
             self.simplify()
             self.shrink_numbers()
