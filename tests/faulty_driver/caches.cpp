@@ -70,7 +70,7 @@ void note_in_caches(Command& c) {
   static const bool shadows_atomics = on("atomics:shadowed");
   const Guard guard(lock);
   if (!cache.empty() && (c.call == "read" || c.call == "read_image")) read_through_cache(c);
-  if (cache == "per_handle" || c.call != "kernel") caches.erase(c.to.mem);
+  if (cache == "per_handle" || (cache == "misses_kernels" && c.call != "kernel")) caches.erase(c.to.mem);
   if (lines == "unmap_writes_back" && (c.call == "map" || c.call == "unmap")) write_back_lines(c);
   if (lines == "read_invalidates" && c.call == "read" && c.blocking == CL_FALSE) {
     char* end = c.to.pointer + c.region[0];

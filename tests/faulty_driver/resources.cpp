@@ -96,7 +96,7 @@ cl_int CL_API_CALL embedded_info(cl_device_id device, cl_device_info what, size_
 
 void hook_resources(cl_icd_dispatch& table) {
   next = table;
-  if (!mistake_of("resources").empty()) hook_launches(table);
+  if (on("resources:tight") || on("resources:none")) hook_launches(table);
   if (on("unpinnable_files")) table.clCreateBuffer = create_buffer;
   if (on("staged_writes")) table.clEnqueueWriteBuffer = write_staged;
   if (on("embedded")) table.clGetDeviceInfo = embedded_info;

@@ -121,8 +121,9 @@ def compile_host_driver(folder, driver):
 def native_program(destination, opencl_library="", kernel_binary=""):
     """A copy of the program as built with these options. Only the families that those tests run, for speed."""
     options = [f"-Dopencl_library={opencl_library}", f"-Dkernel_binary={kernel_binary}"]
-    # Another library means one file to compile. Other kernels renew the precompiled header, and with it all files.
-    with exclusive("native-with-kernels" if kernel_binary else "native") as folder:
+    # Another shared library means one file to compile. An archive (no PIE) or other kernels mean all of them.
+    kind = "kernels" if kernel_binary else "static" if str(opencl_library).endswith(".a") else "shared"
+    with exclusive(f"native-{kind}") as folder:
         build(folder, "-Dfamilies=flags,alloc,migrate", *options)
         shutil.copy(folder / "clmemtest", destination)
     return destination
