@@ -27,6 +27,11 @@ def families(tests):
 )
 def test_no_finding(switches, options, absent):
     require_conda_pocl()
-    done = run_faulty(f"{ALWAYS},{switches}", *options)
-    assert (done.code, done.findings) == (0, {}), done.failures()
-    assert families(done.named("pass")) >= families(listed_tests(*options)) - absent
+    # In simulated time the late callbacks cost nothing, but the speed_ tests need a clock that sees work.
+    runs = [
+        run_faulty(f"{ALWAYS},{switches},simulated_time", *options, "--exclude=speed_*"),
+        run_faulty(f"{ALWAYS},{switches}", *options, "speed_*"),
+    ]
+    for done in runs:
+        assert (done.code, done.findings) == (0, {}), done.failures()
+    assert families(runs[0].named("pass") + runs[1].named("pass")) >= families(listed_tests(*options)) - absent

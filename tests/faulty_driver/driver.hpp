@@ -33,6 +33,7 @@
 #include <CL/cl_icd.h>
 // clang-format on
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -100,6 +101,8 @@ void free_idle_sub_buffers();
 // False if the simulated memory has no room.
 bool charge(size_t bytes);
 void leak(size_t bytes);
+// Calls it at once or, with the switch late_callbacks, on the thread that makes those.
+void call_back_when_due(const std::function<void()>& callback);
 // The start of the SVM allocation that holds `pointer`, or null.
 char* svm_start(const void* pointer);
 

@@ -3,7 +3,9 @@
 //   blocking
 //                        command, a wait for one of the queue's events, or the queue's release
 //   writes_return_early  a blocking write takes a copy and returns, as it may before OpenCL 2.2
-//   late_callbacks       event and destructor callbacks come milliseconds late, from another thread
+//   late_callbacks       event and destructor callbacks come milliseconds late, from another thread. The
+//   memory
+//                        of a destroyed object returns as late
 #include <unistd.h>
 
 #include <condition_variable>
@@ -132,8 +134,10 @@ class CallbackThread {
   std::vector<std::function<void()>> due_;
 };
 
+CallbackThread* thread = nullptr;  // never destroyed, since it runs until the process ends
+
 void hook_callbacks(cl_icd_dispatch& table) {
-  static auto* thread = new CallbackThread;  // never destroyed, since it runs until the process ends
+  thread = new CallbackThread;
   std::thread([] { thread->run(); }).detach();
   table.clSetMemObjectDestructorCallback = [](cl_mem mem, void(CL_CALLBACK * callback)(cl_mem, void*),
                                               void* data) {
@@ -160,6 +164,10 @@ void hook_callbacks(cl_icd_dispatch& table) {
 }
 
 }  // namespace
+
+void call_back_when_due(const std::function<void()>& callback) {
+  thread != nullptr ? thread->add(callback) : callback();
+}
 
 cl_int start_at_flush(Command& c, cl_int (*carry_out)(Command&)) {
   // execute() finishes the queue for a fill of system memory.

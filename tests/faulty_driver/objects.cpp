@@ -26,7 +26,10 @@ bool is_view(cl_mem mem) { return mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJ
 
 void CL_CALLBACK forget(cl_mem mem, void* /*data*/) {
   const Guard guard(lock);
-  memory_used -= objects[mem].charged;
+  call_back_when_due([bytes = objects[mem].charged] {
+    const Guard later(lock);
+    memory_used -= bytes;
+  });
   objects.erase(mem);
 }
 

@@ -76,8 +76,9 @@ void Scope::release_all() {
   for (size_t i = resources.objects.size(); i-- > first_object_;) {
     Object& object = resources.objects[i];
     // Drivers free memory some time after the release. The scope waits for large objects to be destroyed, so
-    // that the next case does not run out of memory because of them.
-    if (object.parent == nullptr && (object.size >= MiB || c_.verdict.state == Verdict::out_of_memory))
+    // that the next case does not run out of memory because of them. On a small device less counts as large.
+    const bool is_large = object.size >= min(MiB, c_.device.global_memory / 64);
+    if (object.parent == nullptr && (is_large || c_.verdict.state == Verdict::out_of_memory))
       watch_destruction(c_, {&object});
     if (object.handle != nullptr && !keep_for_pool(object)) release(c_, {&object});
   }

@@ -150,6 +150,17 @@ void no_leak_when_small(Test& test, Operands kind) {
   });
 }
 
+// Like fits_in_memory(), but it keeps trying for about a second. A driver may free an object's memory some
+// time after the release, and even after the destructor callback.
+bool fits_in_time(const Case& c, Callback<void()> body) {
+  for (const double pause : {0.01, 0.1, 1.0}) {
+    if (fits_in_memory(c, body)) return true;
+    sleep_for(pause);
+    c.test.session.worker_status.heartbeat();
+  }
+  return fits_in_memory(c, body);
+}
+
 // A leak of the driver's internal memory has no callback to miss. It shows only as a failed allocation, once
 // the loop has used more memory in total than the device has.
 void no_leak_when_large(Test& test, Operands kind) {
@@ -174,7 +185,7 @@ void no_leak_when_large(Test& test, Operands kind) {
     u64 bytes_used = 0;
     for (u64 round = 0; c.ok() && bytes_used <= 4 * global && (bytes_used < least_bytes || now() < deadline);
          ++round) {
-      if (fits_in_memory(c, [&] { bytes_used += use_once(c, op, size, 0); })) continue;
+      if (fits_in_time(c, [&] { bytes_used += use_once(c, op, size, 0); })) continue;
       c.fail(Rule::freed_memory_returns,
              "memory leaks: round %llu ran out, though it holds less than fitted at first: %s", round + 1,
              c.verdict.reason.c_str());
