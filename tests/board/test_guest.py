@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import pytest
 from support import guest_image
 from support.boards import (
+    as_printed,
     board,
     board_in_background,
     finished,
@@ -104,4 +105,4 @@ def test_upload_kernel_log_power_cut_and_resume(guest, tmp_path):
     guest.cut_power()
     journal = ["/sbin/debugfs", "-R", "cat run.tap", tmp_path / "disk"]
     subprocess.run(["/sbin/e2fsck", "-fy", tmp_path / "disk"], capture_output=True)
-    assert subprocess.run(journal, capture_output=True, text=True).stdout == without_console(done.out)
+    assert as_printed(subprocess.run(journal, capture_output=True, text=True).stdout) == without_console(done.out)

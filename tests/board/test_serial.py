@@ -22,7 +22,7 @@ from support.boards import (
     stripped_program,
     untimed,
 )
-from support.program import run, script, wait_until
+from support.program import PROGRAM, run, script, wait_until
 from support.serial_line import console
 
 from .streams import stream
@@ -164,6 +164,13 @@ def test_an_unfit_board_is_named(tmp_path, command, options, cause):
     with console(tmp_path, command) as port:
         done = board("serial", *options, port, script(tmp_path / "show", SHOW_ARGUMENTS))
     assert done.code == 3 and done.out.startswith("Bail out! ") and cause in done.err
+
+
+def test_a_run_with_quiet_arrives_unchanged(tmp_path):
+    arguments = [*ON_HOST_DRIVER, *QUICK, "--quiet"]
+    with console(tmp_path) as port:
+        done = board("serial", port, script(tmp_path / "clmemtest", f'#!/bin/sh\nexec {PROGRAM} "$@"\n'), *arguments)
+    assert (done.code, done.out) == (0, run(*arguments).out)
 
 
 def test_a_missing_port_is_named(tmp_path):

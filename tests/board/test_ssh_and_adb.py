@@ -12,6 +12,7 @@ from support.boards import (
     ON_HOST_DRIVER,
     QUICK,
     SHOW_ARGUMENTS,
+    as_printed,
     board,
     board_in_background,
     finished,
@@ -86,7 +87,7 @@ def test_dir_copy_and_env(server, tmp_path):
     done = board(*server.words, *options, PROGRAM, *ON_HOST_DRIVER, *QUICK, "--expect=known.txt", "--output=run.tap")
     assert "--expect" in done.results["migrate_images"].reason and "# device: host memory 1" in done.out
     assert sorted(os.listdir(folder)) == ["clmemtest", "known.txt", "run.tap"]
-    assert (folder / "run.tap").read_text() == done.out
+    assert as_printed((folder / "run.tap").read_text()) == done.out
 
 
 @pytest.mark.parametrize(
@@ -130,6 +131,21 @@ def test_stopping_the_tool_stops_a_program_that_prints_nothing(server, tmp_path)
     wait_until(lambda: stopped.exists() and not server.leftovers())
 
 
+@on("openssh", "adbd")
+def test_a_quiet_run_goes_on_after_a_reboot(server, tmp_path):
+    journal, died = tmp_path / "run.tap", tmp_path / "died"
+    arguments = [*ON_HOST_DRIVER, *QUICK, "--quiet", "--output", journal, "--resume"]
+    (tmp_path / "shown").write_text(run(*arguments).out.partition("ok 2")[0])
+    journal.write_text(journal.read_text().partition("ok 2")[0])
+    program = f'#!/bin/sh\n[ -e {died} ] && exec {PROGRAM} "$@"\ncat {tmp_path}/shown\nexec sleep 600\n'
+    options = ["--reboots", 1, "--reset", f"touch {died}", script(tmp_path / "clmemtest", program)]
+    with board_in_background(*server.words, *options, *arguments) as tool:
+        read_until(tool.stderr, "ok 1 flags_queries")
+        server.reboot()
+        done = finished(tool)
+    assert (done.code, done.statuses) == (1, ["pass", "fail", "skip"]) and "# run:" not in done.out
+
+
 @pytest.mark.parametrize("on_disk", [True, False])
 @on("openssh", "adbd")
 def test_reboots_go_on_from_the_output_file(server, tmp_path, on_disk):
@@ -146,7 +162,7 @@ def test_reboots_go_on_from_the_output_file(server, tmp_path, on_disk):
         server.reboot()
         done = finished(tool)
     if on_disk:
-        assert (done.code, done.out, done.named("fail")) == (1, journal.read_text(), ["flags_errors"])
+        assert (done.code, done.out, done.named("fail")) == (1, as_printed(journal.read_text()), ["flags_errors"])
     else:
         assert done.code == 3 and "during flags_errors, and the next run did not go on from there" in done.out
 

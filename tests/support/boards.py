@@ -88,5 +88,10 @@ def untimed(tap):
     return re.sub(r"^(# time: \w+) [\d.]+$", r"\1", tap, flags=re.MULTILINE)
 
 
+def as_printed(result_file):
+    """Without the lines that only an --output file has."""
+    return re.sub(r"^# (call|traits): .*\n", "", result_file, flags=re.MULTILINE)
+
+
 def without_console(tap):
     return re.sub(r"^# console: .*\n", "", tap, flags=re.MULTILINE)
