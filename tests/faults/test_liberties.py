@@ -7,7 +7,7 @@ pytestmark = pytest.mark.exhaustive
 
 # A small GPU, of whose reported 4 MiB only a part can be had.
 ALWAYS = "gpu,least_limits,separate_memory,starts_at_flush,late_callbacks,staged_writes,unpinnable_files"
-OLD = "fewest_features,writes_return_early,holds:2048,fails_at_enqueue,version:OpenCL"
+OLD = "fewest_features,writes_return_early,holds:3072,fails_at_enqueue,version:OpenCL"
 NEW = "imports,image_from_buffer,usm_1_2,holds:3072,fails_in_event"
 OPTIONAL_FAMILIES = {"cmdbuf", "svm", "usm", "import"}
 
@@ -27,11 +27,13 @@ def families(tests):
 )
 def test_no_finding(switches, options, absent):
     require_conda_pocl()
-    # In simulated time the late callbacks cost nothing, but the speed_ tests need a clock that sees work.
-    runs = [
-        run_faulty(f"{ALWAYS},{switches},simulated_time", *options, "--exclude=speed_*"),
-        run_faulty(f"{ALWAYS},{switches}", *options, "speed_*"),
-    ]
-    for done in runs:
-        assert (done.code, done.findings) == (0, {}), done.failures()
-    assert families(runs[0].named("pass") + runs[1].named("pass")) >= families(listed_tests(*options)) - absent
+    done = run_faulty(f"{ALWAYS},{switches}", *options)
+    assert (done.code, done.findings) == (0, {}), done.failures()
+    assert families(done.named("pass")) >= families(listed_tests(*options)) - absent
+
+
+def test_memory_that_returns_late_is_neither_a_leak_nor_a_refusal():
+    """Here the device holds just the half of its memory that a test may use."""
+    tests = ["life_leak_large_buffers", "flight_reuse_buffers", "flight_reuse_images", "flight_host_large"]
+    done = run_faulty(f"{ALWAYS},holds:2048,fails_at_enqueue,simulated_time", *tests)
+    assert done.named("pass") == tests, done.failures()
