@@ -1,6 +1,7 @@
 """The whole table on each real driver. What fails there is listed in tests/expectations and docs/drivers.md."""
 
 import re
+import warnings
 
 import pytest
 from support.program import (
@@ -20,9 +21,17 @@ from support.program import (
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
 BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M", "intel-fpga": "8M"}
+BUDGETS |= {"rusticl26": "4M", "zink": "4M"}
 # Nearly all of their time in these tests goes to the same kernels over more bytes.
 FILLING = ["ram_*", "alloc_*"]
-FILLING_BUDGETS = {"oclgrind": "256K", "clover": "1M", "rusticl": "1M", "rusticl25": "1M"}
+FILLING_BUDGETS = {
+    "oclgrind": "256K",
+    "clover": "1M",
+    "rusticl": "1M",
+    "rusticl25": "1M",
+    "rusticl26": "1M",
+    "zink": "1M",
+}
 DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
 
 
@@ -38,17 +47,31 @@ REPETITIVE = {
     "pocl7": ["svm_system_fill/[!s]*", "svm_system_fill/size_??*"],
     "rusticl": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
     "rusticl25": most_formats("image_*_kernel_*"),
+    "rusticl26": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
+    "zink": [
+        *most_formats("image_*_kernel_*"),
+        *("image_[!2]*_kernel_read", "image_2d_array_kernel_read", "flight_stale_buffer_images/*2d_image*"),
+        *("kernel_vload_vstore", "kernel_widths"),
+    ],
     "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*_[124].*"],
     "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
 }
 # Listed as Flake, so they can show nothing here, and a race that goes unseen may damage the heap for a later test.
-RACING = {"oclgrind": ["*_threads*"]}
+RACING = {"oclgrind": ["*_threads*"], "zink": ["*_far_offsets", "kernel_constant/largest"]}
+# These come from Debian's unstable release. Their files of expectations hold for this version of Mesa only.
+UNSTABLE = {"rusticl26": "26.2.6", "zink": "26.2.6"}
 
 
 def run_on(driver, *arguments, budgets=BUDGETS, **more):
     budget = ["--max-memory", budgets[driver]] if driver in budgets else []
     done = run("--expect", EXPECTATIONS / f"{driver}.csv", *budget, *arguments, env=environment(driver, **more))
-    assert (done.code, done.err) == (0, ""), done.failures()
+    version = done.lines("driver")[0]
+    if driver in UNSTABLE and not version.startswith(UNSTABLE[driver]):
+        # Which faults a later Mesa has is unknown, but the run must still be complete and every test able to work.
+        warnings.warn(f"{driver}.csv is not for {version}: renew it with tools/board baseline", stacklevel=1)
+        assert done.code in (0, 1) and done.results and "broken" not in done.findings.values(), done.failures()
+    else:
+        assert (done.code, done.err) == (0, ""), done.failures()
     return done
 
 
@@ -56,9 +79,11 @@ def run_table(driver):
     """The results of all tests, from three runs."""
     left_out = excluding(REPETITIVE.get(driver, []) + RACING.get(driver, []))
     settings = {"OCLGRIND_GLOBAL_MEM_SIZE": str(16 << 20)}
+    # Mesa 26 has no known failure that needs the simulated clock, which is slow with its many threads.
+    clock = {} if driver in UNSTABLE else {"LD_PRELOAD": str(SIMULATED_CLOCK)}
     runs = [
         run_on(driver, *left_out, *excluding(WAITING + FILLING), **settings),
-        run_on(driver, *left_out, *WAITING, **settings, LD_PRELOAD=str(SIMULATED_CLOCK)),
+        run_on(driver, *left_out, *WAITING, **settings, **clock),
         run_on(driver, *left_out, *FILLING, budgets={**BUDGETS, **FILLING_BUDGETS}, **settings),
     ]
     return {name: result for done in runs for name, result in done.results.items()}

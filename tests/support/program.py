@@ -25,7 +25,7 @@ PRELOADS = {"imports": FAULTY.with_name("libsimulated_heap.so"), "simulated_time
 WAITING = ["order_*", "*_wait_list", "life_leak_buffer_images"]
 VENDORS = Path("/etc/OpenCL/vendors")
 # Newer Debian releases, each unpacked with a C library of its own.
-RELEASES = (CACHE / "rusticl25", CACHE / "pocl7-debian")
+RELEASES = (CACHE / "rusticl25", CACHE / "rusticl26", CACHE / "pocl7-debian")
 CONDA_POCL = (CACHE / "pocl7/.complete").exists()
 POCL7 = CACHE / ("pocl7" if CONDA_POCL else "pocl7-debian")
 # Debian builds PoCL 7 without these, and with fewer image formats.
@@ -34,6 +34,13 @@ LEFT_OUT = re.compile(
     re.MULTILINE,
 )
 
+# Rusticl finds no Vulkan device that is a CPU, so zink takes the place of its software driver.
+ON_ZINK = {
+    "RUSTICL_ENABLE": "llvmpipe",
+    "GALLIUM_DRIVER": "zink",
+    "LIBGL_ALWAYS_SOFTWARE": "1",
+    "VK_DRIVER_FILES": str(CACHE / "rusticl26/usr/share/vulkan/icd.d/lvp_icd.json"),
+}
 # The file that shows a driver to be installed, and the environment that it needs.
 DRIVERS = {
     "pocl3": (VENDORS / "pocl.icd", {"POCL_DEVICES": "pthread pthread"}),
@@ -43,6 +50,8 @@ DRIVERS = {
     "oclgrind": (Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so"), {"OCLGRIND_DATA_RACES": "1"}),
     "rusticl": (VENDORS / "rusticl.icd", {"RUSTICL_ENABLE": "llvmpipe"}),
     "rusticl25": (CACHE / "rusticl25/etc/OpenCL/vendors/rusticl.icd", {"RUSTICL_ENABLE": "llvmpipe"}),
+    "rusticl26": (CACHE / "rusticl26/etc/OpenCL/vendors/rusticl.icd", {"RUSTICL_ENABLE": "llvmpipe"}),
+    "zink": (CACHE / "rusticl26/etc/OpenCL/vendors/rusticl.icd", ON_ZINK),
     "clover": (VENDORS / "mesa.icd", {"LP_CL": "1"}),
 }
 

@@ -17,4 +17,13 @@ install_drivers() {
   install_release rusticl25 trixie mesa-opencl-icd
   # Clang looks for its headers relative to its library.
   [[ ! -e ${cache:?}/rusticl25/.complete ]] || ln -sfn llvm-19/lib "$cache/rusticl25/usr/lib/lib"
+
+  # Debian's unstable release moves on. tests/drivers/test_drivers.py says what is checked once it has.
+  install_release rusticl26 sid mesa-opencl-icd mesa-vulkan-drivers
+  # LLVM looks in ../lib for the libraries that it needs, and Clang there for its headers.
+  if [[ -e $cache/rusticl26/.complete ]]; then
+    local libraries=("$cache"/rusticl26/usr/lib/*-linux-gnu*)
+    ln -sfn "${libraries[0]##*/}" "$cache/rusticl26/usr/lib/lib"
+    ln -sfn ../clang "${libraries[0]}/clang"
+  fi
 }
