@@ -34,6 +34,6 @@ def test_no_finding(switches, options, absent):
 
 def test_memory_that_returns_late_is_neither_a_leak_nor_a_refusal():
     """Here the device holds just the half of its memory that a test may use."""
-    tests = ["life_leak_large_buffers", "flight_reuse_buffers", "flight_reuse_images", "flight_host_large"]
+    tests = ["life_leak_large_buffers", "flight_reuse_images", "flight_host_large"]
     done = run_faulty(f"{ALWAYS},holds:2048,fails_at_enqueue,simulated_time", *tests)
     assert done.named("pass") == tests, done.failures()

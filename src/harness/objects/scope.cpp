@@ -73,11 +73,16 @@ void Scope::release_all() {
   Resources& resources = c_.resources;
   while (!resources.owned.empty() && resources.owned.last().time > start_time_)
     release_owned(c_, resources.owned.last().handle);
+  u64 device_bytes = 0;
+  for (size_t i = first_object_; i < resources.objects.size(); ++i) {
+    const Object& object = resources.objects[i];
+    if (object.handle != nullptr && object.parent == nullptr) device_bytes += object.size;
+  }
   for (size_t i = resources.objects.size(); i-- > first_object_;) {
     Object& object = resources.objects[i];
     // Drivers free memory some time after the release. The scope waits for large objects to be destroyed, so
-    // that the next case does not run out of memory because of them. On a small device less counts as large.
-    const bool is_large = object.size >= min(MiB, c_.device.global_memory / 64);
+    // that the next case does not run out of memory because of them. On a small device small ones add up too.
+    const bool is_large = object.size >= MiB || device_bytes >= c_.device.global_memory / 16;
     if (object.parent == nullptr && (is_large || c_.verdict.state == Verdict::out_of_memory))
       watch_destruction(c_, {&object});
     if (object.handle != nullptr && !keep_for_pool(object)) release(c_, {&object});
