@@ -21,17 +21,11 @@ from support.program import (
 EXPECTATIONS = ROOT / "tests/expectations"
 # These interpret or emulate their kernels, so large sizes would take many minutes.
 BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M", "intel-fpga": "8M"}
-BUDGETS |= {"rusticl26": "4M", "zink": "4M"}
+# Lavapipe may crash on the last bytes of a buffer that fills an allocation, as one of whole MiB does.
+BUDGETS |= {"rusticl26": "4M", "zink": "1100K"}
 # Nearly all of their time in these tests goes to the same kernels over more bytes.
 FILLING = ["ram_*", "alloc_*"]
-FILLING_BUDGETS = {
-    "oclgrind": "256K",
-    "clover": "1M",
-    "rusticl": "1M",
-    "rusticl25": "1M",
-    "rusticl26": "1M",
-    "zink": "1M",
-}
+FILLING_BUDGETS = {"oclgrind": "256K", "clover": "1M", "rusticl": "1M", "rusticl25": "1M", "rusticl26": "1M"}
 DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
 
 
@@ -57,7 +51,7 @@ REPETITIVE = {
     "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
 }
 # Listed as Flake, so they can show nothing here, and a race that goes unseen may damage the heap for a later test.
-RACING = {"oclgrind": ["*_threads*"], "zink": ["*_far_offsets", "kernel_constant/largest"]}
+RACING = {"oclgrind": ["*_threads*"], "zink": ["*_far_offsets", "map_large", "kernel_constant/largest"]}
 # These come from Debian's unstable release. Their files of expectations hold for this version of Mesa only.
 UNSTABLE = {"rusticl26": "26.2.6", "zink": "26.2.6"}
 
@@ -65,11 +59,12 @@ UNSTABLE = {"rusticl26": "26.2.6", "zink": "26.2.6"}
 def run_on(driver, *arguments, budgets=BUDGETS, **more):
     budget = ["--max-memory", budgets[driver]] if driver in budgets else []
     done = run("--expect", EXPECTATIONS / f"{driver}.csv", *budget, *arguments, env=environment(driver, **more))
+    assert done.code in (0, 1), done.out + done.err
     version = done.lines("driver")[0]
     if driver in UNSTABLE and not version.startswith(UNSTABLE[driver]):
         # Which faults a later Mesa has is unknown, but the run must still be complete and every test able to work.
         warnings.warn(f"{driver}.csv is not for {version}: renew it with tools/board baseline", stacklevel=1)
-        assert done.code in (0, 1) and done.results and "broken" not in done.findings.values(), done.failures()
+        assert done.results and "broken" not in done.findings.values(), done.failures()
     else:
         assert (done.code, done.err) == (0, ""), done.failures()
     return done
