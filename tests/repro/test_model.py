@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 from board_tool.bug import edits, kernels
-from board_tool.bug.accesses import Illegal
-from board_tool.bug.checks import made_sound, reference_of
-from board_tool.bug.reducer import Outcome, Reducer, looped
+from board_tool.bug.accesses import IllegalEdit
+from board_tool.bug.checks import traced_facts_of, validate_edit
+from board_tool.bug.reducer import Outcome, Reducer, with_loop
 from board_tool.bug.target import Driver, Target
-from board_tool.repro.failing import program_of, with_checks
+from board_tool.repro.c_file import c_file
 from board_tool.repro.parser import Parser
-from board_tool.repro.program import c_file
+from board_tool.repro.reproducer import reproducer_of, with_only_checks
 from board_tool.repro.trace import choose_failure
 from support.program import FAULTY, ROOT, faulty_environment, run_faulty
 
@@ -66,27 +66,31 @@ def steps_of(text):
     return Parser("text").read(list(enumerate((START + text).splitlines())))
 
 
-def after_deleting(text, verb):
+def after_deleting(text, operation):
     steps = steps_of(text)
-    reference = reference_of(steps)
-    assert reference.unproven == []
-    return made_sound(edits.without(steps, [next(step for step in steps if step.verb == verb)]), reference, 0)
+    traced = traced_facts_of(steps)
+    assert traced.unproven == []
+    return validate_edit(
+        edits.without_steps(steps, [next(step for step in steps if step.operation == operation)]), traced, 0
+    )
 
 
 def expected_bytes(steps):
-    return b"".join(run.data.read(run.offset, run.size) for step in steps if step.is_check for run in step.runs)
+    return b"".join(
+        segment.data.read(segment.offset, segment.size) for step in steps if step.is_check for segment in step.segments
+    )
 
 
 def test_what_a_comparison_expects_follows_the_edit():
     steps = steps_of(ACROSS_QUEUES)
-    first = steps[4].runs[0].data.read(0, 16)
+    first = steps[4].segments[0].data.read(0, 16)
     assert expected_bytes(after_deleting(ACROSS_QUEUES, "clEnqueueFillBuffer")) == first
-    shorter = edits.replaced(steps, steps[7], steps[7].with_named(target_origin=4, region=8))
-    assert expected_bytes(made_sound(shorter, reference_of(steps), 0)) == first[:4] + b"\7" * 8 + first[12:]
+    shorter = edits.with_step_replaced(steps, steps[7], steps[7].with_parameters(target_origin=4, region=8))
+    assert expected_bytes(validate_edit(shorter, traced_facts_of(steps), 0)) == first[:4] + b"\7" * 8 + first[12:]
 
 
 @pytest.mark.parametrize(
-    ("text", "verb"),
+    ("text", "operation"),
     [
         (ACROSS_QUEUES, "clEnqueueMarkerWithWaitList"),
         (ACROSS_QUEUES, "clFlush"),
@@ -99,13 +103,13 @@ def test_what_a_comparison_expects_follows_the_edit():
     ],
     ids=lambda value: value if value.count("\n") == 0 else "",
 )
-def test_a_deletion_that_may_be_illegal_is_refused(text, verb):
-    with pytest.raises(Illegal):
-        after_deleting(text, verb)
+def test_a_deletion_that_may_be_illegal_is_refused(text, operation):
+    with pytest.raises(IllegalEdit):
+        after_deleting(text, operation)
 
 
 @pytest.mark.parametrize(
-    ("text", "verb", "left"),
+    ("text", "operation", "remaining"),
     [
         (ACROSS_QUEUES, "clFinish", []),
         (ACROSS_QUEUES, "clEnqueueReadBuffer", []),
@@ -119,57 +123,59 @@ def test_a_deletion_that_may_be_illegal_is_refused(text, verb):
     ],
     ids=lambda value: value if isinstance(value, str) and value.count("\n") == 0 else "",
 )
-def test_a_check_goes_once_a_correct_driver_may_fail_it(text, verb, left):
-    assert [step.verb for step in after_deleting(text, verb) if step.is_check] == left
+def test_a_check_goes_once_a_correct_driver_may_fail_it(text, operation, remaining):
+    assert [step.operation for step in after_deleting(text, operation) if step.is_check] == remaining
 
 
 @pytest.mark.parametrize("change", [{"region": 32}, {"target_origin": 1}, {"pattern": b"abc"}])
 def test_a_range_that_does_not_fit_is_refused(change):
     steps = steps_of(ACROSS_QUEUES)
-    with pytest.raises(Illegal):
-        made_sound(edits.replaced(steps, steps[7], steps[7].with_named(**change)), reference_of(steps), 0)
+    with pytest.raises(IllegalEdit):
+        validate_edit(
+            edits.with_step_replaced(steps, steps[7], steps[7].with_parameters(**change)), traced_facts_of(steps), 0
+        )
 
 
 def test_a_comparison_that_the_model_gets_wrong_stays_only_after_the_same_steps():
     steps = steps_of(READ + "clFinish(queue0)\n" + SEVENS)
-    reference = reference_of(steps)
-    assert reference.unproven == [steps[-1]] and made_sound(steps, reference, 0)[-1] is steps[-1]
-    assert not any(step.is_check for step in made_sound(edits.without(steps, [steps[-2]]), reference, 0))
+    traced = traced_facts_of(steps)
+    assert traced.unproven == [steps[-1]] and validate_edit(steps, traced, 0)[-1] is steps[-1]
+    assert not any(step.is_check for step in validate_edit(edits.without_steps(steps, [steps[-2]]), traced, 0))
 
 
 def test_the_kernels_that_become_plain_copies_exist():
     sources = "".join(path.read_text() for path in (ROOT / "kernels").glob("*.cl"))
-    named = (*kernels.MOVES, *kernels.CHECKERS, *kernels.FILLERS, kernels.FOLD)
-    assert [name for name in named if f"kernel void {name}(" not in sources] == []
+    parameters = (*kernels.COPYING_KERNELS, *kernels.CHECKING_KERNELS, *kernels.FILLING_KERNELS, kernels.FOLDING_KERNEL)
+    assert [name for name in parameters if f"kernel void {name}(" not in sources] == []
 
 
 def as_a_race(folder, case):
-    """The program of a case that passes, with all of its checks."""
+    """The reproducer of a case that passes, with all of its checks."""
     trace = folder / "trace.txt"
     assert run_faulty("", "--max-memory", "1M", "--trace", trace, case).statuses == ["pass"]
     head, _, tail = trace.read_text().partition("\ndone\n")
     trace.write_text(f"{head}\ncrashed data any-rule\n{tail}")
-    failure = replace(choose_failure(str(trace), None)[0][0], ending="failed", passed=True)
-    program = program_of(failure, "trace")
-    return replace(with_checks(program, {step.verb for step in program.steps}), rounds=1)
+    failure = replace(choose_failure(str(trace), None)[0][0], how_it_failed="failed", passed_when_shrunk=True)
+    reproducer = reproducer_of(failure, "trace")
+    return replace(with_only_checks(reproducer, {step.operation for step in reproducer.steps}), rounds=1)
 
 
 def test_a_correct_driver_passes_whatever_the_reducer_makes(tmp_path, case):
-    """The judge takes candidates at random, so that they are not only those which a fault would lead to."""
+    """Candidates are accepted at random, so that they are not only those which a fault would lead to."""
     draw, taken = random.Random(case), []
 
-    def judge(program, text):
-        outcome = Outcome.FAILS if draw.random() < 0.25 and len(program.steps) > 0.6 * len(taken[-1].steps) else None
-        taken.extend([program] if outcome else [])
+    def run_candidate(reproducer, text):
+        outcome = Outcome.FAILS if draw.random() < 0.25 and len(reproducer.steps) > 0.6 * len(taken[-1].steps) else None
+        taken.extend([reproducer] if outcome else [])
         return outcome or Outcome.PASSES
 
     taken.append(as_a_race(tmp_path, case))
-    Reducer(taken[0], judge, time.monotonic() + 1e6).reduce()
+    Reducer(taken[0], run_candidate, time.monotonic() + 1e6).reduce()
     assert len(taken) > 5
     target = Target(None, ["cc"], faulty_environment(""), tmp_path)
-    for program in [*taken[1 :: len(taken) // 4], replace(looped(taken[-1]), rounds=2)]:
-        ran = target.run(c_file(program), Driver(str(FAULTY)), [], 600)
-        assert (ran.status, ran.output) == (0, "no fault\n"), c_file(program)
+    for reproducer in [*taken[1 :: len(taken) // 4], replace(with_loop(taken[-1]), rounds=2)]:
+        result = target.run(c_file(reproducer), Driver(str(FAULTY)), [], 600)
+        assert (result.status, result.output) == (0, "no fault\n"), c_file(reproducer)
 
 
 def pytest_generate_tests(metafunc):

@@ -5,8 +5,8 @@ import subprocess
 from dataclasses import replace
 
 import pytest
-from board_tool.repro.failing import program_of, with_checks
-from board_tool.repro.program import c_file
+from board_tool.repro.c_file import c_file
+from board_tool.repro.reproducer import reproducer_of, with_only_checks
 from board_tool.repro.trace import choose_failure
 from support.program import ROOT, environment, listed_tests, run, run_faulty
 from support.quick_driver import quick_environment, run_quick
@@ -139,7 +139,7 @@ def test_a_hang_and_an_event_that_is_polled_for_ever(tmp_path):
     )
     patient = reproduce(trace)
     assert (patient.on_quick("").returncode, patient.on_quick("fill:crash").returncode) == (0, 125)
-    program = with_checks(program_of(choose_failure(str(trace), None)[0][0], "trace"), set())
+    program = with_only_checks(reproducer_of(choose_failure(str(trace), None)[0][0], "trace"), set())
     (tmp_path / "short.c").write_text(c_file(replace(program, timeout=1)))
     running = "int clGetEventInfo(void *event, int what, long size, int *status) { return *status = 1, 0; }"
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", tmp_path / "running.so"], input=running.encode(), check=True)

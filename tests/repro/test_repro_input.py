@@ -1,4 +1,4 @@
-"""tools/board repro on traces that are cut, foreign, damaged or full of a driver's text; and its parts."""
+"""tools/board repro on traces that are truncated, foreign, damaged or full of a driver's text; and its parts."""
 
 import random
 import re
@@ -8,10 +8,10 @@ import tracemalloc
 import pytest
 from board import streams
 from board_tool.repro import trace as traces
-from board_tool.repro.command import reproducer
-from board_tool.repro.definitions import definitions_in, source_for
-from board_tool.repro.loops import rolled
-from board_tool.repro.prototypes import EXTENSIONS, RECORDED
+from board_tool.repro.command import reproducer_source
+from board_tool.repro.definitions import definitions_in, source_of_kernels
+from board_tool.repro.loops import rolled_into_loops
+from board_tool.repro.prototypes import EXTENSION_CALLS, RECORDED_COMMANDS
 from board_tool.status import BadInput, CannotRun
 from support.boards import board
 from support.program import ROOT, run
@@ -52,8 +52,8 @@ def test_line_ends_and_stdin_make_no_difference(tmp_path, real, end):
         (lambda text: "TAP version 13\n1..1\n", "is the output of a run"),
         (lambda text: "\x7fELF" + text, "is no trace"),
         (lambda text: text.replace("trace 1", "trace 2", 1), "another version"),
-        (lambda text: text[: len(text) // 2], "cut short after line"),
-        (lambda text: text.removesuffix("end\n"), "cut short after line"),
+        (lambda text: text[: len(text) // 2], "truncated after line"),
+        (lambda text: text.removesuffix("end\n"), "truncated after line"),
         (lambda text: text[: text.index("case map_")] + "end\n", "no case fails"),
         (lambda text: text.replace("WriteImage(queue0", 'WriteImage(puts("x");queue0'), "damaged at line"),
         (lambda text: text.replace("\nworker\n", f"\n{'x' * 70000}\n"), "longer than 64 KiB"),
@@ -109,7 +109,7 @@ def test_no_damage_ends_in_a_traceback(tmp_path, real):
         words[draw.randrange(len(words))] = draw.choice(["", "0", "{", "}", "{0},", "x", *draw.choice(lines).split()])
         trace.write_text("\n".join([*lines[:at], " ".join(words), *lines[at + 1 :], ""]))
         try:
-            outcomes.add(type([reproducer(one, "trace") for one in traces.choose_failure(str(trace), None)[0]]))
+            outcomes.add(type([reproducer_source(one, "trace") for one in traces.choose_failure(str(trace), None)[0]]))
         except (BadInput, CannotRun) as error:
             outcomes.add(type(error))
     assert outcomes >= {list, BadInput}
@@ -125,7 +125,7 @@ def test_rolled_loops_do_what_the_lines_did(tmp_path):
             lines += [
                 f"show(2 * {400 + a + b * i}, 900 - {400 + b * i}, {(a + c * i) % 2**32:#x});" for a, b, c in body
             ]
-    assert len(rolled(lines)) < len(lines) * 0.7
+    assert len(rolled_into_loops(lines)) < len(lines) * 0.7
 
     def output(statements):
         head = '#include <stdio.h>\nvoid show(int a, int b, unsigned c) { printf("%d %d %u\\n", a, b, c); }\n'
@@ -133,7 +133,7 @@ def test_rolled_loops_do_what_the_lines_did(tmp_path):
         subprocess.run(["cc", tmp_path / "a.c", "-o", tmp_path / "a"], check=True)
         return subprocess.run([tmp_path / "a"], capture_output=True, check=True).stdout
 
-    assert output(rolled(lines)) == output(lines)
+    assert output(rolled_into_loops(lines)) == output(lines)
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "kernels").glob("*.cl")), ids=lambda path: path.name)
@@ -142,8 +142,8 @@ def test_the_source_for_all_kernels_has_each_and_an_unknown_name_keeps_all(path)
     kernels = {name for one in definitions_in(lines) if one.is_kernel for name in one.names}
     assert kernels >= set(re.findall(r"^kernel void (\w+)", path.read_text(), re.MULTILINE))
     for kernel in kernels:
-        assert re.search(rf"\b{kernel}\b", "\n".join(source_for(lines, {kernel})))
-    assert source_for(lines, {"pasted_together"}) == tuple(lines)
+        assert re.search(rf"\b{kernel}\b", "\n".join(source_of_kernels(lines, {kernel})))
+    assert source_of_kernels(lines, {"pasted_together"}) == tuple(lines)
 
 
 UNCHECKED_QUERY = "clGetDeviceImageInfoQCOM"  # no program makes it
@@ -151,7 +151,9 @@ UNCHECKED_QUERY = "clGetDeviceImageInfoQCOM"  # no program makes it
 
 def test_the_tool_knows_each_extension_call_of_the_program():
     calls = re.findall(r"X\((cl\w+), (?:ext::|decltype)", (ROOT / "src/cl/call_list.hpp").read_text())
-    assert len(calls) > 20 and [call for call in calls if call not in {**EXTENSIONS, **RECORDED}] == [UNCHECKED_QUERY]
+    assert len(calls) > 20 and [call for call in calls if call not in {**EXTENSION_CALLS, **RECORDED_COMMANDS}] == [
+        UNCHECKED_QUERY
+    ]
 
 
 def test_a_trace_past_the_limit_is_refused_unread(tmp_path, real):

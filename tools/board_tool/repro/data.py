@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 ALL_BITS = 0xFFFFFFFF
 PATTERNS = ("random", "address", "walking")  # those of src/base/pattern.cpp
-# By the letters of Python's struct module.
+# The C type for each format character of Python's struct module. The tool names element types by these characters.
 C_TYPES = {
     "B": "cl_uchar",
     "b": "cl_char",
@@ -17,6 +17,7 @@ C_TYPES = {
     "i": "cl_int",
     "f": "cl_float",
 }
+# The format character for each image channel type that is not packed.
 CHANNEL_TYPES = {
     **{f"CL_{name}_INT{8 * struct.calcsize(code)}": code for name in ("UNSIGNED", "UNORM") for code in "BHI"},
     **{f"CL_{name}_INT{8 * struct.calcsize(code)}": code for name in ("SIGNED", "SNORM") for code in "bhi"},
@@ -29,21 +30,22 @@ CHANNEL_TYPES = {
 class Data:
     """An endless stream of bytes.
 
-    Its kind is one of PATTERNS; `literal`, which repeats some bytes; `count`, which counts up from `start` in elements
-    of one type; or `result`, the output of something that the tool cannot compute, of which `start` is the identity.
+    Its kind is one of PATTERNS, or one of three more. `literal` repeats some bytes. `count` counts up from `start`.
+    `result` is an output that the tool cannot compute, such as a kernel's, and `start` then tells one from another.
     """
 
     kind: str
     start: int = 0
     salt: int = 0
-    keep: int = ALL_BITS
-    flip: int = 0
-    compared: int = ALL_BITS  # the other bits are padding
-    period: int = 0
+    keep: int = ALL_BITS  # each word of a pattern is ANDed with this
+    flip: int = 0  # and then XORed with this
+    compared: int = ALL_BITS  # the bits of a word that count; the others are padding
+    period: int = 0  # the stream repeats after so many bytes, unless this is 0
     literal: bytes = b""
-    element: str = "B"
+    element: str = "B"  # the type in which `count` counts
 
     def word(self, index: int) -> int:
+        """One 32-bit word of a pattern, computed as in src/base/pattern.cpp."""
         salt = self.salt + (index >> 32) * 0x85EBCA6B
         if self.kind == "address":
             value = (self.start + index) ^ salt
@@ -71,8 +73,8 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Run:
-    """The `size` bytes at `start` are those of `data` from `offset` on."""
+class Segment:
+    """A range of memory and its contents: the `size` bytes at `start` are those of `data` from `offset` on."""
 
     start: int
     size: int
@@ -83,9 +85,10 @@ class Run:
     def end(self) -> int:
         return self.start + self.size
 
-    def moved(self, distance: int) -> Run:
-        return Run(self.start + distance, self.size, self.data, self.offset)
+    def moved(self, distance: int) -> Segment:
+        return Segment(self.start + distance, self.size, self.data, self.offset)
 
-    def clipped(self, start: int, end: int) -> Run:
+    def clipped(self, start: int, end: int) -> Segment:
+        """The part of the segment that lies between `start` and `end`."""
         start, end = max(start, self.start), min(end, self.end)
-        return Run(start, end - start, self.data, self.offset + start - self.start)
+        return Segment(start, end - start, self.data, self.offset + start - self.start)

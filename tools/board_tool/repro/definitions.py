@@ -1,4 +1,4 @@
-"""Cutting C or OpenCL C down to the definitions that some names need."""
+"""Cuts a C or OpenCL C source down to the definitions that some names need."""
 
 from __future__ import annotations
 
@@ -7,47 +7,51 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-NO_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
-WORD = re.compile(r"\b[A-Za-z_]\w*")
+COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
 CONDITION = re.compile(r"#\s*(if|el|endif)")
 
 
-def words_in(text: str) -> set[str]:
-    return set(WORD.findall(NO_CODE.sub(" ", text)))
+def identifiers_in(text: str) -> set[str]:
+    return set(IDENTIFIER.findall(COMMENT_OR_STRING.sub(" ", text)))
 
 
 @dataclass(eq=False)
 class Definition:
-    lines: list[str]  # with the comment above it
-    code: str
+    """One item at the top level of a source: a function, a type, a variable or a preprocessor line."""
+
+    lines: list[str]  # its source, with the comment above it
+    code: str  # the same without comments and strings
 
     @property
-    def is_instance(self) -> bool:
-        """A macro that is used at the top level, to define kernels."""
+    def is_macro_call(self) -> bool:
+        """Whether this is the use of a macro at the top level, which is how our sources define similar kernels."""
         return re.match(r"[A-Z][A-Z0-9_]*\(", self.code) is not None
 
     @cached_property
-    def words(self) -> set[str]:
-        return words_in(self.code)
+    def identifiers(self) -> set[str]:
+        return identifiers_in(self.code)
 
     @property
     def is_kernel(self) -> bool:
-        return self.is_instance or ("kernel" in self.words and "void" in self.words and self.code[0] != "#")
+        return self.is_macro_call or (
+            "kernel" in self.identifiers and "void" in self.identifiers and self.code[0] != "#"
+        )
 
     @cached_property
     def names(self) -> set[str]:
-        """Empty for what stays in any case, such as a pragma."""
+        """The names that this defines. Something that defines none, such as a pragma, is always kept."""
         code = re.sub(r"__attribute__\(\(.*?\)\)+", "", self.code)
         if code.startswith("#"):
             return set(re.findall(r"^#\s*(?:define|undef) (\w+)", code))
-        if self.is_instance:
+        if self.is_macro_call:
             return set(re.findall(r"^\w+\((\w+)", code))
         if code.startswith("enum"):
-            return words_in(code) - {"enum"}
+            return identifiers_in(code) - {"enum"}
         if code.startswith(("typedef", "struct")) and not code.endswith(");"):
             return {*re.findall(r"^(?:typedef )?struct (\w+)", code), *re.findall(r"(\w+)\s*;$", code)}
         head = re.split(r"[(=;{]", re.sub(r"\[.*?\]", "", code))[0]
-        return {word for part in head.split(",") for word in WORD.findall(part)[-1:]}
+        return {word for part in head.split(",") for word in IDENTIFIER.findall(part)[-1:]}
 
 
 def definitions_in(source: list[str]) -> list[Definition]:
@@ -55,54 +59,61 @@ def definitions_in(source: list[str]) -> list[Definition]:
     lines: list[str] = []
     for line in source:
         lines.append(line)
-        code = NO_CODE.sub(" ", "\n".join(lines)).strip()
+        code = COMMENT_OR_STRING.sub(" ", "\n".join(lines)).strip()
         if not code and not line.strip():
             lines = []
         if not code or line.endswith("\\") or "/*" in code:
             continue
         balanced = code.count("{") == code.count("}") and code.count("(") == code.count(")")
-        made = Definition(lines, code)
-        if code.startswith("#") or (balanced and (code.endswith((";", "}")) or made.is_instance)):
-            found.append(made)
+        definition = Definition(lines, code)
+        if code.startswith("#") or (balanced and (code.endswith((";", "}")) or definition.is_macro_call)):
+            found.append(definition)
             lines = []
     return found
 
 
 def needed_definitions(definitions: list[Definition], wanted: Iterable[str]) -> list[Definition]:
+    """The definitions of the wanted names and of all that those use, in the order of the source."""
     names = set(wanted)
     kept: set[Definition] = set()
-    while more := [one for one in definitions if one not in kept and (not one.names or one.names & names)]:
-        kept.update(more)
-        names.update(*(definition.words for definition in more))
-    left: list[Definition] = []
-    for definition in [one for one in definitions if one in kept]:
-        left.append(definition)
+    while newly_needed := [item for item in definitions if item not in kept and (not item.names or item.names & names)]:
+        kept.update(newly_needed)
+        names.update(*(definition.identifiers for definition in newly_needed))
+    in_order: list[Definition] = []
+    for definition in [item for item in definitions if item in kept]:
+        in_order.append(definition)
         if definition.code.startswith("#endif"):
-            drop_if_empty(left)
-    return left
+            drop_empty_conditional(in_order)
+    return in_order
 
 
-def source_for(source: Iterable[str], kernels: set[str]) -> tuple[str, ...]:
-    """What these kernels need of a program's source; all of it if one is not found, as when a macro pastes its name."""
+def source_of_kernels(source: Iterable[str], kernels: set[str]) -> tuple[str, ...]:
+    """The part of an OpenCL program's source that these kernels need.
+
+    That is all of it if a kernel is not found, as when a macro pastes its name together.
+    """
     definitions = definitions_in(list(source))
     if not kernels <= {name for definition in definitions if definition.is_kernel for name in definition.names}:
         return tuple(source)
     return tuple(line for definition in needed_definitions(definitions, kernels) for line in definition.lines)
 
 
-def drop_if_empty(left: list[Definition]) -> None:
-    """Takes the conditional that has just ended off the list, if nothing is left between its lines."""
-    for start in reversed(range(len(left) - 1)):
-        match = CONDITION.match(left[start].code)
+def drop_empty_conditional(definitions: list[Definition]) -> None:
+    """Removes the #if block at the end of the list if only its own preprocessor lines remain of it."""
+    for start in reversed(range(len(definitions) - 1)):
+        match = CONDITION.match(definitions[start].code)
         if match is None or match[1] == "endif":
             return
         if match[1] == "if":
-            del left[start:]
+            del definitions[start:]
             return
 
 
-def indented(source: Iterable[str]) -> Iterator[str]:
-    """The program embeds its kernels without their indentation, and with empty lines in place of comments."""
+def reindented(source: Iterable[str]) -> Iterator[str]:
+    """A kernel source with indentation and without empty lines.
+
+    clmemtest embeds its kernels with no indentation, and with empty lines in place of comments.
+    """
     depth = 0
     for line in filter(str.strip, source):
         yield "  " * (depth - line.lstrip().startswith("}")) + line.lstrip()

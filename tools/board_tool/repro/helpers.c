@@ -1,5 +1,7 @@
-/* What a reproducer may need. It gets only the definitions that it uses, and a line that ends in "if WORD" or
-   "unless WORD" only where that holds. program.py replaces the words in capitals that nothing defines. */
+/* The helper functions of reproducers. This file is never compiled as it is: c_file.py copies into each reproducer the
+   definitions that it uses, with the comments above them. A line that ends in the comment "if CONDITION" or
+   "unless CONDITION" is copied only where that holds. c_file.py also replaces the words in capitals that nothing
+   here defines. */
 
 static cl_int error, *status; /* unless threads */
 static cl_int *status; /* if threads */
@@ -31,8 +33,8 @@ static int is_out_of_memory(cl_int code) {
   return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY;
 }
 
-/* Takes the device of this name, or else the one at this place among the devices of all platforms. */
-static void find_device(const char *wanted, cl_uint place) {
+/* Takes the device with this name, or else the one at this position among the devices of all platforms. */
+static void find_device(const char *wanted, cl_uint position) {
   cl_platform_id platforms[32];
   cl_device_id found[64];
   cl_uint platform_count = 0, count, seen = 0, best = 0;
@@ -44,17 +46,17 @@ static void find_device(const char *wanted, cl_uint place) {
     for (cl_uint d = 0; d < count && d < 64; d++) {
       char name[1024] = "";
       clGetDeviceInfo(found[d], CL_DEVICE_NAME, sizeof name, name, NULL);
-      cl_uint fit = 1 + 2 * (strstr(name, wanted) != NULL) + (seen++ == place);
-      if (fit > best) best = fit, platform = platforms[p], device = found[d]; /* unless devices */
-      if (fit <= best || count < DEVICES) continue; /* if devices */
-      best = fit, platform = platforms[p]; /* if devices */
+      cl_uint score = 1 + 2 * (strstr(name, wanted) != NULL) + (seen++ == position);
+      if (score > best) best = score, platform = platforms[p], device = found[d]; /* unless devices */
+      if (score <= best || count < DEVICES) continue; /* if devices */
+      best = score, platform = platforms[p]; /* if devices */
       for (cl_uint i = 0; i < DEVICES; i++) devices[i] = found[i == 0 ? d : i <= d ? i - 1 : i]; /* if devices */
     }
   }
   if (best == 0) STOP(125, "no device\n");
 }
 
-/* Memory that starts `skew` bytes after a page boundary. */
+/* Allocates memory that starts `skew` bytes after a page boundary. */
 static void *host_block(size_t size, size_t skew) {
   unsigned char *block = calloc(skew + size + 3 * 4096, 1);
   if (block == NULL) STOP(125, "no host memory\n");
@@ -64,7 +66,7 @@ static void *host_block(size_t size, size_t skew) {
 
 #define ON_STACK(size) (void *)(((size_t)(char[size + 128]){0} + 127) / 128 * 128)
 
-/* Changes what whole pages are, in place. Those of a file keep their bytes, and without `flags` they stay. */
+/* Maps zeros, or a file with the same bytes, over these pages. If `flags` is 0, only their protection changes. */
 static void replace_pages(void *pages, size_t size, int access, int flags) {
   FILE *file = flags == 0 || flags & MAP_ANONYMOUS ? NULL : tmpfile();
   if (file != NULL && write(fileno(file), pages, size) != (ssize_t)size) STOP(125, "no room for a file\n");
@@ -75,9 +77,9 @@ static void replace_pages(void *pages, size_t size, int access, int flags) {
 
 static int from_heap(const char *path, size_t size) {
   struct dma_heap_allocation_data request = {.len = size, .fd_flags = O_RDWR};
-  int heap = open(path, O_RDONLY), made = ioctl(heap, DMA_HEAP_IOCTL_ALLOC, &request) == 0;
+  int heap = open(path, O_RDONLY), allocated = ioctl(heap, DMA_HEAP_IOCTL_ALLOC, &request) == 0;
   close(heap);
-  return made ? (int)request.fd : -1;
+  return allocated ? (int)request.fd : -1;
 }
 
 static int from_cma_heap(size_t size) {
@@ -87,10 +89,10 @@ static int from_cma_heap(size_t size) {
 }
 
 static int from_udmabuf(size_t size) {
-  int pages = memfd_create("pages", MFD_ALLOW_SEALING), maker = open("/dev/udmabuf", O_RDONLY), fd = -1;
+  int pages = memfd_create("pages", MFD_ALLOW_SEALING), exporter = open("/dev/udmabuf", O_RDONLY), fd = -1;
   if (ftruncate(pages, size) == 0 && fcntl(pages, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
-    fd = ioctl(maker, UDMABUF_CREATE, &(struct udmabuf_create){.memfd = pages, .size = size});
-  close(pages), close(maker);
+    fd = ioctl(exporter, UDMABUF_CREATE, &(struct udmabuf_create){.memfd = pages, .size = size});
+  close(pages), close(exporter);
   return fd;
 }
 
@@ -110,7 +112,7 @@ static int guards_intact(const unsigned char *block, size_t size) {
   return 1;
 }
 
-/* The word of test data that holds byte number `at`. */
+/* Returns the word of test data that holds byte number `at`. */
 static cl_uint random_word(cl_uint start, cl_uint salt, cl_ulong at) {
   cl_uint x = start + (cl_uint)(at / 4) * 0x9e3779b1u;
   x = ((x ^ x >> 16) + salt + (cl_uint)(at >> 34) * 0x85ebca6bu) * 0xc2b2ae35u;
@@ -141,10 +143,10 @@ static void tally(const void *records, size_t count, cl_uint token, cl_ulong siz
   if (wrong != 0) STOP(1, "the kernel found %llu wrong bytes\n", (unsigned long long)wrong);
 }
 
-static void check_limits(cl_device_id of) {
+static void check_limits(cl_device_id id) {
   cl_ulong largest, all;
-  CHECK(clGetDeviceInfo(of, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
-  CHECK(clGetDeviceInfo(of, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof all, &all, NULL));
+  CHECK(clGetDeviceInfo(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
+  CHECK(clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof all, &all, NULL));
   EXPECT(0 < largest && largest <= all);
 }
 
@@ -152,7 +154,7 @@ static void sleep_for(double seconds) {
   nanosleep(&(struct timespec){(time_t)seconds, (long)((seconds - (time_t)seconds) * 1e9)}, NULL);
 }
 
-/* Waits 3 s for the references to a dma-buf to come down. */
+/* Returns a dma-buf's reference count, after waiting up to 3 s for it to fall to `expected`. */
 static int references_to(int fd, int expected) {
   char text[512];
   int references = 0;
@@ -172,7 +174,7 @@ static cl_int status_of(cl_event event) {
   return answer;
 }
 
-/* Adds `value` to each word, and then adds and takes away for as long as the kernel runs. */
+/* Adds `value` to each word, and then keeps adding and subtracting for as long as the kernel runs. */
 static void add_while_running(void *sums, size_t size, cl_uint value, cl_event kernel) {
   cl_uint *words = sums;
   for (size_t i = 0; i < size / 4; i++) __atomic_fetch_add(&words[i], value, __ATOMIC_RELAXED);
@@ -184,7 +186,7 @@ static void *sleep_and_set(void *event) { return sleep(1), clSetUserEventStatus(
 
 static void *sleep_long_and_set(void *event) { return sleep(19), sleep_and_set(event); }
 
-/* A thread sets the user event, so that a call which waits for it can return. */
+/* Starts a thread that sets the user event, so that a call which waits for it can return. */
 static void set_later(cl_event event, void *(*timer)(void *)) {
   pthread_t thread;
   if (clRetainEvent(event) || pthread_create(&thread, NULL, timer, event)) STOP(125, "no thread\n");
@@ -200,12 +202,12 @@ static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint size, void **lis
   (void)queue, (void)size, freed = list[0], append_digit(calls, 1);
 }
 
-/* Waits 3 s for callbacks. Some drivers free what a command used only when the next command comes. */
-static int await(_Atomic int *calls, int wanted, cl_context context, cl_device_id on) {
+/* Waits up to 3 s for callbacks. It enqueues writes, since some drivers free an object only at the next command. */
+static int await(_Atomic int *calls, int wanted, cl_context context, cl_device_id id) {
   for (int round = 0; usleep(10000), round < 300 && *calls < wanted; round++) {
-    cl_command_queue queue = clCreateCommandQueue(context, on, 0, &error); CHECK(error);
-    cl_mem scrap = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof round, NULL, &error);
-    if (scrap) clEnqueueWriteBuffer(queue, scrap, CL_TRUE, 0, sizeof round, &round, 0, NULL, NULL), clReleaseMemObject(scrap);
+    cl_command_queue queue = clCreateCommandQueue(context, id, 0, &error); CHECK(error);
+    cl_mem scratch = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof round, NULL, &error);
+    if (scratch) clEnqueueWriteBuffer(queue, scratch, CL_TRUE, 0, sizeof round, &round, 0, NULL, NULL), clReleaseMemObject(scratch);
     clFinish(queue), clReleaseCommandQueue(queue);
   }
   return *calls == wanted;
@@ -253,7 +255,7 @@ static Function *extension(const char *name) {
 
 typedef struct command_buffer *cl_command_buffer_khr;
 
-/* From version 0.9.5 of cl_khr_command_buffer on, each of these calls has a property list. */
+/* From version 0.9.5 of cl_khr_command_buffer on, each clCommand* call takes a property list. */
 static int takes_properties(void) {
   static cl_name_version list[1024];
   clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof list, list, NULL); /* unless devices */
@@ -269,7 +271,7 @@ static int takes_properties(void) {
   (takes_properties() ? RECORDER(#name, const cl_ulong *, name##_PARAMETERS)(commands, queue, NULL, __VA_ARGS__) \
                       : RECORDER(#name, name##_PARAMETERS)(commands, queue, __VA_ARGS__))
 
-static cl_program program_from_file(cl_context context, cl_uint count, const cl_device_id *on, const char *path) {
+static cl_program program_from_file(cl_context context, cl_uint count, const cl_device_id *ids, const char *path) {
   FILE *file = path != NULL ? fopen(path, "rb") : NULL;
   if (file == NULL || fseek(file, 0, SEEK_END) != 0) STOP(125, "name the binaries of the run as arguments\n");
   size_t sizes[64], size = ftell(file);
@@ -278,7 +280,7 @@ static cl_program program_from_file(cl_context context, cl_uint count, const cl_
   rewind(file);
   if (binary == NULL || fread(binary, 1, size, file) != size) STOP(125, "cannot read %s\n", path);
   for (cl_uint i = 0; i < count; i++) sizes[i] = size, binaries[i] = binary;
-  cl_program program = clCreateProgramWithBinary(context, count, on, sizes, binaries, NULL, &error);
+  cl_program program = clCreateProgramWithBinary(context, count, ids, sizes, binaries, NULL, &error);
   CHECK(error);
   return program;
 }

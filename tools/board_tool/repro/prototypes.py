@@ -1,8 +1,9 @@
-"""What a trace does not tell of the calls: the names of their parameters, and C types and constants."""
+"""What a trace does not say about OpenCL's functions: the names and C types of their parameters, and constants."""
 
 from __future__ import annotations
 
-# The commands that move data, after the queue. A region is a size, or three of them.
+# The parameters of the commands that move data, from the one after the queue on. Buffers and images share these names:
+# `region` is one size or three, `_origin` one offset or three, and `_row` and `_slice` are pitches.
 TRANSFERS = {
     "ReadBuffer": "source blocking source_origin region target",
     "WriteBuffer": "target blocking target_origin region source",
@@ -31,8 +32,8 @@ TRANSFERS = {
 }
 # The leading parameters of each step whose arguments the tool reads or changes.
 PARAMETERS = {
-    verb: names.split()
-    for verb, names in {
+    operation: names.split()
+    for operation, names in {
         **{f"clEnqueue{name}": f"queue {names}" for name, names in TRANSFERS.items()},
         **{
             f"clCommand{name}KHR": f"commands queue {names.replace('blocking', '')}"
@@ -41,7 +42,7 @@ PARAMETERS = {
         "clCreateCommandQueue": "context device properties",
         "clCreateBuffer": "context flags size host",
         "clCreateBufferWithProperties": "context properties flags size host",
-        "clCreateSubBuffer": "parent flags type span",
+        "clCreateSubBuffer": "parent flags type buffer_region",
         "clCreateImage": "context flags format description host",
         "clCreateImageWithProperties": "context properties flags format description host",
         "clCreateImage2D": "context flags format width height row host",
@@ -58,49 +59,53 @@ PARAMETERS = {
     }.items()
 }
 
-WAITS = "cl_uint, const cl_event *, cl_event *"
-POINTS = "cl_uint, const cl_uint *, cl_uint *, void **"
+EVENT_PARAMETERS = "cl_uint, const cl_event *, cl_event *"
+SYNC_PARAMETERS = "cl_uint, const cl_uint *, cl_uint *, void **"
 SIZES = "const size_t *"
-LIST = "const cl_ulong *"
+PROPERTIES = "const cl_ulong *"
 QUEUE = "cl_command_queue"
-COMMANDS = "cl_command_buffer_khr"
-ANSWER = "cl_uint, size_t, void *, size_t *"
+COMMAND_BUFFER = "cl_command_buffer_khr"
+QUERY_PARAMETERS = "cl_uint, size_t, void *, size_t *"
 
-# OpenCL-Headers lacks or hides these, or declares them differently from one release to the next.
-EXTENSIONS = {
-    "clCreateCommandBufferKHR": (COMMANDS, f"cl_uint, const {QUEUE} *, {LIST}, cl_int *"),
-    "clFinalizeCommandBufferKHR": ("cl_int", COMMANDS),
-    "clReleaseCommandBufferKHR": ("cl_int", COMMANDS),
-    "clGetCommandBufferInfoKHR": ("cl_int", f"{COMMANDS}, {ANSWER}"),
-    "clEnqueueCommandBufferKHR": ("cl_int", f"cl_uint, {QUEUE} *, {COMMANDS}, {WAITS}"),
+# The result type and the parameter types of each function of an extension. A reproducer declares them itself, since
+# OpenCL-Headers lacks or hides them, or declares them differently from one release to the next.
+EXTENSION_CALLS = {
+    "clCreateCommandBufferKHR": (COMMAND_BUFFER, f"cl_uint, const {QUEUE} *, {PROPERTIES}, cl_int *"),
+    "clFinalizeCommandBufferKHR": ("cl_int", COMMAND_BUFFER),
+    "clReleaseCommandBufferKHR": ("cl_int", COMMAND_BUFFER),
+    "clGetCommandBufferInfoKHR": ("cl_int", f"{COMMAND_BUFFER}, {QUERY_PARAMETERS}"),
+    "clEnqueueCommandBufferKHR": ("cl_int", f"cl_uint, {QUEUE} *, {COMMAND_BUFFER}, {EVENT_PARAMETERS}"),
     "clRemapCommandBufferKHR": (
-        COMMANDS,
-        f"{COMMANDS}, cl_bool, cl_uint, const {QUEUE} *, cl_uint, const void *, void *, cl_int *",
+        COMMAND_BUFFER,
+        f"{COMMAND_BUFFER}, cl_bool, cl_uint, const {QUEUE} *, cl_uint, const void *, void *, cl_int *",
     ),
     "clCommandNDRangeKernelKHR": (
         "cl_int",
-        f"{COMMANDS}, {QUEUE}, {LIST}, cl_kernel, cl_uint, {SIZES}, {SIZES}, {SIZES}, {POINTS}",
+        f"{COMMAND_BUFFER}, {QUEUE}, {PROPERTIES}, cl_kernel, cl_uint, {SIZES}, {SIZES}, {SIZES}, {SYNC_PARAMETERS}",
     ),
-    "clUpdateMutableCommandsKHR": ("cl_int", f"{COMMANDS}, cl_uint, const cl_uint *, const void **"),
-    "clEnqueueCopyBufferP2PAMD": ("cl_int", f"{QUEUE}, cl_mem, cl_mem, size_t, size_t, size_t, {WAITS}"),
-    "clHostMemAllocINTEL": ("void *", f"cl_context, {LIST}, size_t, cl_uint, cl_int *"),
-    "clDeviceMemAllocINTEL": ("void *", f"cl_context, cl_device_id, {LIST}, size_t, cl_uint, cl_int *"),
-    "clSharedMemAllocINTEL": ("void *", f"cl_context, cl_device_id, {LIST}, size_t, cl_uint, cl_int *"),
+    "clUpdateMutableCommandsKHR": ("cl_int", f"{COMMAND_BUFFER}, cl_uint, const cl_uint *, const void **"),
+    "clEnqueueCopyBufferP2PAMD": ("cl_int", f"{QUEUE}, cl_mem, cl_mem, size_t, size_t, size_t, {EVENT_PARAMETERS}"),
+    "clHostMemAllocINTEL": ("void *", f"cl_context, {PROPERTIES}, size_t, cl_uint, cl_int *"),
+    "clDeviceMemAllocINTEL": ("void *", f"cl_context, cl_device_id, {PROPERTIES}, size_t, cl_uint, cl_int *"),
+    "clSharedMemAllocINTEL": ("void *", f"cl_context, cl_device_id, {PROPERTIES}, size_t, cl_uint, cl_int *"),
     "clMemFreeINTEL": ("cl_int", "cl_context, void *"),
     "clMemBlockingFreeINTEL": ("cl_int", "cl_context, void *"),
-    "clGetMemAllocInfoINTEL": ("cl_int", f"cl_context, const void *, {ANSWER}"),
+    "clGetMemAllocInfoINTEL": ("cl_int", f"cl_context, const void *, {QUERY_PARAMETERS}"),
     "clSetKernelArgMemPointerINTEL": ("cl_int", "cl_kernel, cl_uint, const void *"),
-    "clEnqueueMemcpyINTEL": ("cl_int", f"{QUEUE}, cl_bool, void *, const void *, size_t, {WAITS}"),
-    "clEnqueueMemFillINTEL": ("cl_int", f"{QUEUE}, void *, const void *, size_t, size_t, {WAITS}"),
-    "clEnqueueMigrateMemINTEL": ("cl_int", f"{QUEUE}, const void *, size_t, cl_mem_migration_flags, {WAITS}"),
+    "clEnqueueMemcpyINTEL": ("cl_int", f"{QUEUE}, cl_bool, void *, const void *, size_t, {EVENT_PARAMETERS}"),
+    "clEnqueueMemFillINTEL": ("cl_int", f"{QUEUE}, void *, const void *, size_t, size_t, {EVENT_PARAMETERS}"),
+    "clEnqueueMigrateMemINTEL": (
+        "cl_int",
+        f"{QUEUE}, const void *, size_t, cl_mem_migration_flags, {EVENT_PARAMETERS}",
+    ),
     "clSetKernelArgDevicePointerEXT": ("cl_int", "cl_kernel, cl_uint, cl_ulong"),
-    "clEnqueueAcquireExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {WAITS}"),
-    "clEnqueueReleaseExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {WAITS}"),
+    "clEnqueueAcquireExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {EVENT_PARAMETERS}"),
+    "clEnqueueReleaseExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {EVENT_PARAMETERS}"),
     "clImportMemoryARM": ("cl_mem", "cl_context, cl_mem_flags, const intptr_t *, void *, size_t, cl_int *"),
 }
 
 # The types of a clCommand* call's parameters between its queue, or its properties, and its sync points.
-RECORDED = {
+RECORDED_COMMANDS = {
     "clCommandCopyBufferKHR": "cl_mem, cl_mem, size_t, size_t, size_t",
     "clCommandCopyBufferRectKHR": f"cl_mem, cl_mem, {SIZES}, {SIZES}, {SIZES}, size_t, size_t, size_t, size_t",
     "clCommandCopyImageKHR": f"cl_mem, cl_mem, {SIZES}, {SIZES}, {SIZES}",
@@ -113,8 +118,9 @@ RECORDED = {
     "clCommandBarrierWithWaitListKHR": "",
 }
 
-# By call and position, where a list is no array of sizes or of handles.
-LISTS = {
+# The C type of an argument that the trace shows as a list, by call and position, unless it is an array of sizes or of
+# handles.
+LIST_TYPES = {
     ("clCreateContext", 0): "cl_context_properties[]",
     ("clCreateSubDevices", 1): "cl_device_partition_property[]",
     ("clCreateBuffer", 3): "struct xilinx_pointer",
@@ -132,23 +138,23 @@ LISTS = {
 IMAGE_FIELDS = ["image_type", "image_width", "image_height", "image_depth", "image_array_size", "image_row_pitch"]
 IMAGE_FIELDS += ["image_slice_pitch", "num_mip_levels", "num_samples", "buffer"]
 
-MIGRATION = ("CL_MIGRATE_MEM_OBJECT_HOST", "CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED")
-# The names of the bits of a number, the lowest first.
-BITS = {
+MIGRATION_FLAGS = ("CL_MIGRATE_MEM_OBJECT_HOST", "CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED")
+# For an argument that the trace shows as a number, by call and position: the names of its bits, the lowest first.
+BIT_NAMES = {
     ("clCreateCommandQueue", 2): ("CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE", "CL_QUEUE_PROFILING_ENABLE"),
-    ("clEnqueueMigrateMemObjects", 3): MIGRATION,
-    ("clEnqueueMigrateMemINTEL", 3): MIGRATION,
-    ("clEnqueueSVMMigrateMem", 4): MIGRATION,
+    ("clEnqueueMigrateMemObjects", 3): MIGRATION_FLAGS,
+    ("clEnqueueMigrateMemINTEL", 3): MIGRATION_FLAGS,
+    ("clEnqueueSVMMigrateMem", 4): MIGRATION_FLAGS,
 }
-SAMPLING = {
+SAMPLER_CONSTANTS = {
     0x1130: "CL_ADDRESS_NONE",
     0x1131: "CL_ADDRESS_CLAMP_TO_EDGE",
     0x1132: "CL_ADDRESS_CLAMP",
     0x1140: "CL_FILTER_NEAREST",
 }
-STATUSES = {0: "CL_COMPLETE", 1: "CL_RUNNING", 2: "CL_SUBMITTED"}
+EVENT_STATUSES = {0: "CL_COMPLETE", 1: "CL_RUNNING", 2: "CL_SUBMITTED"}
 
-# A trace has these as numbers. A reproducer defines those that it uses.
+# The constants of extensions, which a trace shows as numbers. A reproducer defines those that it uses.
 EXTENSION_CONSTANTS = {
     0x1293: "CL_COMMAND_BUFFER_FLAGS_KHR",
     0x1295: "CL_COMMAND_BUFFER_NUM_QUEUES_KHR",
@@ -174,8 +180,8 @@ EXTENSION_CONSTANTS = {
     0x5002: "CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT",
 }
 
-# The kind of object that a step returns, by a pattern over its verb.
-RESULTS = {
+# The kind of object that a step returns, by a regular expression for its operation. `commands` is a command buffer.
+RESULT_KINDS = {
     "clCreateContext": "context",
     "clCreateCommandQueue": "queue",
     "clCreateSampler": "sampler",
@@ -192,21 +198,21 @@ RESULTS = {
     "cl.*MemAllocINTEL": "usm",
     **{kind: kind for kind in ("host", "dma_buf", "address")},
 }
-# The C type of each kind but the pointers.
-TYPES = {
+# The C type of each kind of object that is no pointer. `point` is a sync point, and `command` a mutable command.
+HANDLE_TYPES = {
     **{kind: f"cl_{kind}" for kind in ("context", "sampler", "program", "kernel", "event")},
     **dict.fromkeys(("buffer", "sub_buffer", "image", "pipe"), "cl_mem"),
     **dict.fromkeys(("device", "sub_device"), "cl_device_id"),
     "platform": "cl_platform_id",
     "queue": QUEUE,
-    "commands": COMMANDS,
+    "commands": COMMAND_BUFFER,
     "point": "cl_uint",
     "command": "void *",
 }
 
 
 def parameter_types(call: str) -> list[str]:
-    """Empty for a call that cl.h declares."""
-    if call in RECORDED:
-        return [COMMANDS, QUEUE, *filter(None, RECORDED[call].split(", ")), *POINTS.split(", ")]
-    return EXTENSIONS[call][1].split(", ") if call in EXTENSIONS else []
+    """The C types of the parameters of an extension's function. The list is empty for one that cl.h declares."""
+    if call in RECORDED_COMMANDS:
+        return [COMMAND_BUFFER, QUEUE, *filter(None, RECORDED_COMMANDS[call].split(", ")), *SYNC_PARAMETERS.split(", ")]
+    return EXTENSION_CALLS[call][1].split(", ") if call in EXTENSION_CALLS else []

@@ -1,4 +1,4 @@
-"""Each step as C statements."""
+"""Writes each step as C statements."""
 
 from __future__ import annotations
 
@@ -6,19 +6,20 @@ from collections import Counter
 from dataclasses import replace
 
 from .calls import Call
-from .definitions import indented
-from .failing import Program
+from .definitions import reindented
 from .host_memory import HostMemory
 from .images import image_of
 from .prototypes import EXTENSION_CONSTANTS
-from .steps import NoProgram, Object, Ref, Step
+from .reproducer import Reproducer
+from .steps import NoReproducer, Object, Ref, Step
 from .variables import Variables, c_string
 
-MARK = " /* <- fails */"
-# The size of these answers depends on the host.
+FAILURE_MARK = " /* <- fails */"
+# A query whose name ends in one of these answers with a size_t or a pointer, whose size depends on the host.
 SIZE_QUERIES = ("SIZE", "OFFSET", "WIDTH", "HEIGHT", "DEPTH", "PTR", "CONTEXT", "MEMOBJECT")
 READ_WRITE = "PROT_READ | PROT_WRITE"
-PAGES = {
+# The protection and the flags for replace_pages() in helpers.c, by the last word of a trace's `pages` line.
+PAGE_ARGUMENTS = {
     "untouched": f"{READ_WRITE}, MAP_PRIVATE | MAP_ANONYMOUS",
     "read_only": "PROT_READ, 0",
     "no_access": "PROT_NONE, 0",
@@ -31,9 +32,9 @@ EXPORTERS = {
     "cma_heap": "from_cma_heap({})",
     "udmabuf": "from_udmabuf({})",
 }
-# The host's steps that take their arguments as the trace has them. `calls` counts the first object's callbacks, and
-# `fd` is its descriptor.
-FORMS = {
+# The C for each step of the host that takes its arguments as the trace has them. Three more fields refer to the step's
+# first object: `calls` records its callbacks, `fd` is its file descriptor, and `size` is its size.
+TEMPLATES = {
     "tally": "tally({0}, {1}, {2}, {3});",
     "pointer": "memcpy({0}, &(void *){{{1}}}, sizeof(void *));",
     "same": "EXPECT((void *)({0}) == (void *)({1}));",
@@ -65,182 +66,206 @@ FORMS = {
 
 
 class Statements:
-    def __init__(self, program: Program, steps: list[Step], variables: Variables, element: str) -> None:
-        self.program, self.variables = program, variables
-        self.memory = HostMemory(steps, variables, element, program.rounds > 1)
-        self.context = next((step for step in steps if step.verb == "clCreateContext"), None)
-        self.callbacks: Counter[Object] = Counter()
+    def __init__(self, reproducer: Reproducer, steps: list[Step], variables: Variables, element: str) -> None:
+        self.reproducer, self.variables = reproducer, variables
+        self.memory = HostMemory(steps, variables, element, reproducer.rounds > 1)
+        self.context = next((step for step in steps if step.operation == "clCreateContext"), None)
+        self.callback_counts: Counter[Object] = Counter()
         self.sources: list[list[str]] = []
-        self.binaries = 0
+        self.binary_count = 0
 
-    def calls_of(self, item: Object) -> str:
-        if not self.callbacks[item]:
-            raise NoProgram("the case waits for a callback that it never set")
+    def callback_counter(self, item: Object) -> str:
+        """The name of the variable in which an object's callbacks record that they were called."""
+        if not self.callback_counts[item]:
+            raise NoReproducer("the case waits for a callback that it never set")
         return self.variables.name(item, "_calls", "_Atomic int *")
 
     def with_callback(self, step: Step) -> tuple[Step, list[str], list[str]]:
-        """The step with its data left open, its two placeholders, and what comes before it."""
+        """Supplies the callback of a step that sets one.
+
+        Returns the step with `...` as its user data, the C expressions for the callback and for that data, and the
+        statements that have to come first.
+        """
         subject = [item for item in step.uses if item.kind != "queue"][0]
-        self.callbacks[subject] += 1
-        name = "on_event" if step.verb == "clSetEventCallback" else "on_free"
-        if step.verb == "clSetMemObjectDestructorCallback":
-            # Each appends its digit, which shows their order.
-            name, digit = f"on_destruction{self.callbacks[subject]}", self.callbacks[subject]
+        self.callback_counts[subject] += 1
+        name = "on_event" if step.operation == "clSetEventCallback" else "on_free"
+        if step.operation == "clSetMemObjectDestructorCallback":
+            # Each destructor callback of an object appends its own digit to a number, which shows the order of the
+            # calls.
+            name, digit = f"on_destruction{self.callback_counts[subject]}", self.callback_counts[subject]
             body = f"{{ (void)mem, append_digit(calls, {digit}); }}"
             self.variables.definitions[f"static void CL_CALLBACK {name}(cl_mem mem, void *calls) {body}"] = None
-        calls = self.calls_of(subject)
-        before = [f"{calls} = calloc(1, sizeof *{calls});"] * (self.callbacks[subject] == 1)
+        calls = self.callback_counter(subject)
+        before = [f"{calls} = calloc(1, sizeof *{calls});"] * (self.callback_counts[subject] == 1)
         return step.with_argument(step.arguments.index("...") + 1, "..."), [name, f"(void *){calls}"], before
 
-    def prepared(self, step: Step) -> Call:
-        """Supplies the callbacks and the room for results."""
+    def call_with_placeholders(self, step: Step) -> Call:
+        """The step's call, with the callbacks and the room for results that the trace does not show."""
         placeholders: list[str] = []
         before: list[str] = []
         after: list[str] = []
-        if "..." in step.arguments and ("Callback" in step.verb or step.verb == "clEnqueueSVMFree"):
+        if "..." in step.arguments and ("Callback" in step.operation or step.operation == "clEnqueueSVMFree"):
             step, placeholders, before = self.with_callback(step)
-        elif step.verb == "clEnqueueMapImage" and step.result:
-            row, layer = (self.variables.name(step.result, suffix, "size_t") for suffix in ("_row", "_slice"))
-            placeholders = [f"&{row}", f"&{layer}"]
-            if not step.illegal and image_of(self.variables.makers[step.uses[1]]).type == "1D_ARRAY":
-                after = [f"{row} = {layer}; /* its layers are its rows */"]
-        elif step.verb == "clCreateSubDevices":
+        elif step.operation == "clEnqueueMapImage" and step.result:
+            row_pitch, slice_pitch = (
+                self.variables.name(step.result, suffix, "size_t") for suffix in ("_row", "_slice")
+            )
+            placeholders = [f"&{row_pitch}", f"&{slice_pitch}"]
+            if not step.illegal and image_of(self.variables.creators[step.uses[1]]).type == "1D_ARRAY":
+                after = [f"{row_pitch} = {slice_pitch}; /* its layers are its rows */"]
+        elif step.operation == "clCreateSubDevices":
             placeholders = ["&(cl_uint){0}"]
-        elif step.verb == "clCommandNDRangeKernelKHR":
+        elif step.operation == "clCommandNDRangeKernelKHR":
             placeholders = ["&(void *){0}"]
-        elif step.verb == "clUpdateMutableCommandsKHR":
+        elif step.operation == "clUpdateMutableCommandsKHR":
             placeholders = [f"(cl_uint[{int(step.arguments[1])}]){{0}}"]
         call = Call(step, self.variables, placeholders)
-        call.before, call.after = before, after
+        call.statements_before, call.statements_after = before, after
         return call
 
-    def judged(self, step: Step, expression: str) -> list[str]:
-        """The call, and what becomes of its error code."""
+    def with_error_check(self, step: Step, expression: str) -> list[str]:
+        """The statements that make a call, and stop the reproducer with the right status if its error code is wrong."""
         variables = self.variables
-        made = f"{variables.assignment(step.result)}{expression};" if step.result else f"error = {expression};"
-        if step.verb == "clSVMFree":
+        statement = f"{variables.assignment(step.result)}{expression};" if step.result else f"error = {expression};"
+        if step.operation == "clSVMFree":
             return [f"{expression};"]
-        if step.verb == "clSVMAlloc":
-            status = 1 if step.fails and self.program.symptom == "error" else 125
-            name = variables.name(step.makes[0]) if step.result in variables.used else expression
-            return [made] * (step.result in variables.used) + [f'if (!{name}) STOP({status}, "no memory\\n");']
+        if step.operation == "clSVMAlloc":
+            status = 1 if step.fails and self.reproducer.symptom == "error" else 125
+            name = variables.name(step.creates[0]) if step.result in variables.used else expression
+            return [statement] * (step.result in variables.used) + [f'if (!{name}) STOP({status}, "no memory\\n");']
         if step.illegal:
-            wrong = [f"error != {variables.error(step.illegal)}"]
-            wrong += ["!is_out_of_memory(error)"] * ("or_out_of_memory" in step.allowances)
-            wrong += ["error != CL_SUCCESS"] * ("or_success" in step.allowances)
+            is_wrong = [f"error != {variables.error(step.illegal)}"]
+            is_wrong += ["!is_out_of_memory(error)"] * ("or_out_of_memory" in step.also_allowed)
+            is_wrong += ["error != CL_SUCCESS"] * ("or_success" in step.also_allowed)
             status = 1 if step.fails else 125
-            return [made, f'if ({" && ".join(wrong)}) STOP({status}, "line %d: returned %d\\n", __LINE__, error);']
-        if step.fails and step.returned and self.program.symptom == "error" and step.returned.value < 0:
+            return [
+                statement,
+                f'if ({" && ".join(is_wrong)}) STOP({status}, "line %d: returned %d\\n", __LINE__, error);',
+            ]
+        if step.fails and step.returned and self.reproducer.symptom == "error" and step.returned.value < 0:
             error = variables.error(step.returned)
-            return [made, f'if (error == {error}) STOP(1, "returned {error}\\n");', "CHECK(error);"]
-        return [f"{made} CHECK(error);" if step.result else f"CHECK({expression});"]
+            return [statement, f'if (error == {error}) STOP(1, "returned {error}\\n");', "CHECK(error);"]
+        return [f"{statement} CHECK(error);" if step.result else f"CHECK({expression});"]
 
     def call(self, step: Step) -> list[str]:
-        call = self.prepared(step)
-        lines = self.judged(step, call.expression())
-        lines[0] += MARK * step.fails
-        return [*call.before, *lines, *call.after]
+        call = self.call_with_placeholders(step)
+        lines = self.with_error_check(step, call.expression())
+        lines[0] += FAILURE_MARK * step.fails
+        return [*call.statements_before, *lines, *call.statements_after]
 
     def query(self, step: Step) -> list[str]:
-        *subject, what, size, _, reported = step.arguments
+        """The statements that make a query and check its answer."""
+        *subject, query_name, size, _, size_output = step.arguments
         if size not in (4, 8):
-            raise NoProgram(f"the trace does not say what {step.verb} was to give")
-        c_type = "size_t" if str(what).endswith(SIZE_QUERIES) else "cl_uint" if size == 4 else "cl_ulong"
-        answer = self.variables.static(c_type, f"answer_{c_type.removeprefix('cl_').removesuffix('_t')}")
-        placeholders, tests = [f"sizeof {answer}", f"&{answer}"], []
-        if reported == "&out":
-            placeholders.append(f"&{self.variables.static('size_t', 'answer_bytes')}")
-            tests.append(f"EXPECT(answer_bytes == sizeof {answer});")
-        call = Call(replace(step, arguments=(*subject, what, "...", "...", reported)), self.variables, placeholders)
+            raise NoReproducer(f"the trace does not say what {step.operation} was to give")
+        c_type = "size_t" if str(query_name).endswith(SIZE_QUERIES) else "cl_uint" if size == 4 else "cl_ulong"
+        answer = self.variables.declare_static(c_type, f"answer_{c_type.removeprefix('cl_').removesuffix('_t')}")
+        placeholders, checks = [f"sizeof {answer}", f"&{answer}"], []
+        if size_output == "&out":
+            placeholders.append(f"&{self.variables.declare_static('size_t', 'answer_bytes')}")
+            checks.append(f"EXPECT(answer_bytes == sizeof {answer});")
+        call = Call(
+            replace(step, arguments=(*subject, query_name, "...", "...", size_output)), self.variables, placeholders
+        )
         if step.answer:
             value, ignored = step.answer
             text = f"(size_t)({call.value(value)})" if isinstance(value, Ref) else call.constant(value)
             found, text = (f"({answer} | {ignored:#x})", f"({text} | {ignored:#x})") if ignored else (answer, text)
-            tests.append(f"EXPECT_EQUAL({found}, {text});")
-        return [f"{answer} = -1;", *self.judged(step, call.expression()), *tests]
+            checks.append(f"EXPECT_EQUAL({found}, {text});")
+        return [f"{answer} = -1;", *self.with_error_check(step, call.expression()), *checks]
 
     def new_program(self, step: Step) -> list[str]:
+        """The statements that create an OpenCL program, from its source or from a file that the user names."""
         context = self.variables.value(step.arguments[0])
-        if step.verb == "clCreateProgramWithBinary":
-            self.binaries += 1
+        if step.operation == "clCreateProgramWithBinary":
+            self.binary_count += 1
             devices = ", ".join(map(self.variables.value, step.arguments[2]))
-            arguments = f"{context}, {len(step.arguments[2])}, (cl_device_id[]){{{devices}}}, files[{self.binaries}]"
-            return [f"{self.variables.assignment(step.makes[0])}program_from_file({arguments});"]
+            arguments = (
+                f"{context}, {len(step.arguments[2])}, (cl_device_id[]){{{devices}}}, files[{self.binary_count}]"
+            )
+            return [f"{self.variables.assignment(step.creates[0])}program_from_file({arguments});"]
         name = f"source{len(self.sources) + 1}".removesuffix("1") if len(self.sources) < 10 else f"source{step.line}"
-        lines = ["    " + c_string(line + "\n") for line in [*indented(step.source)] or [""]]
+        lines = ["    " + c_string(line + "\n") for line in [*reindented(step.source)] or [""]]
         self.sources.append([f"static const char *{name} =", *lines[:-1], f"{lines[-1]};"])
-        return self.judged(step, f"clCreateProgramWithSource({context}, 1, &{name}, NULL, &error)")
+        return self.with_error_check(step, f"clCreateProgramWithSource({context}, 1, &{name}, NULL, &error)")
 
-    def pitches(self, mapping: Object) -> list[str]:
-        made = self.variables.makers[mapping]
-        width, height, depth = made.named["region"]
-        width *= image_of(self.variables.makers[made.uses[1]]).pixel_size
-        row, layer = (self.variables.name(mapping, suffix, "size_t") for suffix in ("_row", "_slice"))
-        rows = [f"EXPECT({row} >= {width});"] * (height > 1)
-        return rows + [f"EXPECT({layer} >= {height - 1} * {row} + {width});"] * (depth > 1)
+    def pitch_checks(self, mapping: Object) -> list[str]:
+        """The checks that a mapped image's pitches are large enough for its region."""
+        map_step = self.variables.creators[mapping]
+        width, height, depth = map_step.parameters["region"]
+        width *= image_of(self.variables.creators[map_step.uses[1]]).pixel_size
+        row_pitch, slice_pitch = (self.variables.name(mapping, suffix, "size_t") for suffix in ("_row", "_slice"))
+        rows = [f"EXPECT({row_pitch} >= {width});"] * (height > 1)
+        return rows + [f"EXPECT({slice_pitch} >= {height - 1} * {row_pitch} + {width});"] * (depth > 1)
 
-    def destruction(self, step: Step) -> list[str]:
+    def destruction_wait(self, step: Step) -> list[str]:
+        """The statement that waits for an object's destructor callbacks, and for `destroyed` checks their order."""
         if self.context is None:
-            raise NoProgram("the trace has no context")
-        place = ", ".join(map(self.variables.name, (self.context.makes[0], self.context.uses[-1])))
-        digits = "".join(str(digit) for digit in range(self.callbacks[step.uses[0]], 0, -1)) or "1"
-        waited = f"await({self.calls_of(step.uses[0])}, {digits}, {place})"
-        return [f"EXPECT({waited});" if step.verb == "destroyed" else f"{waited};"]
+            raise NoReproducer("the trace has no context")
+        context_and_device = ", ".join(map(self.variables.name, (self.context.creates[0], self.context.uses[-1])))
+        digits = "".join(str(digit) for digit in range(self.callback_counts[step.uses[0]], 0, -1)) or "1"
+        wait = f"await({self.callback_counter(step.uses[0])}, {digits}, {context_and_device})"
+        return [f"EXPECT({wait});" if step.operation == "destroyed" else f"{wait};"]
 
-    def by_form(self, step: Step, values: list[str]) -> list[str]:
-        form = FORMS.get(" ".join([step.verb, *values[1:2]]), FORMS.get(step.verb))
-        if form is None:
-            raise NoProgram(f"this version of the tool does not know what the host does at '{step.verb}'")
+    def from_template(self, step: Step, values: list[str]) -> list[str]:
+        """The statement for a step that TEMPLATES lists."""
+        template = TEMPLATES.get(" ".join([step.operation, *values[1:2]]), TEMPLATES.get(step.operation))
+        if template is None:
+            raise NoReproducer(f"this version of the tool does not know what the host does at '{step.operation}'")
         fields = {}
-        if "{calls}" in form:
-            fields["calls"] = self.calls_of(step.uses[0])
-        if "{fd}" in form:
+        if "{calls}" in template:
+            fields["calls"] = self.callback_counter(step.uses[0])
+        if "{fd}" in template:
             fields["fd"] = self.variables.name(step.uses[0], "_fd", "int")
-        if "{size}" in form:
-            fields["size"] = self.variables.makers[step.uses[0]].named["size"]
-        line = form.format(*values, **fields)
-        for event in step.unless_set:
+        if "{size}" in template:
+            fields["size"] = self.variables.creators[step.uses[0]].parameters["size"]
+        line = template.format(*values, **fields)
+        for event in step.passes_if_set:
             line = f"{line.removesuffix(');')} || status_of({self.variables.name(event)}) == CL_COMPLETE);"
-        # What comes too early may still take a moment.
-        if step.fails and step.verb in ("pending", "alive"):
+        # A command that completes too early, or an object that is freed too early, may still take some time to do so.
+        # The check that failed is therefore repeated for a second.
+        if step.fails and step.operation in ("pending", "alive"):
             line = f"for (int n = 0; n < 100; n++) {line.removesuffix(';')}, usleep(10000);"
         return [line]
 
     def host_step(self, step: Step) -> list[str]:
-        variables, verb = self.variables, step.verb
-        if verb == "host":
-            return self.memory.block(step)
+        """The statements for a step that is no OpenCL call."""
+        variables, operation = self.variables, step.operation
+        if operation == "host":
+            return self.memory.allocation(step)
         values = [Call(step, variables, []).value(value) for value in step.arguments]
-        if verb in ("store", "compare"):
+        if operation in ("store", "compare"):
             return self.memory.statements(step)
-        if verb in ("destroyed", "await"):
-            return self.destruction(step)
-        if verb == "pitches":
-            return self.pitches(step.uses[0])
-        if verb == "pages":
-            return [f"replace_pages({values[0]}, {values[1]}, {PAGES[values[2]]});"]
-        if verb == "dma_buf":
-            descriptor = f"{variables.name(step.makes[0], '_fd', 'int')} = {EXPORTERS[values[1]].format(values[0])}"
-            return [f"{variables.assignment(step.makes[0])}map_dma_buf({descriptor}, {values[0]});"]
-        if verb == "address":
-            what, addresses = variables.define(EXTENSION_CONSTANTS[0x5001], "0x5001"), "device_addresses"
-            variables.static("cl_ulong", addresses, 64)
-            query = f"CHECK(clGetMemObjectInfo({values[0]}, {what}, {values[1]}, {addresses}, NULL));"
-            made = variables.assignment(step.makes[0])
-            return [query] + [f"{made}(void *)(size_t){addresses}[{values[2]}];"] * bool(made)
-        variables.features.update({"guards"} if verb == "guards" else ())
-        return self.by_form(step, values)
+        if operation in ("destroyed", "await"):
+            return self.destruction_wait(step)
+        if operation == "pitches":
+            return self.pitch_checks(step.uses[0])
+        if operation == "pages":
+            return [f"replace_pages({values[0]}, {values[1]}, {PAGE_ARGUMENTS[values[2]]});"]
+        if operation == "dma_buf":
+            descriptor = f"{variables.name(step.creates[0], '_fd', 'int')} = {EXPORTERS[values[1]].format(values[0])}"
+            return [f"{variables.assignment(step.creates[0])}map_dma_buf({descriptor}, {values[0]});"]
+        if operation == "address":
+            query_name, addresses = variables.define(EXTENSION_CONSTANTS[0x5001], "0x5001"), "device_addresses"
+            variables.declare_static("cl_ulong", addresses, 64)
+            query = f"CHECK(clGetMemObjectInfo({values[0]}, {query_name}, {values[1]}, {addresses}, NULL));"
+            assignment = variables.assignment(step.creates[0])
+            return [query] + [f"{assignment}(void *)(size_t){addresses}[{values[2]}];"] * bool(assignment)
+        if operation == "guards":
+            variables.conditions.add("guards")
+        return self.from_template(step, values)
 
-    def of(self, step: Step) -> list[str]:
-        if step.verb.startswith("clCreateProgram"):
+    def for_step(self, step: Step) -> list[str]:
+        if step.operation.startswith("clCreateProgram"):
             lines = self.new_program(step)
         elif step.is_call and step.answer is None:
             lines = self.call(step)
         else:
             lines = self.query(step) if step.is_call else self.host_step(step)
-            lines[-1:] = [line + MARK * step.fails for line in lines[-1:]]
-        # CHECK sets the alarm for what it encloses.
-        if self.program.symptom == "hang" and step.verb == "clBuildProgram":
+            lines[-1:] = [line + FAILURE_MARK * step.fails for line in lines[-1:]]
+        # In the reproducer of a hang, CHECK sets an alarm for the call that it encloses. A build gets a longer alarm,
+        # and a step that may block outside CHECK gets one of its own.
+        if self.reproducer.symptom == "hang" and step.operation == "clBuildProgram":
             return ["alarm(10 * TIMEOUT);", *(line.replace("CHECK(", "CHECK_CODE(") for line in lines)]
-        may_block = step.verb in ("poll", "called", "succeeded", "clSVMFree") or (step.is_call and step.result)
-        return ["alarm(TIMEOUT);"] * bool(self.program.symptom == "hang" and (may_block or step.illegal)) + lines
+        may_block = step.operation in ("poll", "called", "succeeded", "clSVMFree") or (step.is_call and step.result)
+        return ["alarm(TIMEOUT);"] * bool(self.reproducer.symptom == "hang" and (may_block or step.illegal)) + lines

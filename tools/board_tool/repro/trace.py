@@ -17,71 +17,76 @@ from ..status import BadInput
 FIRST_LINE = "clmemtest trace 1"
 LONGEST_LINE = 1 << 16
 LARGEST_TRACE = 1 << 30
-LARGEST_CASE = 8 << 20  # only so much of a trace is held in memory, and as much again of the cases before
+LARGEST_CASE = 8 << 20  # the bytes of a case that are held in memory; the same limit applies to the cases before it
 FAILURE = re.compile(r"(failed|crashed|hung) ([a-z]+) ([a-z0-9-]+) ?(.*)")
-# What is made once, and serves later cases too.
-LASTING = re.compile(
+# The lines that set up what later cases use too: sub-devices, contexts, programs, the first queue, and the buffers for
+# the records of checking kernels.
+SHARED_SETUP = re.compile(
     r"(?:~ )?((?:source|clBuildProgram|clCreateSubDevices)\b.*|(?:context\d+|program\d+|records\d+|queue0) = .*)"
 )
-OUTSIDE = "start-up"
-LINE_COST = 16  # short lines count as this long, since each becomes a record
+OUTSIDE_CASES = "start-up"  # stands for a case's name between cases
+LEAST_LINE_SIZE = 16  # a shorter line counts as this many bytes, since each line takes memory of its own
 
-Line = tuple[int, str]
+Line = tuple[int, str]  # a line's number and its text
 
 
 @dataclass
-class Lines:
+class CaseLines:
     """The lines of one run of a case, up to its first failure."""
 
     case: str
     lines: list[Line] = field(default_factory=list)
     size: int = 0
-    failed: bool = False
+    has_failed: bool = False
 
     def add(self, line: Line) -> None:
-        self.size += max(len(line[1]), LINE_COST)
+        self.size += max(len(line[1]), LEAST_LINE_SIZE)
         if self.is_complete:
             self.lines.append(line)
 
     @property
     def is_complete(self) -> bool:
+        """Whether the case is small enough for all of its lines to be kept."""
         return self.size <= LARGEST_CASE
 
 
 @dataclass(frozen=True)
 class Failure:
+    """A failed case, with the parts of the trace from which its reproducer is made."""
+
     case: str
-    ending: str  # failed, crashed or hung
-    kind: str
+    how_it_failed: str  # failed, crashed or hung
+    kind: str  # the finding's class, such as `data`
     rule: str
-    text: str
-    about: dict[str, str]
-    lasting: list[Line] = field(repr=False)  # what the worker had made before the case, and still has
-    earlier: list[Lines] = field(repr=False)  # the cases that passed just before it in the same worker
-    own: Lines = field(repr=False)
-    shrunk: bool = False  # the lines are those of a random sequence after shrinking
-    passed: bool = False  # the shrunk sequence did not fail again while it was traced
+    message: str
+    header: dict[str, str]  # the run's header, from the trace's `about` lines
+    shared_setup: list[Line] = field(repr=False)  # the lines that set up what the worker had before the case
+    earlier_cases: list[CaseLines] = field(repr=False)  # those that passed just before it, in the same worker
+    case_lines: CaseLines = field(repr=False)
+    is_shrunk: bool = False  # the lines are those of a random sequence after shrinking
+    passed_when_shrunk: bool = False  # the shrunk sequence did not fail again while it was traced
 
     def option(self, name: str) -> str | None:
         """The value that the traced run had for an option."""
         try:
-            words = shlex.split(self.about.get("options", ""))
+            words = shlex.split(self.header.get("options", ""))
         except ValueError:
             return None
         return next((value for word, value in zip(words, words[1:]) if word == name), None)
 
 
 def read_lines(file: TextIO, name: str) -> Iterator[Line]:
+    """The trace's complete lines that are not empty. Raises BadInput if it is no trace, or exceeds a limit."""
     first = file.readline(LONGEST_LINE).rstrip()
     if first != FIRST_LINE:
         if first.startswith(FIRST_LINE[:-1]):
             raise BadInput(f"'{name}' is a trace of another version; use the tool that came with the program")
         what = "the output of a run" if first.startswith("TAP version") else "no trace" if first else "empty"
         raise BadInput(f"'{name}' is {what}; `clmemtest --trace FILE TEST/CASE` writes a trace")
-    stated, size = os.fstat(file.fileno()).st_size, 0
+    file_size, size_read = os.fstat(file.fileno()).st_size, 0
     for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 2):
-        size += len(line)
-        if max(stated, size) > LARGEST_TRACE:
+        size_read += len(line)
+        if max(file_size, size_read) > LARGEST_TRACE:
             raise BadInput(f"'{name}' is larger than the limit of {LARGEST_TRACE >> 30} GiB; trace only one case")
         if len(line) == LONGEST_LINE:
             raise BadInput(f"'{name}' is damaged at line {number}: it is longer than {LONGEST_LINE >> 10} KiB")
@@ -90,89 +95,111 @@ def read_lines(file: TextIO, name: str) -> Iterator[Line]:
 
 
 class Reader:
-    """Holds the current case, and a bounded part of what its worker did before."""
+    """Holds the lines of the current case, and a bounded part of what its worker did before."""
 
     def __init__(self) -> None:
-        self.about: dict[str, str] = {}
-        self.lasting = Lines(OUTSIDE)
-        self.earlier: deque[Lines] = deque()
+        self.header: dict[str, str] = {}
+        self.shared_setup = CaseLines(OUTSIDE_CASES)
+        self.earlier_cases: deque[CaseLines] = deque()
         self.earlier_size = 0
-        self.current = Lines(OUTSIDE)
-        self.made_now: list[Line] = []  # the lasting lines of the current case, also those after its failure
+        self.current = CaseLines(OUTSIDE_CASES)
+        self.new_shared_setup: list[Line] = []  # what the current case adds to the shared setup, even after its failure
 
-    def failure(self, ending: str, kind: str, rule: str, text: str) -> Failure:
-        self.current.failed = True
-        lasting, earlier = self.lasting.lines[:], list(self.earlier)
-        return Failure(self.current.case, ending, kind, rule, text, dict(self.about), lasting, earlier, self.current)
+    def record_failure(self, how_it_failed: str, kind: str, rule: str, message: str) -> Failure:
+        """Marks the current case as failed, so that it takes no more lines, and returns its failure."""
+        self.current.has_failed = True
+        header, setup, cases = dict(self.header), self.shared_setup.lines[:], list(self.earlier_cases)
+        return Failure(self.current.case, how_it_failed, kind, rule, message, header, setup, cases, self.current)
 
     def add(self, number: int, line: str) -> None:
-        if not self.current.failed:
+        if not self.current.has_failed:
             self.current.add((number, line))
-        if (match := LASTING.fullmatch(line)) and len(self.made_now) < LARGEST_CASE // LINE_COST:
-            self.made_now.append((number, match[1]))
+        if (match := SHARED_SETUP.fullmatch(line)) and len(self.new_shared_setup) < LARGEST_CASE // LEAST_LINE_SIZE:
+            self.new_shared_setup.append((number, match[1]))
 
-    def start(self, case: str, new_worker: bool) -> None:
-        for line in self.made_now:
-            self.lasting.add(line)
-        if self.current.case != OUTSIDE and not self.current.failed:
-            self.earlier.append(self.current)
+    def start_case(self, case: str, new_worker: bool) -> None:
+        """Ends the current case and starts the next. A new worker has nothing of the earlier cases."""
+        for line in self.new_shared_setup:
+            self.shared_setup.add(line)
+        if self.current.case != OUTSIDE_CASES and not self.current.has_failed:
+            self.earlier_cases.append(self.current)
             self.earlier_size += self.current.size
-        while self.earlier and (new_worker or self.earlier_size > LARGEST_CASE):
-            self.earlier_size -= self.earlier.popleft().size
+        while self.earlier_cases and (new_worker or self.earlier_size > LARGEST_CASE):
+            self.earlier_size -= self.earlier_cases.popleft().size
         if new_worker:
-            self.lasting = Lines(OUTSIDE)
-        self.current, self.made_now = Lines(case), []
+            self.shared_setup = CaseLines(OUTSIDE_CASES)
+        self.current, self.new_shared_setup = CaseLines(case), []
 
 
 def read_failures(file: TextIO, name: str, board_died: bool) -> Iterator[Failure]:
-    """The first failure of each run of a case, and each shrunk sequence."""
+    """Yields the first failure of each run of a case, and the shrunk form of each failed random sequence."""
     reader = Reader()
-    last: Failure | None = None
-    shrunk = ended = False
+    last_failure: Failure | None = None
+    is_shrunk = has_ended = False
     number = 1
     for number, line in read_lines(file, name):
         word, _, rest = line.partition(" ")
-        ended = line == "end"
+        has_ended = line == "end"
         if word == "about":
             key, _, text = rest.partition(": ")
-            reader.about[key] = text
+            reader.header[key] = text
         elif word == "shrunk":
-            shrunk = True
+            is_shrunk = True
         elif word in ("worker", "case", "done"):
-            if word == "done" and shrunk and last and last.case == reader.current.case and not reader.current.failed:
-                yield replace(reader.failure(last.ending, last.kind, last.rule, last.text), shrunk=True, passed=True)
-            shrunk = shrunk and reader.current.case == OUTSIDE
-            reader.start(rest if word == "case" else OUTSIDE, word == "worker")
+            if (
+                word == "done"
+                and is_shrunk
+                and last_failure
+                and last_failure.case == reader.current.case
+                and not reader.current.has_failed
+            ):
+                yield replace(
+                    reader.record_failure(
+                        last_failure.how_it_failed, last_failure.kind, last_failure.rule, last_failure.message
+                    ),
+                    is_shrunk=True,
+                    passed_when_shrunk=True,
+                )
+            is_shrunk = is_shrunk and reader.current.case == OUTSIDE_CASES
+            reader.start_case(rest if word == "case" else OUTSIDE_CASES, word == "worker")
         elif match := FAILURE.fullmatch(line):
-            if not reader.current.failed:
-                failure = reader.failure(*match.groups())
-                # Before 0.3.0 nothing marked a shrunk sequence.
-                again = last and (last.case, last.rule) == (failure.case, failure.rule)
-                last = replace(failure, shrunk=shrunk or bool(last and again and failure.own.size < last.own.size))
-                shrunk = False
-                yield last
-        elif not ended:
+            if not reader.current.has_failed:
+                failure = reader.record_failure(*match.groups())
+                # A trace of 0.2.0 has no `shrunk` line. There a shrunk sequence is a shorter failure of the same case.
+                fails_again = last_failure and (last_failure.case, last_failure.rule) == (failure.case, failure.rule)
+                last_failure = replace(
+                    failure,
+                    is_shrunk=is_shrunk
+                    or bool(last_failure and fails_again and failure.case_lines.size < last_failure.case_lines.size),
+                )
+                is_shrunk = False
+                yield last_failure
+        elif not has_ended:
             reader.add(number, line)
-    if not ended and not board_died:
+    if not has_ended and not board_died:
         raise BadInput(
-            f"'{name}' is cut short after line {number}; fetch it again, or say --board-died if it ends where that did"
+            f"'{name}' is truncated after line {number}; fetch it again, or give --board-died if the board died there"
         )
-    if not ended and not reader.current.failed:
-        yield reader.failure("crashed", "crash", "legal-call-survives", "the trace ends here")
+    if not has_ended and not reader.current.has_failed:
+        yield reader.record_failure("crashed", "crash", "legal-call-survives", "the trace ends here")
 
 
 def choose_failure(name: str, glob: str | None, board_died: bool = False) -> tuple[list[Failure], list[str]]:
-    """The first failed case of the worst class, after its shrunk form if it has one; and all failed cases."""
+    """Returns the chosen failure, and the names of all failed cases.
+
+    The choice is the first failure of the worst class among the cases that match the glob. It comes as a list, in which
+    the shrunk form of a random sequence stands before the original one. The list is empty if nothing matches.
+    """
     ranks = {kind: rank for rank, kind in enumerate(CLASSES)}
-    best: list[Failure] = []
+    chosen: list[Failure] = []
     cases: dict[str, None] = {}
     with open(0 if name == "-" else name, encoding="utf-8-sig", errors="replace") as file:
         for failure in read_failures(file, name, board_died):
             cases[failure.case] = None
             if glob is not None and not fnmatchcase(failure.case, glob if "/" in glob else f"{glob}/*"):
                 continue
-            if best and failure.shrunk and (failure.case, failure.rule) == (best[0].case, best[0].rule):
-                best = [failure, best[-1]]
-            elif not best or ranks.get(failure.kind, len(ranks)) < ranks.get(best[0].kind, len(ranks)):
-                best = [failure]
-    return best, list(cases)
+            if chosen and failure.is_shrunk and (failure.case, failure.rule) == (chosen[0].case, chosen[0].rule):
+                chosen = [failure, chosen[-1]]
+            elif not chosen or ranks.get(failure.kind, len(ranks)) < ranks.get(chosen[0].kind, len(ranks)):
+                chosen = [failure]
+    return chosen, list(cases)
