@@ -67,6 +67,15 @@ void Recorder::add_to_case(const Traits& call) {
   pthread_mutex_unlock(&traits_mutex_);
 }
 
+Traits take_described_traits(CallId id) {
+  Traits traits;
+  // The look-up of an extension's function comes between describe_next_call() and the call that it describes.
+  if (id != CallId::clGetExtensionFunctionAddressForPlatform)
+    traits = std::exchange(this_thread.next_traits, {});
+  traits.add_if(this_thread.number != 0, Trait::thread);
+  return traits;
+}
+
 Name name_within_case(const char* kind) {
   return this_thread.timing_dependent != 0 ? Name{kind, 0} : new_name(kind);
 }
@@ -170,13 +179,9 @@ T* CallRecord::argument(char letter) const {
 CallRecord::CallRecord(CallId id, const u64* arguments)
     : signature_(signature_of(id)),
       arguments_(arguments),
-      traits_(id, arguments),
+      traits_(id, arguments, take_described_traits(id)),
       result_(name_for_result(id, arguments)) {
-  Traits traits = traits_.traits();
-  // The look-up of an extension's function comes between describe_next_call() and the call that it describes.
-  if (id != CallId::clGetExtensionFunctionAddressForPlatform)
-    traits |= std::exchange(this_thread.next_traits, {});
-  traits.add_if(this_thread.number != 0, Trait::thread);
+  const Traits& traits = traits_.traits();
   if (can_be_left_out(id)) exclusion_ = find_exclusion(recorder.exclusions, traits);
   if (excluded()) {
     recorder.latest_exclusion = exclusion_;

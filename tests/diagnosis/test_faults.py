@@ -86,6 +86,29 @@ def test_sequences_go_around_a_fault_that_is_listed(tmp_path):
     assert done.named("fail") == ["sub_fill"] and "known.csv:2: 'fault:fil' names an unknown trait" in done.err
 
 
+def test_sequence_that_leaves_out_a_release_is_no_unexpected_pass(tmp_path):
+    (tmp_path / "known.csv").write_text("fault:clReleaseMemObject+busy-queue,Fail\nmodel_releases/serial_0,Fail\n")
+    done = run_quick("", "--expect", tmp_path / "known.csv", "model_releases")
+    assert done.code == 0 and "serial_0" in done.lines("steered")[0].split()
+
+
+def test_cases_that_are_skipped_or_ruled_out_vouch_for_nothing(tmp_path):
+    (tmp_path / "known.csv").write_text("fill_pattern_8/*,Skip\n")
+    arguments = ["--max-memory", "1M", "fill_*"]
+    assert features(run_quick("", *arguments))["fills"] == "ok"
+    assert features(run_quick("", "--expect", tmp_path / "known.csv", *arguments))["fills"] == "untested"
+    done = run_quick("", "--without", "long-pattern", *arguments)
+    assert features(done)["fills"] == "untested" and done.results["fill_pattern_8"].lines("left")
+
+
+def test_case_that_fails_in_a_later_round_no_longer_counts_as_passed(tmp_path):
+    stored = tmp_path / "run.tap"
+    arguments = ["--output", stored, "--resume", "--repeat", "30", "fill_pattern_1", "fill_pattern_4"]
+    whole = run_quick("fill:lost_rarely", *arguments)
+    stored.write_text(stored.read_text().partition("# fault: ")[0])
+    assert run_quick("fill:lost_rarely", *arguments).lines("fault") == whole.lines("fault") != []
+
+
 def test_stuck_bit_spoils_the_memory():
     assert features(run_faulty("dram:fades,simulated_time", "--max-memory", "2M", "ram_*"))["ram"] == "avoid"
 

@@ -79,6 +79,13 @@ Traits traits_of_description(const cl_image_desc& description) {
   return traits;
 }
 
+u64 bytes_of_image(const cl_image_desc& image, const cl_image_format* id) {
+  if (id == nullptr) return 0;
+  return image.image_width * max(1, image.image_height) *
+         max(1, max(image.image_depth, image.image_array_size)) *
+         format_of(id->image_channel_order, id->image_channel_data_type).pixel_bytes;
+}
+
 Traits traits_of_properties(const cl_ulong* list) {
   Traits traits;
   for (; *list != 0; list += 2) {
@@ -117,12 +124,12 @@ const void* root_of(const void* object) {
 
 }  // namespace
 
-CallTraits::CallTraits(CallId id, const u64* arguments)
+CallTraits::CallTraits(CallId id, const u64* arguments, const Traits& described)
     : id_(id),
       signature_(signature_of(id)),
       function_(traits_of_function(id)),
       arguments_(arguments),
-      traits_(function_.traits) {
+      traits_(function_.traits | described) {
   for (size_t i = 0; signature_.parameters[i] != '\0'; ++i) add_argument(i);
   if (id == CallId::clCreateKernel) traits_ |= traits_of_kernel(pointer_in<char>(arguments[1]));
   if (id == CallId::clCreateCommandQueue) {
@@ -187,6 +194,8 @@ void CallTraits::add_argument(size_t index) {
     case 'F': traits_ |= traits_of_format(*pointer_in<cl_image_format>(word)); return;
     case 'D':
       traits_ |= traits_of_description(*pointer_in<cl_image_desc>(word));
+      size_ = bytes_of_image(*pointer_in<cl_image_desc>(word),
+                             pointer_in<cl_image_format>(arguments_[index - 1]));
       return add_handle(pointer_in<cl_image_desc>(word)->buffer);
     case 'R':
       traits_.add_if(pointer_in<cl_buffer_region>(word)->origin != 0, T::sub_origin);
@@ -240,7 +249,6 @@ void CallTraits::add_kernel_argument(const void* value, u64 size) {
   const void* handle = nullptr;
   if (id_ != CallId::clSetKernelArg || size != sizeof handle) return;
   memcpy(&handle, value, sizeof handle);
-  traits_.add_if(handle == nullptr, T::null_argument);
   add_handle(handle);
 }
 
@@ -379,7 +387,7 @@ ObjectState CallTraits::state_of_result() const {
     case 'm':
       state.kind = ObjectState::memory_object;
       state.traits = (traits_ & memory_traits).without(memory_kinds) | (function_.traits & memory_kinds);
-      state.size = size_;
+      state.size = state.traits.has(T::buffer) ? size_ : 0;
       state.parent = objects_.empty() ? nullptr : objects_[0];
       break;
     case 'e':

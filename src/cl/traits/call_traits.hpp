@@ -8,8 +8,9 @@ namespace clmemtest {
 
 class CallTraits {
  public:
-  // To be constructed before the call is made. `arguments` must outlive the object.
-  CallTraits(CallId id, const u64* arguments);
+  // To be constructed before the call is made. `arguments` must outlive the object. `described` are the
+  // traits that the arguments cannot show.
+  CallTraits(CallId id, const u64* arguments, const Traits& described = {});
 
   const Traits& traits() const { return traits_; }
   // After the call has succeeded and what it created has been named: updates the state of the objects.

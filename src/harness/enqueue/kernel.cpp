@@ -89,7 +89,11 @@ Kernel& Kernel::arg(const Mem& mem) {
   return *this;
 }
 
-Kernel& Kernel::arg(cl_mem handle) { return bytes(&handle, sizeof(cl_mem)); }
+Kernel& Kernel::arg(cl_mem handle) {
+  // The call alone cannot tell a null buffer from a number that is 0.
+  if (handle == nullptr && c_.ok()) describe_next_call(Trait::null_argument);
+  return bytes(&handle, sizeof(cl_mem));
+}
 
 Kernel& Kernel::arg(u32 value) { return bytes(&value, sizeof value); }
 

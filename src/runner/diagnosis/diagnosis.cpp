@@ -21,9 +21,10 @@ void Diagnosis::case_ended(const CaseResult& result) { evidence_.add_case(result
 void Diagnosis::measured(const char* /*test*/, const Measure& measure) {
   const char* key = measure.key.c_str();
   if (const char* after_bank = strrchr(key, '.')) key = after_bank + 1;
-  const bool is_memory = strcmp(key, "reached") == 0 || strcmp(key, "size") == 0;
-  if (is_memory && strcmp(measure.unit.c_str(), "MiB") == 0 && measure.value > 0 && measure.value < 1e12)
-    counts_.memory_touched = max(counts_.memory_touched, static_cast<u64>(measure.value * MiB));
+  if (strcmp(measure.unit.c_str(), "MiB") != 0 || !(measure.value > 0 && measure.value < 1e12)) return;
+  const auto bytes = static_cast<u64>(measure.value * MiB);
+  if (strcmp(key, "reached") == 0) allocated_ = max(allocated_, bytes);
+  if (strcmp(key, "size") == 0) ram_checked_ = max(ram_checked_, bytes);
 }
 
 void Diagnosis::cases_not_run(const CasesNotRun& cases) {
@@ -31,8 +32,8 @@ void Diagnosis::cases_not_run(const CasesNotRun& cases) {
     counts_.cases_ruled_out += cases.count;
   } else if (cases.reason != NotRunReason::skipped) {
     counts_.cases_not_run += cases.count;
-    evidence_.add_cases_not_run(cases.count);
   }
+  evidence_.add_cases_not_run(cases);
 }
 
 void Diagnosis::passed_unexpectedly(const UnexpectedPass& pass) {
@@ -47,11 +48,12 @@ void Diagnosis::test_ended(const TestResult& result) {
 }
 
 void Diagnosis::for_each_fault_to_avoid(Callback<void(const Traits&)> visit) {
-  if (failures_sorted_ != evidence_.failures().size()) finder_.find(evidence_);
-  failures_sorted_ = evidence_.failures().size();
+  if (failures_at_last_search_ != evidence_.failures().size()) finder_.find(evidence_);
+  failures_at_last_search_ = evidence_.failures().size();
   for (const Fault& fault : finder_.faults()) {
     // The traits of a single random sequence are little more than a guess.
-    const bool is_guess = fault.failures == 1 && evidence_.failures()[fault.example].evidence.is_sequence;
+    const bool is_guess =
+        fault.failures == 1 && evidence_.failures()[fault.example].evidence.is_long_sequence;
     if (affects_later_calls(fault.kind) && !fault.traits.empty() && !is_guess) visit(fault.traits);
   }
 }
@@ -86,6 +88,8 @@ void Diagnosis::print_findings_of(size_t index, LineSink& sink) const {
 }
 
 void Diagnosis::print(const RunFacts& facts, LineSink& sink) {
+  // With --no-fill the alloc_ tests check only a few bytes of what they reach.
+  counts_.memory_touched = max(ram_checked_, facts.checks_allocations ? allocated_ : 0);
   finder_.find(evidence_);
   for (size_t i = 0; i < finder_.faults().size(); ++i) {
     print_fault(i, sink);
@@ -99,8 +103,9 @@ void Diagnosis::print(const RunFacts& facts, LineSink& sink) {
     sink.print(Key::feature, text.c_str());
   }
   const Conclusions conclusions = {evidence_, finder_, features, counts_, facts};
-  print_summary(conclusions, sink);
-  print_verdict(conclusions, sink);
+  const RunVerdict verdict = verdict_of(conclusions);
+  print_summary(conclusions, verdict, sink);
+  sink.print_in_colour(Key::verdict, verdict.text.c_str(), verdict.colour);
 }
 
 }  // namespace clmemtest

@@ -28,7 +28,9 @@ class Diagnosis final : NonCopyable, public RecordSink {
   Evidence& evidence_;
   FaultFinder& finder_;
   Counts counts_;
-  size_t failures_sorted_ = 0;  // how many there were when the faults were last found
+  u64 allocated_ = 0;                   // the most that an alloc_ test has held
+  u64 ram_checked_ = 0;                 // the same for the ram_ tests
+  size_t failures_at_last_search_ = 0;  // how many there were when the faults were last found
 };
 
 }  // namespace clmemtest

@@ -26,6 +26,11 @@ void Evidence::add_case(const CaseResult& result) {
     if (!passes_.try_add(evidence)) dropped_a_pass_ = true;
     return;
   }
+  for (size_t i = first_pass_; result.replaces_pass && i < passes_.size(); ++i) {
+    if (passes_[i].calls.first != result.calls_of_pass.first) continue;
+    passes_.remove(i);
+    break;
+  }
   const char* name = names_.end();
   for (const char letter : Span(result.name, strlen(result.name) + 1)) names_.add(letter);
   failures_.add(
@@ -37,13 +42,19 @@ Phrase Evidence::rerun_name(const Failure& failure) const {
                              : Phrase("%s", test_of(failure));
 }
 
+void Evidence::add_cases_not_run(const CasesNotRun& cases) {
+  if (cases.reason != NotRunReason::skipped) cases_not_run_ += cases.count;
+  if (cases.reason == NotRunReason::listed_as_skip) has_listed_skip_ = true;
+}
+
 void Evidence::end_test(const char* name) {
   const float pass_weight = weight_among(passes_.size() - first_pass_);
   const float failure_weight = weight_among(failures_.size() - first_failure_);
   while (first_pass_ < passes_.size()) passes_[first_pass_++].weight = pass_weight;
   while (first_failure_ < failures_.size()) failures_[first_failure_++].evidence.weight = failure_weight;
-  tests_.add({Text<64>("%s", name), cases_not_run_});
+  tests_.add({Text<64>("%s", name), cases_not_run_, has_listed_skip_});
   cases_not_run_ = 0;
+  has_listed_skip_ = false;
 }
 
 }  // namespace clmemtest

@@ -12,7 +12,7 @@ struct CaseEvidence {
   Traits any_call;  // every trait that one of its calls has
   u32 test;         // an index into Evidence::tests()
   float weight;
-  bool is_sequence;  // a random sequence with many different calls
+  bool is_long_sequence;  // a random sequence with many different calls
 };
 
 struct Failure {
@@ -27,7 +27,8 @@ struct Failure {
 
 struct TestEvidence {
   Text<64> name;
-  u32 cases_not_run = 0;  // for any other reason than that they skipped themselves
+  u32 cases_not_run = 0;         // not counting those that skipped themselves
+  bool has_listed_skip = false;  // an --expect file lists some of its cases as Skip
 };
 
 // It has room for ten default runs. It starts as all zeros, so in static storage only the part that
@@ -39,7 +40,7 @@ class Evidence : NonCopyable {
   static constexpr size_t most_results = 2 * most_tests;
 
   void add_case(const CaseResult& result);
-  void add_cases_not_run(u32 count) { cases_not_run_ += count; }
+  void add_cases_not_run(const CasesNotRun& cases);
   void end_test(const char* name);
 
   CallStore& calls() { return calls_; }
@@ -65,6 +66,7 @@ class Evidence : NonCopyable {
   size_t first_pass_ = 0;
   size_t first_failure_ = 0;
   u32 cases_not_run_ = 0;
+  bool has_listed_skip_ = false;
 };
 
 }  // namespace clmemtest

@@ -24,7 +24,8 @@ bool can_be_explained(const Failure& failure) {
 bool is_better_example(const Failure& failure, const Failure& other) {
   if (failure.known != other.known) return other.known;
   if (failure.kind != other.kind) return failure.kind < other.kind;
-  if (failure.evidence.is_sequence != other.evidence.is_sequence) return other.evidence.is_sequence;
+  if (failure.evidence.is_long_sequence != other.evidence.is_long_sequence)
+    return other.evidence.is_long_sequence;
   return failure.evidence.calls.count < other.evidence.calls.count;
 }
 
@@ -37,22 +38,22 @@ void FaultFinder::find(const Evidence& evidence) {
   for (size_t i = 0; i < failures_.size(); ++i) group_of_[i] = {};
 
   // A random sequence has hundreds of calls, so it says little about which of them is at fault.
-  for (const FindingClass kind : classes_of_faults) explain(kind, false);
+  for (const FindingClass kind : classes_of_faults) group_failures(kind, false);
   assign_sequences();
-  for (const FindingClass kind : classes_of_faults) explain(kind, true);
+  for (const FindingClass kind : classes_of_faults) group_failures(kind, true);
   group_the_rest();
   sort_faults();
 }
 
-void FaultFinder::put(size_t failure, size_t group, bool defines_traits) {
+void FaultFinder::assign(size_t failure, size_t group, bool defines_traits) {
   group_of_[failure] = {static_cast<uint16_t>(group + 1), 0, defines_traits};
 }
 
 // Makes groups until each failure of this class is in one.
-void FaultFinder::explain(FindingClass kind, bool sequences) {
+void FaultFinder::group_failures(FindingClass kind, bool sequences) {
   const auto is_open = [&](size_t i) {
     const Failure& failure = failures_[i];
-    return is_free(i) && failure.kind == kind && failure.evidence.is_sequence == sequences &&
+    return is_unassigned(i) && failure.kind == kind && failure.evidence.is_long_sequence == sequences &&
            can_be_explained(failure);
   };
   while (groups_.size() < most_described) {
@@ -73,42 +74,45 @@ void FaultFinder::explain(FindingClass kind, bool sequences) {
 void FaultFinder::claim_failures(size_t group, bool sequences) {
   const Group& claimant = groups_[group];
   const auto is_open = [&](size_t i) {
-    return is_free(i) && failures_[i].evidence.is_sequence == sequences && can_be_explained(failures_[i]);
+    return is_unassigned(i) && failures_[i].evidence.is_long_sequence == sequences &&
+           can_be_explained(failures_[i]);
   };
   Traits functions;
   for (size_t i = 0; i < failures_.size(); ++i) {
     if (is_open(i) && failures_[i].kind == claimant.kind &&
         search().explains(claimant.match.traits, failures_[i]))
-      put(i, group, true);
+      assign(i, group, true);
     if (defines_traits(i, group))
       functions |= search().functions_with(claimant.match.traits, failures_[i].evidence);
   }
 
   // One bug can end cases in several ways: a dropped offset gives wrong data, and also lets a range pass that
-  // is out of bounds. So a group that fails many of the cases with its traits claims those of other classes
+  // is out of bounds. So a group that fails many of the cases with its traits claims those of milder classes
   // too, if they have the traits in a call of the same function.
   if (!affects_later_calls(claimant.kind) || claimant.match.precision() < least_precision_to_claim) return;
   for (size_t i = 0; i < failures_.size(); ++i) {
-    if (is_open(i) && failures_[i].kind != claimant.kind &&
+    if (is_open(i) && failures_[i].kind > claimant.kind &&
+        search().explains(claimant.match.traits, failures_[i]) &&
         search().functions_with(claimant.match.traits, failures_[i].evidence).has_any(functions))
-      put(i, group, false);
+      assign(i, group, false);
   }
 }
 
 // A failed sequence that has the traits of several faults goes to one of its own class, and to the one that
-// fails most surely.
+// fails most surely. It never goes to a milder class, which would hide wrong data from the verdict.
 void FaultFinder::assign_sequences() {
   for (size_t i = 0; i < failures_.size(); ++i) {
-    if (!is_free(i) || !failures_[i].evidence.is_sequence || !can_be_explained(failures_[i])) continue;
+    if (!is_unassigned(i) || !failures_[i].evidence.is_long_sequence || !can_be_explained(failures_[i]))
+      continue;
     double best = 0;
     for (size_t group = 0; group < groups_.size(); ++group) {
       const Group& candidate = groups_[group];
       const double fit = candidate.match.precision() + (candidate.kind == failures_[i].kind ? 1 : 0);
-      if (!candidate.alive || !affects_later_calls(candidate.kind) || fit <= best ||
-          !search().made_call(candidate.match.traits, failures_[i].evidence))
+      if (!candidate.alive || !affects_later_calls(candidate.kind) || candidate.kind > failures_[i].kind ||
+          fit <= best || !search().made_call(candidate.match.traits, failures_[i].evidence))
         continue;
       best = fit;
-      put(i, group, false);
+      assign(i, group, false);
     }
   }
 }
@@ -155,7 +159,7 @@ size_t FaultFinder::join_to_related(size_t group) {
   }
   if (partner == group) return group;
   for (size_t i = 0; i < failures_.size(); ++i) {
-    if (is_in(i, group)) put(i, partner, group_of_[i].defines_traits);
+    if (is_in(i, group)) assign(i, partner, group_of_[i].defines_traits);
   }
   groups_[partner].match = joint;
   groups_[group].alive = false;
@@ -166,7 +170,7 @@ size_t FaultFinder::join_to_related(size_t group) {
 // many.
 void FaultFinder::group_the_rest() {
   for (size_t first = 0; first < failures_.size(); ++first) {
-    if (!is_free(first)) continue;
+    if (!is_unassigned(first)) continue;
     const Failure& model = failures_[first];
     const bool by_class = groups_.size() >= 2 * most_described;
     groups_.add({{}, 0, model.kind, true});
@@ -174,7 +178,8 @@ void FaultFinder::group_the_rest() {
       const Failure& failure = failures_[i];
       const bool alike =
           failure.rule == model.rule && (failure.call == model.call || !affects_later_calls(model.kind));
-      if (is_free(i) && failure.kind == model.kind && (alike || by_class)) put(i, groups_.size() - 1, false);
+      if (is_unassigned(i) && failure.kind == model.kind && (alike || by_class))
+        assign(i, groups_.size() - 1, false);
     }
   }
 }
@@ -197,7 +202,7 @@ Fault FaultFinder::describe(size_t group) const {
   }
   if (!has_traits) return fault;
   const auto own = [&](size_t i) { return defines_traits(i, group); };
-  if (failures_[fault.example].evidence.is_sequence) {
+  if (failures_[fault.example].evidence.is_long_sequence) {
     // Long sequences share many traits by chance, so each trait has to be worth its bits.
     fault.traits = search().shortest_for_all(own).traits;
   } else {

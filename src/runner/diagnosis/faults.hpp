@@ -28,7 +28,7 @@ struct Fault {
 // It is large and starts as all zeros, like Evidence.
 class FaultFinder : NonCopyable {
  public:
-  // After so many faults, the remaining failures are only grouped by their class.
+  // After so many faults, the remaining failures get no traits.
   static constexpr size_t most_described = 100;
 
   // Replaces the result of an earlier call.
@@ -53,7 +53,7 @@ class FaultFinder : NonCopyable {
     bool defines_traits;  // the group's traits were derived from this failure, not only found in it
   };
 
-  void explain(FindingClass kind, bool sequences);
+  void group_failures(FindingClass kind, bool sequences);
   void claim_failures(size_t group, bool sequences);
   void assign_sequences();
   size_t join_to_related(size_t group);
@@ -63,12 +63,12 @@ class FaultFinder : NonCopyable {
   void find_nearest_pass(Fault& fault) const;
   void sort_faults();
 
-  bool is_free(size_t failure) const { return group_of_[failure].group == 0; }
+  bool is_unassigned(size_t failure) const { return group_of_[failure].group == 0; }
   bool is_in(size_t failure, size_t group) const { return group_of_[failure].group == group + 1; }
   bool defines_traits(size_t failure, size_t group) const {
     return is_in(failure, group) && group_of_[failure].defines_traits;
   }
-  void put(size_t failure, size_t group, bool defines_traits);
+  void assign(size_t failure, size_t group, bool defines_traits);
   TraitSearch search() const { return TraitSearch(*evidence_); }
 
   static constexpr size_t most_groups = 2 * most_described + 8;

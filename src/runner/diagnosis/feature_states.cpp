@@ -8,6 +8,7 @@ struct OwnCases {
   u32 passed = 0;  // and used the feature
   u32 failed = 0;  // on legal calls
   u32 not_run = 0;
+  bool has_listed_skip = false;
   bool has_unexplained_failure = false;
 };
 
@@ -18,7 +19,9 @@ OwnCases count_own_cases(const Feature& feature, const Evidence& evidence, const
   bool is_own[Evidence::most_results + 1] = {};
   for (size_t test = 0; test < evidence.tests().size(); ++test) {
     is_own[test] = feature.is_about(evidence.tests()[test].name.c_str());
-    if (is_own[test]) own.not_run += evidence.tests()[test].cases_not_run;
+    if (!is_own[test]) continue;
+    own.not_run += evidence.tests()[test].cases_not_run;
+    own.has_listed_skip = own.has_listed_skip || evidence.tests()[test].has_listed_skip;
   }
   for (const CaseEvidence& pass : evidence.passes()) {
     if (is_own[pass.test] && (feature.traits.empty() || pass.any_call.has_any(feature.traits))) ++own.passed;
@@ -46,14 +49,19 @@ const char* lack_of_evidence(const Feature& feature, const OwnCases& own, const 
   for (const char* test : facts.tests_left_out) {
     if (feature.is_about(test)) return "not all of its tests and cases were run";
   }
+  if (own.has_listed_skip) return "some of its cases are listed as Skip";
   if (own.has_unexplained_failure) return "its tests failed, and the run cannot tell whether it is the cause";
-  if (own.failed + own.not_run > own.passed) return "other faults kept most of its cases from passing";
+  if (own.failed + own.not_run > own.passed)
+    return "most of its cases failed for other faults, or did not run";
   if (own.passed == 0)
-    return facts.oldest_format < 3 ? "the resumed file does not say which cases passed" : "no case used it";
+    return facts.oldest_format < first_format_with_traits ? "the resumed file does not say which cases passed"
+                                                          : "no case used it";
   if (feature.traits.has(Trait::sub_device) && (facts.capabilities & other_devices) != 0)
     return "the tests of several devices took the platform's root devices instead";
+  if (feature.needs_full_budget && facts.reach_is_unproven)
+    return "the data may never have reached the device";
   const bool has_usual_budget = facts.memory_limit >= min(default_budget, facts.global_memory / 2);
-  if (feature.needs_memory && (facts.quick || !has_usual_budget || !facts.checks_allocations))
+  if (feature.needs_full_budget && (facts.quick || !has_usual_budget || !facts.checks_allocations))
     return "too little of the memory was checked";
   return nullptr;
 }
@@ -73,7 +81,7 @@ u64 features_made_unsafe_by(size_t fault, const Evidence& evidence, const FaultF
   // that those tests merely use.
   const Span<const Feature> features = all_features();
   for (size_t i = 0; i < features.size(); ++i) {
-    const bool is_specific = features[i].breadth == Feature::ordinary && !features[i].needs_memory;
+    const bool is_specific = features[i].breadth == Feature::ordinary && !features[i].needs_full_budget;
     if (is_specific && (unsafe >> i & 1) != 0) return unsafe;
   }
   for (size_t i = 0; i < features.size(); ++i) {

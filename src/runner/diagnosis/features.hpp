@@ -20,7 +20,7 @@ struct Feature {
   u32 version = 100;
   const char* part_of = nullptr;  // a wider feature, which a fault that names this one does not name
   Breadth breadth = ordinary;
-  bool needs_memory = false;  // a run with a small budget cannot vouch for it
+  bool needs_full_budget = false;  // a run with a small budget cannot vouch for it
 
   bool is_about(const char* test) const;
 };

@@ -10,7 +10,7 @@ constexpr size_t width = 80 - (sizeof "# summary: " - 1);
 constexpr int label_width = 9;
 
 // Collects the lines, so that the faults can be given the room that the others leave.
-class Screen {
+class SummaryLines {
  public:
   // Text that is too long ends in an ellipsis.
   void add(const char* text, Colour colour = Colour::none) {
@@ -35,31 +35,31 @@ class Screen {
   List<Row, most_lines> rows_;
 };
 
-void add_totals(const Conclusions& run, Screen& screen) {
+void add_totals(const Conclusions& run, SummaryLines& summary) {
   const Totals& tests = run.counts.tests;
   Phrase text("%s passed, %u failed", counted(tests.count(TestStatus::pass), "test").c_str(),
               tests.count(TestStatus::fail));
   if (tests.count(TestStatus::known_failure) != 0)
     text.add(", %u failed as known", tests.count(TestStatus::known_failure));
-  screen.add(text.add(", %u skipped", tests.count(TestStatus::skip)).c_str());
+  summary.add(text.add(", %u skipped", tests.count(TestStatus::skip)).c_str());
 }
 
-void add_features(const Conclusions& run, FeatureState::State state, Colour colour, Screen& screen) {
+void add_features(const Conclusions& run, FeatureState::State state, Colour colour, SummaryLines& summary) {
   const char* label = FeatureState::name_of(state);
   Phrase names;
   for (const FeatureState& feature : run.features) {
     if (feature.state != state) continue;
     if (label_width + names.size() + 1 + strlen(feature.feature->name) > width) {
-      screen.add_labelled(label, names.c_str(), colour);
+      summary.add_labelled(label, names.c_str(), colour);
       names = {};
       label = "";
     }
     names.add("%s%s", names.empty() ? "" : " ", feature.feature->name);
   }
-  if (!names.empty()) screen.add_labelled(label, names.c_str(), colour);
+  if (!names.empty()) summary.add_labelled(label, names.c_str(), colour);
 }
 
-void add_fault(const Conclusions& run, size_t index, Screen& screen) {
+void add_fault(const Conclusions& run, size_t index, SummaryLines& summary) {
   const Fault& fault = run.finder.faults()[index];
   const Failure& example = run.evidence.failures()[fault.example];
   Line text("%2zu %s: ", index + 1, fault.known ? "known" : "new");
@@ -70,11 +70,11 @@ void add_fault(const Conclusions& run, size_t index, Screen& screen) {
     text.add("%s", traits_text(fault.traits.without(Trait::illegal), ", ").c_str());
     if (fault.traits == Trait::illegal) text.add("any illegal call");
   }
-  screen.add(Line("%-10s %s", class_name(fault.kind), text.c_str()).c_str(), colour_of(fault.kind));
+  summary.add(Line("%-10s %s", class_name(fault.kind), text.c_str()).c_str(), colour_of(fault.kind));
 }
 
 // Where not all faults fit, the new ones come first, and one line counts the rest.
-void add_faults(const Conclusions& run, size_t lines, Screen& screen) {
+void add_faults(const Conclusions& run, size_t lines, SummaryLines& summary) {
   const Span<const Fault> faults = run.finder.faults();
   const size_t room = faults.size() <= lines ? faults.size() : lines - 1;
   size_t new_faults = 0;
@@ -89,7 +89,7 @@ void add_faults(const Conclusions& run, size_t lines, Screen& screen) {
       continue;
     }
     --room_left;
-    add_fault(run, i, screen);
+    add_fault(run, i, summary);
   }
   if (room == faults.size()) return;
   Phrase text;
@@ -98,16 +98,16 @@ void add_faults(const Conclusions& run, size_t lines, Screen& screen) {
       text.add("%s%u %s", text.empty() ? "" : ", ", left_out[kind],
                class_name(static_cast<FindingClass>(kind)));
   }
-  screen.add(Line("and %zu more faults: %s", faults.size() - room, text.c_str()).c_str());
+  summary.add(Line("and %zu more faults: %s", faults.size() - room, text.c_str()).c_str());
 }
 
-void add_closing_lines(const Conclusions& run, Screen& screen) {
+void add_closing_lines(const Conclusions& run, SummaryLines& summary) {
   const Counts& counts = run.counts;
   const Word total = size_text(run.facts.global_memory);
   if (counts.memory_touched == 0) {
-    screen.add_labelled("memory", Phrase("none of the %s was tested in bulk", total.c_str()).c_str());
+    summary.add_labelled("memory", Phrase("none of the %s was tested in bulk", total.c_str()).c_str());
   } else {
-    screen.add_labelled(
+    summary.add_labelled(
         "memory", Phrase("%s of %s touched%s", size_text(counts.memory_touched).c_str(), total.c_str(),
                          run.facts.memory_limit < run.facts.global_memory ? "; --full goes further" : "")
                       .c_str());
@@ -118,16 +118,17 @@ void add_closing_lines(const Conclusions& run, Screen& screen) {
   if (counts.cases_ruled_out != 0)
     not_run.add("%s%s ruled out", not_run.empty() ? "" : "; ",
                 counted(counts.cases_ruled_out, "case").c_str());
-  if (!not_run.empty()) screen.add_labelled("not run", not_run.c_str());
+  if (!not_run.empty()) summary.add_labelled("not run", not_run.c_str());
   if (counts.unexpected_passes != 0) {
-    screen.add(Line("unexpected %u passed, listed as failing: %s", counts.unexpected_passes,
-                    counts.first_unexpected_pass.c_str())
-                   .c_str(),
-               Colour::yellow);
+    summary.add(Line("unexpected %u passed, listed as failing: %s", counts.unexpected_passes,
+                     counts.first_unexpected_pass.c_str())
+                    .c_str(),
+                Colour::yellow);
   }
   if (run.finder.faults().size() == 0) return;
   const Line command("%s TEST/CASE", run.facts.rerun_command.c_str());
-  if (label_width + printable(command.c_str()).size() <= width) screen.add_labelled("rerun", command.c_str());
+  if (label_width + printable(command.c_str()).size() <= width)
+    summary.add_labelled("rerun", command.c_str());
 }
 
 }  // namespace
@@ -136,16 +137,19 @@ Colour colour_of(FindingClass kind) { return affects_later_calls(kind) ? Colour:
 
 Word counted(size_t count, const char* noun) { return Word("%zu %s%s", count, noun, count == 1 ? "" : "s"); }
 
-void print_summary(const Conclusions& run, LineSink& sink) {
-  Screen top;
+void print_summary(const Conclusions& run, const RunVerdict& verdict, LineSink& sink) {
+  SummaryLines top;
   add_totals(run, top);
   add_features(run, FeatureState::avoid, Colour::red, top);
   add_features(run, FeatureState::ok, Colour::green, top);
   add_features(run, FeatureState::untested, Colour::yellow, top);
   add_features(run, FeatureState::absent, Colour::none, top);
-  Screen bottom;
+  SummaryLines bottom;
   add_closing_lines(run, bottom);
-  add_faults(run, most_lines - top.size() - bottom.size(), top);
+  // The `end` line and the shell's prompt take a row each.
+  const size_t verdict_rows = divide_up(strlen("# verdict: ") + verdict.text.size(), 80);
+  const size_t lines = min(most_lines, 24 - 2 - min(verdict_rows, 5));
+  add_faults(run, lines - top.size() - bottom.size(), top);
   top.print(sink);
   bottom.print(sink);
 }

@@ -23,9 +23,14 @@ struct Conclusions {
   const RunFacts& facts;
 };
 
-// At most 20 lines of at most 80 columns.
-void print_summary(const Conclusions& run, LineSink& sink);
-void print_verdict(const Conclusions& run, LineSink& sink);
+struct RunVerdict {
+  Line text;
+  Colour colour;
+};
+RunVerdict verdict_of(const Conclusions& run);
+
+// At most 20 lines of at most 80 columns, and fewer if the verdict would push them off a screen of 24 rows.
+void print_summary(const Conclusions& run, const RunVerdict& verdict, LineSink& sink);
 
 Colour colour_of(FindingClass kind);
 // "1 case", "2 cases".

@@ -81,7 +81,7 @@ Traits TraitSearch::traits_of_matching_calls(const Traits& traits, const CaseEvi
   return together;
 }
 
-void TraitSearch::count_extensions(const Traits& traits, Group group, Extensions& counts) const {
+void TraitSearch::count_extensions(const Traits& traits, IsMember group, Extensions& counts) const {
   const Span<const Failure> failures = evidence_.failures();
   Traits seen;
   bool failed_in[Evidence::most_results + 1] = {};
@@ -102,14 +102,14 @@ void TraitSearch::count_extensions(const Traits& traits, Group group, Extensions
   if (seen.empty()) return;
   for (const CaseEvidence& pass : evidence_.passes()) {
     const double weight = pass.weight * (failed_in[pass.test] ? weight_in_failed_test : 1) *
-                          (pass.is_sequence ? weight_of_sequence : 1);
+                          (pass.is_long_sequence ? weight_of_sequence : 1);
     (traits_of_matching_calls(traits, pass, true) & seen).for_each([&](Trait trait) {
       counts.passed[static_cast<size_t>(trait)] += weight;
     });
   }
 }
 
-void TraitSearch::search(Group group, bool all, Callback<void(const Match&)> visit) const {
+void TraitSearch::search(IsMember group, bool must_match_all, Callback<void(const Match&)> visit) const {
   Best shorter;
   shorter.add({});
   for (size_t length = 1; length <= most_traits; ++length) {
@@ -121,7 +121,8 @@ void TraitSearch::search(Group group, bool all, Callback<void(const Match&)> vis
         const Match match = {base.traits | static_cast<Trait>(i), counts.failed[i], counts.passed[i],
                              counts.suspected[i]};
         const bool narrows = base.traits.empty() || match.passed < base.passed;
-        if (match.failed != 0 && narrows && (!all || match.failed >= counts.group)) offer(longer, match);
+        if (match.failed != 0 && narrows && (!must_match_all || match.failed >= counts.group))
+          offer(longer, match);
       }
     }
     if (longer.empty()) return;
@@ -130,16 +131,16 @@ void TraitSearch::search(Group group, bool all, Callback<void(const Match&)> vis
   }
 }
 
-Match TraitSearch::best_rated(Group group, bool all) const {
+Match TraitSearch::best_rated(IsMember group, bool must_match_all) const {
   Match best;
-  search(group, all, [&](const Match& match) {
+  search(group, must_match_all, [&](const Match& match) {
     const double more_traits = static_cast<double>(match.traits.size() - best.traits.size());
     if (match.rating() > best.rating() * std::pow(gain_per_trait, more_traits)) best = match;
   });
   return best;
 }
 
-Match TraitSearch::shortest_for_all(Group group) const {
+Match TraitSearch::shortest_for_all(IsMember group) const {
   Match best;
   search(group, true, [&](const Match& match) {
     if (best.traits.empty() || match.bits() < best.bits()) best = match;

@@ -27,17 +27,17 @@ struct Match {
 class TraitSearch {
  public:
   // Says whether the failure of this index belongs to the group.
-  using Group = Callback<bool(size_t)>;
+  using IsMember = Callback<bool(size_t)>;
 
   explicit TraitSearch(const Evidence& evidence) : evidence_(evidence) {}
 
   // Each gives an empty combination if the group is empty, or for "all" if it shares no trait.
   // The combination with the best rating. It may leave some of the group out.
-  Match best_for_most(Group group) const { return best_rated(group, false); }
+  Match best_for_most(IsMember group) const { return best_rated(group, false); }
   // The same among those that all of the group match.
-  Match best_for_all(Group group) const { return best_rated(group, true); }
+  Match best_for_all(IsMember group) const { return best_rated(group, true); }
   // The combination with the fewest bits that all of the group match.
-  Match shortest_for_all(Group group) const;
+  Match shortest_for_all(IsMember group) const;
 
   // Whether the failure can come from a call with these traits.
   bool explains(const Traits& traits, const Failure& failure) const;
@@ -54,9 +54,9 @@ class TraitSearch {
   struct Extensions;
 
   // Visits the best combination of each length, the shortest first.
-  void search(Group group, bool all, Callback<void(const Match&)> visit) const;
-  Match best_rated(Group group, bool all) const;
-  void count_extensions(const Traits& traits, Group group, Extensions& counts) const;
+  void search(IsMember group, bool must_match_all, Callback<void(const Match&)> visit) const;
+  Match best_rated(IsMember group, bool must_match_all) const;
+  void count_extensions(const Traits& traits, IsMember group, Extensions& counts) const;
   Traits traits_of_matching_calls(const Traits& traits, const CaseEvidence& evidence, bool passed) const;
 
   const Evidence& evidence_;

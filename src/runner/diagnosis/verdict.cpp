@@ -69,7 +69,7 @@ void add_limits(const Conclusions& run, Line& text) {
     text.add(" It touched %s of %s.", size_text(run.counts.memory_touched).c_str(),
              size_text(run.facts.global_memory).c_str());
   }
-  bool ran_a_kernel = run.facts.oldest_format < 3;
+  bool ran_a_kernel = run.facts.oldest_format < first_format_with_traits;
   for (const CaseEvidence& pass : run.evidence.passes())
     ran_a_kernel = ran_a_kernel || pass.any_call.has(Trait::kernel);
   if (!ran_a_kernel) text.add(" No kernel was tested.");
@@ -79,7 +79,7 @@ void add_limits(const Conclusions& run, Line& text) {
 
 }  // namespace
 
-void print_verdict(const Conclusions& run, LineSink& sink) {
+RunVerdict verdict_of(const Conclusions& run) {
   const Fault* worst = worst_fault(run, false);
   const Fault* known = worst_fault(run, true);
   const bool has_passes = run.evidence.passes().size() != 0 || run.counts.tests.count(TestStatus::pass) != 0;
@@ -105,12 +105,12 @@ void print_verdict(const Conclusions& run, LineSink& sink) {
     if (run.facts.reach_is_unproven)
       text.add(" A pass does not show that the device was reached: see the reach line.");
   }
-  if (run.facts.oldest_format < 3)
+  if (run.facts.oldest_format < first_format_with_traits)
     text.add(" The resumed results have no traits, so they cannot show what is safe.");
   if (run.evidence.is_incomplete()) text.add(" There were too many cases to take all into account.");
   if (run.counts.unexpected_passes != 0)
     text.add(" The --expect file lists failures that are gone: update it.");
-  sink.print_in_colour(Key::verdict, text.c_str(), colour);
+  return {text, colour};
 }
 
 }  // namespace clmemtest

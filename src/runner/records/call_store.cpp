@@ -8,7 +8,7 @@ u32& CallStore::slot_for(const Traits& call) {
   return slots_[slot];
 }
 
-bool CallStore::add_call(const Traits& call) {
+bool CallStore::add_trait_set(const Traits& call) {
   if (!calls_.try_add(call)) return false;
   slot_for(call) = static_cast<u32>(calls_.size());
   return true;
@@ -25,7 +25,7 @@ bool CallStore::extend_case(CaseCalls& calls, u32 number) {
 CaseCalls CallStore::add_case(Span<const Traits> calls) {
   CaseCalls stored;
   for (const Traits& call : calls) {
-    if ((slot_for(call) == 0 && !add_call(call)) || !extend_case(stored, slot_for(call) - 1)) {
+    if ((slot_for(call) == 0 && !add_trait_set(call)) || !extend_case(stored, slot_for(call) - 1)) {
       overflowed_ = true;
       return {};
     }

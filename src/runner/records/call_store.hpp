@@ -22,7 +22,7 @@ class CallStore : NonCopyable {
 
   // For the reader of a result file, which has the numbers already. Each is false if there is no room, or no
   // call with that number. `calls` must be empty, or the case that was added last.
-  bool add_call(const Traits& call);
+  bool add_trait_set(const Traits& call);
   bool extend_case(CaseCalls& calls, u32 number);
 
   // Calls are numbered from 0, in the order in which they first came.

@@ -19,7 +19,7 @@ class CaseTable : NonCopyable {
     bool passed;   // in some round
     bool is_sequence;
     bool steered;     // around a call that is ruled out
-    CaseCalls calls;  // for the reader of a result file
+    CaseCalls calls;  // of its pass; for the reader of a result file, of its latest `traits` line
 
     bool has_failure(Outcome outcome, FindingClass kind) const;
     void add_failure(Outcome outcome, FindingClass kind);

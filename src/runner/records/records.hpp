@@ -10,6 +10,7 @@
 namespace clmemtest {
 
 constexpr u32 result_format = 3;
+constexpr u32 first_format_with_traits = 3;
 
 // A status of an --expect file.
 enum class Expected : u8 { pass, fail, crash, timeout, flake, skip };
@@ -35,6 +36,7 @@ struct CaseResult {
   // The case passed in an earlier round, and this record replaces the one for that. A stored file lists such
   // a case only as failed, so its reader never sets this.
   bool replaces_pass = false;
+  CaseCalls calls_of_pass = {};
   // A stored file has no finding for this failure, because it is of format 1 or ends too soon. The case, the
   // rule and the call are unknown, and the class is a guess.
   bool from_message_only = false;

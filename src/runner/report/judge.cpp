@@ -120,6 +120,7 @@ void Judge::record_failure(const CaseReport& report, bool known, CaseCalls calls
   if (CaseTable::Entry* entry = cases_.find_or_add(report.name)) {
     if (entry->has_failure(result.outcome, result.kind) && !fails_the_test) return;
     result.replaces_pass = entry->only_passed();
+    if (result.replaces_pass) result.calls_of_pass = entry->calls;
     result.is_sequence = entry->is_sequence = entry->is_sequence || result.is_sequence;
     entry->add_failure(result.outcome, result.kind);
   }
@@ -154,7 +155,7 @@ void Judge::case_passed(const CaseReport& report, Span<const Traits> calls) {
   if (!entry->passed && entry->failures == 0) {
     entry->is_sequence = report.steps != 0;
     CaseResult result{test_.planned->name, report.name, Outcome::pass, entry->is_sequence};
-    result.calls = writer_.calls().add_case(calls);
+    result.calls = entry->calls = writer_.calls().add_case(calls);
     writer_.case_ended(result);
   }
   entry->passed = true;
@@ -220,7 +221,10 @@ TestStatus Judge::end_test(const char* skip_reason, double seconds) {
   } else if (!skips) {
     report_unexpected_passes();
     writer_.list_passed_cases(cases_);
-    for (const NotRun& cases : test_.not_run)
+  }
+  for (const NotRun& cases : test_.not_run) {
+    // The result of a skipped test already says why its cases skipped themselves.
+    if (!skips || cases.reason != NotRunReason::skipped)
       writer_.cases_not_run({test_.planned->name, cases.count, cases.reason, cases.text.c_str()});
   }
   return report_result(skip_reason, seconds);

@@ -74,7 +74,7 @@ class ResultReader {
   // What has been read since the last result.
   struct ThisTest : UnfinishedTest {
     bool has_evidence = false;  // a finding or an unexpected pass says why it fails
-    bool disk_filled_while_sound = false;
+    bool disk_filled_before_any_failure = false;
     bool has_unreadable_line = false;
     Cause cause;
     BareMessages latest_messages;  // the next finding is for these
@@ -216,7 +216,7 @@ bool ResultReader::read_start(Key key, const char* test) {
   // A test starts again only if its messages so far were of known failures.
   test_.messages = {};
   test_.died = key == Key::run;
-  test_.disk_filled_while_sound = key == Key::cut;
+  test_.disk_filled_before_any_failure = key == Key::cut;
   test_.has_new_failure = test_.has_new_failure || key == Key::bad;
   return enter_test(test);
 }
@@ -225,7 +225,7 @@ bool ResultReader::read_start(Key key, const char* test) {
 void ResultReader::end_attempt() {
   test_.messages.add(test_.latest_messages);
   test_.latest_messages = {};
-  test_.disk_filled_while_sound = false;
+  test_.disk_filled_before_any_failure = false;
   test_.not_run.truncate(0);
   test_.unselected_cases = 0;
   for (CaseTable::Entry& entry : cases_.entries()) entry.passed = false;
@@ -234,7 +234,7 @@ void ResultReader::end_attempt() {
 void ResultReader::read_message(Outcome outcome, const char* text) {
   const char* subject = after_prefix(text, wording::unexpected_pass);
   if (subject == nullptr) {
-    if (!test_.disk_filled_while_sound)
+    if (!test_.disk_filled_before_any_failure)
       test_.latest_messages.add(outcome, guess_class(test_.name.c_str(), outcome, text));
     return;
   }

@@ -83,7 +83,7 @@ bool TraitReader::read_call(const char* digits) {
       return false;
     call |= traits_by_index_[index];
   }
-  return store_.add_call(call);
+  return store_.add_trait_set(call);
 }
 
 void TraitReader::read_call_line(const char* text) {

@@ -26,7 +26,7 @@ bool PlanRunner::run(const Plan& plan, const UnfinishedTest& unfinished) {
     if (!monitor_.may_go_on()) return false;
     // The judge already has the unfinished test.
     if (i != 0 || !has_unfinished) judge_.begin_test(plan[i]);
-    if (!take(plan[i], shares_from_[i])) return false;
+    if (!run_or_skip(plan[i], shares_from_[i])) return false;
   }
   return true;
 }
@@ -70,7 +70,7 @@ void PlanRunner::share_duration(const Plan& plan, size_t first) {
 }
 
 // False if the run has stopped before the test got its result.
-bool PlanRunner::take(const PlannedTest& test, u32 shares_left) {
+bool PlanRunner::run_or_skip(const PlannedTest& test, u32 shares_left) {
   if (options_.fail_fast && writer_.totals().count(TestStatus::fail) != 0) {
     judge_.skip_test("an earlier test failed (--fail-fast)");
   } else if (judge_.expectation().is_skip()) {

@@ -25,7 +25,7 @@ class PlanRunner : NonCopyable {
  private:
   bool judge_unfinished(const PlannedTest& test, const UnfinishedTest& stored, size_t planned_tests);
   void share_duration(const Plan& plan, size_t first);
-  bool take(const PlannedTest& test, u32 shares_left);
+  bool run_or_skip(const PlannedTest& test, u32 shares_left);
   bool run_test(const PlannedTest& test, double seconds);
 
   const Options& options_;

@@ -24,31 +24,31 @@ Round::Round(const Options& options, WorkerManager& workers, Shrinker& shrinker,
       task_(rounds.next_task()) {}
 
 Line Round::run() {
-  std::optional<DoubtfulLoss> doubtful;
+  std::optional<UnconfirmedLoss> unconfirmed;
   for (bool goes_on = true; goes_on;) {
     const Stop stop = run_cases();
-    std::optional<DoubtfulLoss> retried = std::exchange(doubtful, std::nullopt);
+    std::optional<UnconfirmedLoss> retried = std::exchange(unconfirmed, std::nullopt);
 
     switch (stop) {
       case Stop::no_case_left:
       case Stop::after_failure:
       case Stop::run_stopped:
       case Stop::device_lost: judge_open_failure(); break;
-      case Stop::lost_in_damaged_worker: doubtful = prepare_retry(); break;
-      case Stop::lost_between_cases: judge_loss(); break;
+      case Stop::lost_in_damaged_worker: unconfirmed = prepare_retry(); break;
+      case Stop::lost_between_cases: judge_lost_worker(); break;
       case Stop::lost_in_case:
         // Lost twice in one case, the second time in a fresh worker: that case takes the blame for both.
         if (retried && retried->case_index + 1 == task_.first_case) retried.reset();
-        judge_loss();
+        judge_lost_worker();
         break;
     }
-    if (retried) judge_doubtful_loss(*retried);
+    if (retried) judge_unconfirmed_loss(*retried);
 
     const std::optional<NotRunReason> reason = reason_to_abandon(stop);
     if (reason) judge_.cases_abandoned(task_.cases - task_.first_case, *reason);
     goes_on = !reason && stop != Stop::no_case_left && task_.first_case < task_.cases;
   }
-  if (doubtful) judge_doubtful_loss(*doubtful);
+  if (unconfirmed) judge_unconfirmed_loss(*unconfirmed);
   rounds_.end_task(has_failure_, has_lost_worker_);
   return skip_reason_;
 }
@@ -105,7 +105,7 @@ void Round::on_message(const Message& message) {
     case Message::call: return judge_.explainer().call(text);
     case Message::case_ended: return on_case_ended(message);
     case Message::failure:
-      open_failure_ = Failure{message.report};
+      open_failure_ = PendingFailure{message.report};
       return judge_.failure_message(message.report, text);
     default: return;
   }
@@ -120,17 +120,17 @@ void Round::on_case_ended(const Message& message) {
   }
   const CaseCalls calls = judge_.keep_calls(report, workers_.calls_of_case());
   workers_.note_case(report, calls);
-  open_failure_ = Failure{report, message.rounds, message.resource_use, false, calls};
+  open_failure_ = PendingFailure{report, message.rounds, message.resource_use, false, calls};
   // After a sequence the worker stops, and only then is it free to shrink it.
   if (report.steps == 0) judge_failure(*std::exchange(open_failure_, std::nullopt), false);
 }
 
-Round::Failure Round::failure_in_shared_memory(const CaseReport& report) {
+Round::PendingFailure Round::failure_in_shared_memory(const CaseReport& report) {
   const WorkerStatus& status = workers_.shared().status;
   // A loss outside the cases of a damaged worker is put down to the failure that did the damage.
   const bool follows_damage = is_outside_cases(report) && workers_.is_damaged();
   return {report, status.rounds, resource_use(status.calls), true,
-          follows_damage ? workers_.calls_behind_damage()
+          follows_damage ? workers_.calls_that_did_damage()
                          : judge_.keep_calls(report, status.calls.traits.up_to_failure())};
 }
 
@@ -139,10 +139,10 @@ void Round::judge_open_failure() {
     judge_failure(*std::exchange(open_failure_, std::nullopt), result_.end == TaskEnd::completed);
 }
 
-void Round::judge_loss() {
+void Round::judge_lost_worker() {
   const WorkerStatus& status = workers_.shared().status;
   CaseReport report = failure_of_lost_worker(status, result_.end);
-  const Rule illegal_call = workers_.illegal_call_behind_damage();
+  const Rule illegal_call = workers_.illegal_call_that_did_damage();
   if (is_outside_cases(report) && illegal_call != Rule::none && report.rule != Rule::test_can_run)
     report.rule = illegal_call;
   // A case that fails and then crashes gets one finding for both.
@@ -166,10 +166,10 @@ void Round::judge_loss() {
 
 // Wrong data can mean that the driver has overrun its own heap. Then the case in which the worker is lost may
 // be innocent, so it runs again in a fresh one.
-Round::DoubtfulLoss Round::prepare_retry() {
+Round::UnconfirmedLoss Round::prepare_retry() {
   const CaseReport lost = failure_of_lost_worker(workers_.shared().status, result_.end);
   Rule rule =
-      class_of(lost.rule) == FindingClass::validation ? lost.rule : workers_.illegal_call_behind_damage();
+      class_of(lost.rule) == FindingClass::validation ? lost.rule : workers_.illegal_call_that_did_damage();
   if (rule == Rule::none || result_.end == TaskEnd::internal_error) rule = rule_broken_by(result_.end);
   judge_open_failure();
   return {failure_in_shared_memory(failure_outside_cases(lost.outcome, rule, lost.call)),
@@ -178,13 +178,13 @@ Round::DoubtfulLoss Round::prepare_retry() {
 }
 
 // The loss was not the case's own, and still the driver is at fault.
-void Round::judge_doubtful_loss(const DoubtfulLoss& loss) {
+void Round::judge_unconfirmed_loss(const UnconfirmedLoss& loss) {
   judge_.failure_message(loss.failure.report, loss.message.c_str());
   judge_.explainer().detail("a fresh worker did not repeat this, so it is no finding of that case");
   judge_failure(loss.failure, false);
 }
 
-void Round::judge_failure(Failure failure, bool may_shrink) {
+void Round::judge_failure(PendingFailure failure, bool may_shrink) {
   CaseReport& report = failure.report;
   Explainer& explainer = judge_.explainer();
   has_failure_ = true;
@@ -193,7 +193,7 @@ void Round::judge_failure(Failure failure, bool may_shrink) {
 
   const bool is_new = !judge_.is_known(report);
   const HostLimits limits = is_new ? workers_.worker().host_limits() : HostLimits();
-  if (const char* limit = limit_behind(report, failure.resource_use, limits)) {
+  if (const char* limit = host_limit_that_explains(report, failure.resource_use, limits)) {
     writer_.note(
         Line("the host is the likely cause of this test's failures, not the driver: %s", limit).c_str());
     report.rule = Rule::test_can_run;

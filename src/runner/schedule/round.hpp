@@ -29,7 +29,7 @@ class Round : NonCopyable {
   };
 
   // A failure that the judge has yet to get.
-  struct Failure {
+  struct PendingFailure {
     CaseReport report;
     RoundsDone rounds = {};
     ResourceUse resource_use = {};
@@ -38,8 +38,8 @@ class Round : NonCopyable {
   };
 
   // A loss in a damaged worker. It waits until the case has run again in a fresh one.
-  struct DoubtfulLoss {
-    Failure failure;
+  struct UnconfirmedLoss {
+    PendingFailure failure;
     Line message;
     u32 case_index;
   };
@@ -50,12 +50,12 @@ class Round : NonCopyable {
   void on_case_ended(const Message& message);
   std::optional<NotRunReason> reason_to_abandon(Stop stop) const;
 
-  Failure failure_in_shared_memory(const CaseReport& report);
+  PendingFailure failure_in_shared_memory(const CaseReport& report);
   void judge_open_failure();
-  void judge_loss();
-  DoubtfulLoss prepare_retry();
-  void judge_doubtful_loss(const DoubtfulLoss& loss);
-  void judge_failure(Failure failure, bool may_shrink);
+  void judge_lost_worker();
+  UnconfirmedLoss prepare_retry();
+  void judge_unconfirmed_loss(const UnconfirmedLoss& loss);
+  void judge_failure(PendingFailure failure, bool may_shrink);
 
   const Options& options_;
   WorkerManager& workers_;
@@ -75,7 +75,7 @@ class Round : NonCopyable {
   TaskResult result_;
   bool has_begun_a_case_ = false;
   // A case that has reported a failure and not yet ended, or a sequence that waits to be shrunk.
-  std::optional<Failure> open_failure_;
+  std::optional<PendingFailure> open_failure_;
 };
 
 }  // namespace clmemtest

@@ -43,9 +43,9 @@ class WorkerManager : NonCopyable {
   // Whether a failure in the current worker may have damaged the driver's state.
   bool is_damaged() const { return damage_.restart != Restart::none; }
   // The rule of that failure if it was an illegal call, and no legal one has done damage too; else none.
-  Rule illegal_call_behind_damage() const { return damage_.illegal_call; }
+  Rule illegal_call_that_did_damage() const { return damage_.illegal_call; }
   // The calls of the latest failure that may have done damage.
-  CaseCalls calls_behind_damage() const { return damage_.calls; }
+  CaseCalls calls_that_did_damage() const { return damage_.calls; }
   // The first test that ran in the current worker.
   const Row* first_test_in_worker() const { return first_test_; }
 

@@ -57,7 +57,8 @@ Phrase disk_limit() {
 
 }  // namespace
 
-const char* limit_behind(const CaseReport& failure, const ResourceUse& use, const HostLimits& limits) {
+const char* host_limit_that_explains(const CaseReport& failure, const ResourceUse& use,
+                                     const HostLimits& limits) {
   const bool crashed = failure.rule == Rule::legal_call_survives;
   if (!crashed && class_of(failure.rule) != FindingClass::refusal) return nullptr;
   const bool built_no_kernels = failure.rule == Rule::kernels_build;

@@ -14,7 +14,8 @@ struct HostLimits {
 };
 
 // The limit that explains this failure, or null. No limit explains wrong data or a wrong answer.
-const char* limit_behind(const CaseReport& failure, const ResourceUse& use, const HostLimits& limits);
+const char* host_limit_that_explains(const CaseReport& failure, const ResourceUse& use,
+                                     const HostLimits& limits);
 
 class HostLimitWatch {
  public:

@@ -154,8 +154,10 @@ bool SequenceObjects::can_release(const Mem& mem) const {
   const Traits release_in_use = Traits(CallId::clReleaseMemObject) | Trait::busy_queue;
   for (size_t i = 0; i < count; ++i) {
     if (is_released_with(i, chosen) &&
-        is_excluded(release_in_use | state_of_handle(objects_[i].handle()).traits))
+        is_excluded(release_in_use | state_of_handle(objects_[i].handle()).traits)) {
+      c_.note_steering();
       return false;
+    }
   }
   return true;
 }

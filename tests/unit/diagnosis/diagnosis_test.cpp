@@ -164,6 +164,15 @@ TEST(Faults, SequenceGoesToAFaultWhoseTraitsItHolds) {
   EXPECT_EQ(avoided, Strings{"clEnqueueFillBuffer+sub-buffer"});
 }
 
+TEST(Faults, SequenceWithWrongDataNeverGoesToAMilderFault) {
+  MadeUpRun run;
+  run.add_test("fill_large", fill, T::origin, Rule::legal_call_succeeds);
+  run.sequences = true;
+  run.add(Calls(60, fill | T::origin), Rule::commands_match_model);
+  run.end_test("model_buffers");
+  EXPECT_EQ(run.verdict().substr(0, 5), "data ");
+}
+
 TEST(Faults, OneNewCaseMakesAFaultNew) {
   MadeUpRun run;
   run.add_test("transfer_copy", copy);
@@ -227,6 +236,7 @@ TEST(Features, OkIsEarned) {
   EXPECT_EQ(state("ram", [](MadeUpRun& run) { run.facts.memory_limit = 8 * MiB; }), "untested");
   EXPECT_EQ(state("ram", [](MadeUpRun& run) { run.add_test("ram_random", copy | T::size_1m, T::size_1m); }),
             "avoid; f");
+  EXPECT_EQ(state("ram", [](MadeUpRun& run) { run.facts.reach_is_unproven = true; }), "untested");
   EXPECT_EQ(state("fills", [](MadeUpRun& run) { run.facts.tests_left_out.add("fill_2gib"); }), "untested");
   EXPECT_EQ(state("fills",
                   [](MadeUpRun& run) {
@@ -274,6 +284,8 @@ TEST(Summary, HoldsForRandomRuns) {
     for (const std::string& line : lines.with(Key::explains)) explained += split(line).size() - 1;
     EXPECT_EQ(explained, failures);
     EXPECT_LE(lines.with(Key::summary).size(), 20);
+    EXPECT_LE(lines.with(Key::summary).size() + divide_up(11 + lines.with(Key::verdict).at(0).size(), 80),
+              22);
     for (const std::string& line : lines.with(Key::summary))
       EXPECT_LE(("# summary: " + line).size(), 80) << line;
   }
