@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-# A background job, or nohup, has these ignored. The shells that simulate boards would inherit that, and not obey Ctrl-C.
+# A background job, or nohup, has these ignored. Shells that simulate boards would inherit that, and ignore Ctrl-C.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)

@@ -120,7 +120,7 @@ bool Platform::configure_fpga(Context& context, Line& why) const {
   const bool given = setup_.bitstream.size() != 0;
   const bool in_kernels = context.facts.vendor != Vendor::other && setup_.kernel_binary.size() != 0;
   if (!given && !in_kernels) {
-    if (setup_.one_bank) why.add("--bank needs --bitstream, since only an FPGA's image tells its banks");
+    if (setup_.one_bank) why.add("--bank needs --bitstream, since only the bitstream lists an FPGA's banks");
     return !setup_.one_bank;
   }
   Line cause;

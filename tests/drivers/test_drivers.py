@@ -74,8 +74,8 @@ def run_table(driver):
     """The results of all tests, from three runs."""
     left_out = excluding(REPETITIVE.get(driver, []) + RACING.get(driver, []))
     settings = {"OCLGRIND_GLOBAL_MEM_SIZE": str(16 << 20)}
-    # Mesa 26 has no known failure that needs the simulated clock, which is slow with its many threads.
-    clock = {} if driver in UNSTABLE else {"LD_PRELOAD": str(SIMULATED_CLOCK)}
+    # The simulated clock stands still while any thread spins, as those of Intel's runtimes and Oclgrind do.
+    clock = {"LD_PRELOAD": str(SIMULATED_CLOCK)} if driver.startswith("pocl") else {}
     runs = [
         run_on(driver, *left_out, *excluding(WAITING + FILLING), **settings),
         run_on(driver, *left_out, *WAITING, **settings, **clock),

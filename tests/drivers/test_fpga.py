@@ -58,7 +58,8 @@ def test_header_says_whether_the_device_was_reached(tmp_path):
 def test_verdict_repeats_that_the_device_may_not_have_been_reached(tmp_path):
     given = ("--bitstream", ONE_BANK, "--max-memory", "1M", "ram_address")
     assert "does not show that the device was reached" in header(run_xrt(tmp_path, *given), "verdict")[0]
-    assert header(run_xrt(tmp_path, *given, **MEMORY), "verdict") == ["clean No fault was found in the driver."]
+    (verdict,) = header(run_xrt(tmp_path, *given, **MEMORY), "verdict")
+    assert verdict.startswith("clean No fault was found.") and "reached" not in verdict
 
 
 @pytest.mark.exhaustive

@@ -14,7 +14,7 @@ constexpr u64 vector_bytes = 16;
 constexpr double dispatch_seconds = 0.025;  // far below any watchdog, far above the cost of a launch
 constexpr u64 smallest_dispatch = 64 * KiB;
 constexpr u64 longest_run = 8192;  // vectors per work-item; llvmpipe ends a loop after 65535 iterations
-// That the host reads back; if there are more, a kernel merges them first.
+// The most records that the host reads back. If there are more, a kernel merges them first.
 constexpr u64 most_records = 1024;
 // The number of records after the first of two merging steps.
 constexpr u64 half_folded = 16 * most_records;

@@ -30,7 +30,7 @@ Driver:
   --kernel-binary FILE       take the kernels from FILE, for a device with no compiler
   --save-kernel-binary FILE  compile the kernels into FILE, then run the tests
   --opencl-version X.Y       take the device as this version, whatever it claims
-  --bitstream FILE           FPGAs: load this image, of any design, before the first buffer
+  --bitstream FILE           FPGAs: load this file, of any design, before the first buffer
   --bank N                   FPGAs: use this memory bank only
 
 Memory:

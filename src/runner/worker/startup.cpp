@@ -136,7 +136,7 @@ bool Startup::check_reach(bool& is_unproven, Line& why) {
   const Reach reach = probe_reach(context, cause);
   if (reach == Reach::no_buffers && options_.bitstream == nullptr) {
     why.add(
-        "no buffer can be used: %s. An FPGA needs an image first: give one of any design for this board "
+        "no buffer can be used: %s. An FPGA needs a bitstream first: give one of any design for this board "
         "with --bitstream",
         cause.c_str());
     return false;

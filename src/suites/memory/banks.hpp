@@ -12,7 +12,7 @@ struct MemoryRegion {
   bool kernels_can_access;  // an FPGA's kernel is connected to one bank only
 };
 
-// Runs a case `bank_N` for each bank that the FPGA image uses, or else the one case `all`.
+// Runs a case `bank_N` for each bank that the bitstream uses, or else the one case `all`.
 void for_each_bank(Test& test, Callback<void(const Case&, const MemoryRegion&)> body);
 // Calls with_largest_size_that_fits() in units of pages. A note says so if a later round of the test gets
 // less than an earlier one, which hints at a leak.

@@ -82,6 +82,11 @@ static int from_heap(const char *path, size_t size) {
   return allocated ? (int)request.fd : -1;
 }
 
+static int from_system_heap(size_t size) {
+  int fd = from_heap("/dev/dma_heap/system", size);
+  return fd >= 0 ? fd : from_heap("/dev/dma_heap/qcom,system", size);
+}
+
 static int from_cma_heap(size_t size) {
   int fd = from_heap("/dev/dma_heap/default_cma_region", size);
   if (fd < 0) fd = from_heap("/dev/dma_heap/linux,cma", size);

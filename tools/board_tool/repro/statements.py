@@ -28,7 +28,7 @@ PAGE_ARGUMENTS = {
     "shared_file": f"{READ_WRITE}, MAP_SHARED",
 }
 EXPORTERS = {
-    "system_heap": 'from_heap("/dev/dma_heap/system", {})',
+    "system_heap": "from_system_heap({})",
     "cma_heap": "from_cma_heap({})",
     "udmabuf": "from_udmabuf({})",
 }
