@@ -168,7 +168,9 @@ def assert_full_relro(program):
 def assert_hardened(program, fortified=True):
     assert_full_relro(program)
     assert re.search(r"\(FLAGS_1\).*PIE", tool("readelf", "--dynamic", program))
-    assert "__stack_chk_fail" in imports(program)
+    # For 32-bit Arm, zig links a stack protector of its own, which only the object files still name.
+    objects = program.parent.glob(f"{program.name}.p/*main*.o")
+    assert "__stack_chk_fail" in imports(program) or " __stack_chk_fail" in tool("readelf", "-sW", *objects)
     assert ("__vsnprintf_chk" in imports(program)) == fortified
 
 
