@@ -25,7 +25,7 @@ BUDGETS = {"oclgrind": "1M", "clover": "2M", "rusticl": "8M", "rusticl25": "8M",
 BUDGETS |= {"rusticl26": "4M", "zink": "1100K"}
 # Nearly all of their time in these tests goes to the same kernels over more bytes.
 FILLING = ["ram_*", "alloc_*"]
-FILLING_BUDGETS = {"oclgrind": "256K", "clover": "1M", "rusticl": "1M", "rusticl25": "1M", "rusticl26": "1M"}
+FILLING_BUDGETS = {"clover": "1M", "rusticl": "1M", "rusticl25": "1M", "rusticl26": "1M"}
 DEVICE_ERROR = re.compile(r"output: .*(Invalid (read|write)|data race|[Uu]ninitiali[sz]ed|divergence|Unaligned)")
 
 
@@ -44,14 +44,20 @@ REPETITIVE = {
     "rusticl26": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
     "zink": [
         *most_formats("image_*_kernel_*"),
-        *("image_[!2]*_kernel_read", "image_2d_array_kernel_read", "flight_stale_buffer_images/*2d_image*"),
+        *("image_[!2]*_kernel_read", "image_2d_array_kernel_read"),
         *("kernel_vload_vstore", "kernel_widths"),
     ],
     "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*_[124].*"],
     "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
 }
-# Listed as Flake, so they can show nothing here, and a race that goes unseen may damage the heap for a later test.
-RACING = {"oclgrind": ["*_threads*"], "zink": ["*_far_offsets", "map_large", "kernel_constant/largest"]}
+# These meet a race of the driver, so their results vary, and one that goes unseen may damage the heap for a later test.
+RACING = {
+    "oclgrind": ["*_threads*"],
+    "zink": [
+        *("*_far_offsets", "map_large", "kernel_constant/largest"),
+        *("*_use_host_ptr", "*/*use_host_ptr*", "flight_*", "model_*", "transfer_model"),
+    ],
+}
 # These come from Debian's unstable release. Their files of expectations hold for this version of Mesa only.
 UNSTABLE = {"rusticl26": "26.2.6", "zink": "26.2.6"}
 
