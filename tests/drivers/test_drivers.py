@@ -40,7 +40,7 @@ REPETITIVE = {
     "pocl3": most_formats("image_1d_buffer_fill") + most_formats("image_1d_buffer_buffers"),
     "pocl7": ["svm_system_fill/[!s]*", "svm_system_fill/size_??*"],
     "rusticl": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
-    "rusticl25": most_formats("image_*_kernel_*"),
+    "rusticl25": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore", "kernel_widths", "alloc_*_non_blocking"],
     "rusticl26": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore"],
     "zink": [
         *most_formats("image_*_kernel_*"),
@@ -48,7 +48,10 @@ REPETITIVE = {
         *("kernel_vload_vstore", "kernel_widths"),
     ],
     "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*_[124].*"],
-    "oclgrind": ["speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"],
+    "oclgrind": [
+        *("speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"),
+        *("order_[bmo]*_images", "order_two_queues_images", "alloc_*_non_blocking"),
+    ],
 }
 # These meet a race of the driver, so their results vary, and one that goes unseen may damage the heap for a later test.
 RACING = {

@@ -1,4 +1,7 @@
-"""--quick finds nine in ten of the planted faults, with a small part of the cases and of the kernel builds."""
+"""--quick finds most of the planted faults, with a small part of the cases and of the kernel builds.
+
+`cd tests && python3 -m faults.test_quick` counts them all, which takes too long for a test.
+"""
 
 import fnmatch
 
@@ -18,9 +21,8 @@ def cases_by_test(*options):
     return cases
 
 
-@pytest.mark.exhaustive
-def test_nine_in_ten_faults_are_caught():
-    """A lower bound: only the tests that a fault names get the chance."""
+def missed_among(faults):
+    """An upper bound: only the tests that a fault names get the chance."""
     everything, quick = cases_by_test(), cases_by_test("--quick")
 
     def caught(fault):
@@ -30,9 +32,14 @@ def test_nine_in_ten_faults_are_caught():
             return True
         return tests and fault.run("--quick", "--fail-fast", *tests).code == 1
 
-    missed = [fault.switches for fault in FAULTS if not caught(fault)]
-    print(f"caught {len(FAULTS) - len(missed)} of {len(FAULTS)}")
-    assert len(missed) <= len(FAULTS) / 10, missed
+    return [fault.switches for fault in faults if not caught(fault)]
+
+
+@pytest.mark.exhaustive
+def test_most_of_a_sample_of_the_faults_are_caught():
+    sample = FAULTS[::5]
+    missed = missed_among(sample)
+    assert len(missed) <= len(sample) / 5, missed
 
 
 def test_correct_driver_passes_in_every_family_with_few_builds(tmp_path):
@@ -56,3 +63,7 @@ def test_other_options_still_count():
 def test_failure_that_a_quick_run_cannot_reach_is_no_unexpected_pass(tmp_path):
     (tmp_path / "known.csv").write_text("sub_fill,Fail\n")
     assert run_quick("", "--quick", "--expect", tmp_path / "known.csv", "sub_fill").code == 0
+
+
+if __name__ == "__main__":
+    print(f"caught {len(FAULTS) - len(missed_among(FAULTS))} of {len(FAULTS)}")

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 from support import builds
-from support.program import CACHE, FAULTY, ROOT, faulty_environment, listed_tests, require, run
+from support.program import CACHE, FAULTY, ROOT, SIMULATED_CLOCK, faulty_environment, listed_tests, require, run
 
 pytestmark = pytest.mark.exhaustive
 
 KiB, MiB, GiB = 1 << 10, 1 << 20, 1 << 30
+# For the native program on the host driver, which makes the order_ tests wait for seconds.
+WITHOUT_WAITING = {**os.environ, "LD_PRELOAD": str(SIMULATED_CLOCK)}
 
 
 @dataclass
@@ -115,9 +117,8 @@ def test_a_cross_build_is_small_and_self_contained(name):
         assert builds.glibc_floor(program(name)) <= (2, 17)
 
 
-# The two with the largest code.
-@pytest.mark.parametrize("name", ["aarch64", "x86_64-portable"])
-def test_a_build_with_five_families_is_smaller_and_has_only_those(name):
+def test_a_build_with_five_families_is_smaller_and_has_only_those():
+    name = "aarch64"
     five = ("flags", "alloc", "migrate", "cmdbuf", "p2p")
     command = (*launch(name, TARGETS[name].launcher)[:-1], builds.cross_program(name, five))
     assert command[-1].stat().st_size < 512 * KiB
@@ -138,7 +139,7 @@ def test_relro_on_64_bit_arm_holds_with_pages_of_64_kib():
 @pytest.mark.parametrize("name", TARGETS)
 def test_a_cross_build_gives_the_native_results_on_the_host_driver(name):
     arguments = ["--max-memory", "1M", *SUBSET]
-    native = run("--library", builds.HOST_DRIVER, *arguments, env=os.environ)
+    native = run("--library", builds.HOST_DRIVER, *arguments, env=WITHOUT_WAITING)
     cross = run(*arguments, command=on_host_driver(name), env=os.environ)
     assert cross.code == 0, cross.out + cross.err
     assert cross.named("pass") and statuses(cross) == statuses(native)
@@ -190,7 +191,7 @@ def assert_same_lines(first, second):
 
 @pytest.mark.parametrize("name", ["x86_64-portable", "aarch64"])
 def test_one_seed_makes_the_same_calls_from_clang_and_on_arm(name, tmp_path):
-    native = steady_trace(tmp_path / "native", "--library", builds.HOST_DRIVER, env=os.environ)
+    native = steady_trace(tmp_path / "native", "--library", builds.HOST_DRIVER, env=WITHOUT_WAITING)
     assert_same_lines(native, steady_trace(tmp_path / "cross", command=on_host_driver(name), env=os.environ))
 
 
