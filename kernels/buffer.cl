@@ -48,6 +48,7 @@ void compare_line(Record* record, uint index, global const uint4* line, uint16 e
   for (uint i = 0; i < 16; ++i) compare_word(record, index * 4 + i, seen.words[i], seen.words[16 + i]);
 }
 
+GROUPS_OF_ONE
 kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control) {
   data += wide(range.x, range.y);
   FOR_EACH_VECTOR(i, range) {
@@ -61,6 +62,7 @@ kernel void pattern_fill_v1(global uint4* data, uint4 range, uint4 pattern, uint
   }
 }
 
+GROUPS_OF_ONE
 kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 pattern, uint4 control,
                              global Record* records) {
   Record record;
@@ -80,6 +82,7 @@ kernel void pattern_check_v1(global const uint4* data, uint4 range, uint4 patter
 
 // Checks the range `control.w` times. It is for timing a device on which one pass takes little longer than
 // the launch.
+GROUPS_OF_ONE
 kernel void pattern_recheck_v1(global const uint4* data, uint4 range, uint4 pattern, uint4 control,
                                global Record* records) {
   Record record;
@@ -93,6 +96,7 @@ kernel void pattern_recheck_v1(global const uint4* data, uint4 range, uint4 patt
 
 // Checks each vector and at once writes its complement. If `control.z` is set, it goes from the last vector
 // to the first.
+GROUPS_OF_ONE
 kernel void pattern_invert_v1(global uint4* data, uint4 range, uint4 pattern, uint4 control,
                               global Record* records) {
   Record record;

@@ -39,6 +39,14 @@ uint4 pattern_vector(uint4 pattern, uint kind, uint index) {
             end = contiguous ? min(i + range.w, range.z) : range.z;                                  \
        i < end; i += stride)
 
+// For a kernel that on a CPU runs in work-groups of one. The hint keeps Intel's compiler from vectorizing it across
+// work-items, which would take three quarters of the time of the build.
+#ifdef CLMEMTEST_CPU
+#define GROUPS_OF_ONE __attribute__((vec_type_hint(uint4)))
+#else
+#define GROUPS_OF_ONE
+#endif
+
 // Joins two words into a size_t. It shifts twice, because size_t may have only 32 bits.
 size_t wide(uint low, uint high) { return (size_t)high << 16 << 16 | low; }
 

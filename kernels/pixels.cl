@@ -58,7 +58,8 @@ int4 coordinate_of(uint4 shape, uint index) {
 }
 
 #define READ_KERNEL(name, type, read)                                                                    \
-  kernel void name(read_only type image, global uchar* pixels, uint4 range, uint4 format, uint4 shape) { \
+  GROUPS_OF_ONE kernel void name(read_only type image, global uchar* pixels,                             \
+                                 uint4 range, uint4 format, uint4 shape) {                               \
     FOR_EACH_VECTOR(i, range) {                                                                          \
       const int4 at = coordinate_of(shape, i);                                                           \
       uint4 rgba;                                                                                        \
@@ -70,7 +71,8 @@ int4 coordinate_of(uint4 shape, uint index) {
   }
 
 #define WRITE_KERNEL(name, type, coordinate)                                                                    \
-  kernel void name(write_only type image, global const uchar* pixels, uint4 range, uint4 format, uint4 shape) { \
+  GROUPS_OF_ONE kernel void name(write_only type image, global const uchar* pixels,                             \
+                                 uint4 range, uint4 format, uint4 shape) {                                      \
     FOR_EACH_VECTOR(i, range) {                                                                                 \
       const int4 at = coordinate_of(shape, i);                                                                  \
       const uint4 rgba = load_pixel(pixels + i * format.y * format.z, format);                                  \

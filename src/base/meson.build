@@ -6,4 +6,5 @@ base_sources = files(
   'system.cpp',
   'text.cpp',
   'types.cpp',
+  'usage.cpp',
 )

@@ -1,5 +1,6 @@
 // The table of driver functions, through which every call to the driver goes. api.clFoo(...) has the type of
-// clFoo, and records the call (see cl/record.hpp) before it makes it.
+// clFoo, records the call (see cl/record.hpp), and makes it with copies of the arguments that
+// the driver must not keep (see cl/argument_copies.hpp).
 #pragma once
 
 #include <type_traits>
@@ -23,10 +24,10 @@ Result make_recorded_call(CallId id, const u64* arguments, Result (*function)(Ar
     return Result();
   }
   if constexpr (std::is_void_v<Result>) {
-    function(args...);
+    function(record.copies().in_place_of(args)...);
     record.end(0);
   } else {
-    const Result result = function(args...);
+    const Result result = function(record.copies().in_place_of(args)...);
     record.end(word_of(result));
     return result;
   }

@@ -8,7 +8,7 @@
 //   s  an error code           v  nothing to record        p  a pointer to memory
 //   c  a new context           q  a new queue              m  a new memory object
 //   g  a new program           k  a new kernel             e  a new event
-//   r  a new command buffer    a  a new sampler
+//   r  a new command buffer    a  a new sampler            h  a new semaphore
 // Numbers
 //   u  unsigned                i  signed                   x  shown in hex
 //   b  a cl_bool               c  a named constant         f  memory flags
@@ -40,6 +40,7 @@
   X(clGetDeviceIDs, 100, ".s:hxuoo")                   \
   X(clGetDeviceInfo, 100, ".s:hcuoo")                  \
   X(clCreateContext, 100, "c:lnH__!")                  \
+  X(clReleaseContext, 100, ".s:-")                     \
   X(clCreateCommandQueue, 100, "q:hhx!")               \
   X(clReleaseCommandQueue, 100, ".s:-")                \
   X(clCreateBuffer, 100, "m:hfuB!")                    \
@@ -55,6 +56,7 @@
   X(clCreateProgramWithSource, 100, ".g:hu__!")        \
   X(clCreateProgramWithBinary, 100, ".g:hnHZ_o!")      \
   X(clBuildProgram, 100, ".s:hnHs__")                  \
+  X(clReleaseProgram, 100, ".s:-")                     \
   X(clGetProgramInfo, 100, ".s:hcuoo")                 \
   X(clGetProgramBuildInfo, 100, ".s:hhcuoo")           \
   X(clCreateKernel, 100, ".k:hs!")                     \
@@ -100,6 +102,7 @@
   X(clEnqueueMarkerWithWaitList, 120, "s:hnHe")             \
   X(clEnqueueBarrierWithWaitList, 120, "s:hnHe")            \
   X(clGetExtensionFunctionAddressForPlatform, 120, ".v:hs") \
+  X(clCreateCommandQueueWithProperties, 200, "q:hhL!")      \
   X(clSVMAlloc, 200, "p:hfuu")                              \
   X(clSVMFree, 200, "v:hp")                                 \
   X(clEnqueueSVMFree, 200, "s:hnP__nHe")                    \
@@ -140,6 +143,10 @@
   X(clSetKernelArgDevicePointerEXT, ext::SetDevicePointer, "s:hup")               \
   X(clEnqueueAcquireExternalMemObjectsKHR, ext::HandOverMemory, "s:hnHnHe")       \
   X(clEnqueueReleaseExternalMemObjectsKHR, ext::HandOverMemory, "s:hnHnHe")       \
+  X(clCreateSemaphoreWithPropertiesKHR, ext::CreateSemaphore, "h:hL!")            \
+  X(clEnqueueSignalSemaphoresKHR, ext::UseSemaphores, "s:hnH_nHe")                \
+  X(clEnqueueWaitSemaphoresKHR, ext::UseSemaphores, "s:hnH_nHe")                  \
+  X(clReleaseSemaphoreKHR, ext::ReleaseSemaphore, ".s:-")                         \
   X(clImportMemoryARM, ext::ImportMemory, "m:hflpu!")                             \
   X(clGetDeviceImageInfoQCOM, ext::GetImagePitch, ".s:huuFcuoo")                  \
   X(clEnqueueCopyBufferP2PAMD, decltype(::clEnqueueCopyBuffer), "s:hhhuuunHe")

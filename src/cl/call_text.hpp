@@ -5,8 +5,8 @@
 
 namespace clmemtest {
 
-// Large enough for the longest call that a test makes: clSetKernelArg with a value of several KiB, in hex.
-using CallText = Text<12 * KiB>;
+// Large enough for the longest call that a test makes: one with a wait list of a thousand events.
+using CallText = Text<14 * KiB>;
 
 // Appends "(queue1, buffer2, ...)". `parameters` has a letter for each of the `arguments`. `output` is the
 // name of the event, or of the first sub-device, that the call is going to create.

@@ -152,9 +152,8 @@ bool lists_dma_buf_import(cl_device_id device) {
   return false;
 }
 
-// The capabilities from extensions that add other kinds of memory.
-u64 memory_capabilities(cl_device_id device, const DeviceFacts& facts, Span<u8> extensions,
-                        Span<u8> versions) {
+u64 extension_capabilities(cl_device_id device, const DeviceFacts& facts, Span<u8> extensions,
+                           Span<u8> versions) {
   static constexpr struct {
     const char* name;
     u32 needs_version;
@@ -168,6 +167,9 @@ u64 memory_capabilities(cl_device_id device, const DeviceFacts& facts, Span<u8> 
                 {"cl_arm_import_memory", 120, ext::arm_commands_since, arm_import_commands},
                 {"cl_qcom_dmabuf_host_ptr", 120, 0, qcom_dma_buf_import},
                 {"cl_qcom_ext_host_ptr_iocoherent", 120, 0, qcom_coherent_import},
+                {"cl_khr_semaphore", 120, 0, semaphores},
+                {"cl_amd_device_attribute_query", 120, 0, tells_free_memory},
+                {"cl_khr_depth_images", 120, 0, depth_images},
                 {"cl_khr_image2d_from_buffer", 120, 0, images_from_buffers}};
   constexpr const char* usm = "cl_intel_unified_shared_memory";
   u64 capabilities =
@@ -195,7 +197,7 @@ bool add_capabilities(cl_platform_id platform, cl_device_id device, const Device
 
   Span<u8> versions;
   if (!query_list(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, arena, versions, why)) return false;
-  facts.capabilities |= memory_capabilities(device, facts, extensions, versions);
+  facts.capabilities |= extension_capabilities(device, facts, extensions, versions);
   if (!has_word(extensions, "cl_khr_command_buffer")) return true;
 
   facts.command_buffer_version = extension_version(versions, "cl_khr_command_buffer");
@@ -214,6 +216,9 @@ const char* missing_capability_text(u64 capabilities) {
     case images: return "no image support";
     case images_3d: return "no 3D images";
     case out_of_order_queues: return "no out-of-order queues";
+    case semaphores: return "no cl_khr_semaphore";
+    case tells_free_memory: return "no cl_amd_device_attribute_query";
+    case depth_images: return "no cl_khr_depth_images";
     case svm_coarse: return "no coarse-grained SVM";
     case svm_fine: return "no fine-grained buffer SVM";
     case svm_system: return "no fine-grained system SVM";

@@ -41,6 +41,9 @@ enum Capability : u64 {
   int32_atomics = 1ULL << 25,
   partitioning = 1ULL << 26,   // it can be split into sub-devices
   other_devices = 1ULL << 27,  // its platform has another device; only the runner sets this
+  semaphores = 1ULL << 28,
+  tells_free_memory = 1ULL << 29,
+  depth_images = 1ULL << 30,
   image_3d_writes = 1ULL << 40,
   pipes = 1ULL << 41,
   program_variables = 1ULL << 42,

@@ -38,6 +38,8 @@ void add_limits(cl_device_id device, DeviceFacts& facts) {
   size_t item_sizes[16] = {};
   api.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes, nullptr);
   facts.cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+  facts.runs_items_in_turn =
+      facts.cpu && strstr(device_text(device, CL_DEVICE_NAME).c_str(), "llvmpipe") == nullptr;
   facts.custom =
       (type & CL_DEVICE_TYPE_CUSTOM) != 0 && (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == 0;
   facts.keeps_host_copy = (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == 0;
@@ -76,6 +78,7 @@ void intersect(DeviceFacts& facts, const DeviceFacts& other) {
   facts.custom = facts.custom || other.custom;
   facts.keeps_host_copy = facts.keeps_host_copy || other.keeps_host_copy;
   facts.cpu = facts.cpu && other.cpu;
+  facts.runs_items_in_turn = facts.runs_items_in_turn && other.runs_items_in_turn;
   facts.shares_host_memory = facts.shares_host_memory || other.shares_host_memory;
   facts.graphics_card = facts.graphics_card && other.graphics_card;
   facts.alignment = max(facts.alignment, other.alignment);

@@ -13,6 +13,10 @@ struct DeviceFacts {
   u64 capabilities = 0;
   Vendor vendor = Vendor::other;
   bool cpu = false;
+  // A core runs one work-item at a time, so kernels are fastest in groups of one that walk through contiguous
+  // memory. That holds for a CPU, but not for llvmpipe, which like a GPU runs a group's work-items in the
+  // lanes of a vector.
+  bool runs_items_in_turn = false;
   bool custom = false;  // a custom device, which need not compile OpenCL C and has no minimum limits
   // The runtime may serve transfers from a copy on the host until the object is resident on the device.
   bool keeps_host_copy = false;

@@ -61,6 +61,18 @@ using CopySvm = void(void*, const void*, size_t);
 using FillSvm = void(void*, const void*, size_t, size_t);
 using Barrier = void();
 
+// cl_khr_semaphore
+using Semaphore = struct OpaqueSemaphore*;
+constexpr cl_ulong semaphore_type = 0x203d;
+constexpr cl_ulong binary_semaphore = 1;
+using CreateSemaphore = Semaphore (*)(cl_context, const cl_ulong*, cl_int*);
+using UseSemaphores = cl_int (*)(cl_command_queue, cl_uint, const Semaphore*, const cl_ulong*, cl_uint,
+                                 const cl_event*, cl_event*);
+using ReleaseSemaphore = cl_int (*)(Semaphore);
+
+// cl_amd_device_attribute_query
+constexpr cl_device_info device_free_memory = 0x4039;  // two size_t in KiB: all of it, and the largest block
+
 // cl_khr_command_buffer_multi_device
 constexpr cl_platform_info platform_command_buffer_capabilities = 0x0908;
 constexpr cl_bitfield platform_universal_sync = 1;

@@ -61,8 +61,8 @@ bool Programs::build(cl_program program, const char* options, Line& why) const {
 }
 
 cl_program Programs::compile(Span<const char* const> sources, const char* options, Line& why) const {
-  Phrase all_options("%s", options);
-  if (facts_->cpu) all_options.add(" -DCLMEMTEST_CPU");
+  Line all_options("%s", options);
+  if (facts_->runs_items_in_turn) all_options.add(" -DCLMEMTEST_CPU");
   if (!facts_->has(images_3d)) all_options.add(" -DCLMEMTEST_NO_3D_IMAGES");
   if (!facts_->has(image_array_writes)) all_options.add(" -DCLMEMTEST_NO_2D_ARRAY_WRITES");
   Text<64 * KiB> text;
@@ -87,8 +87,8 @@ bool Programs::must_build(const KernelId& id) const {
 cl_program Programs::program_with(const KernelId& id, Line& why, const char* options) {
   if (must_build(id)) {
     const char* const sources[] = {embedded::pattern, id.file->source};
-    cl_program program = compile(sources, Phrase("%s%s", id.file->options, options).c_str(), why);
-    built_.add({id.file, program});
+    cl_program program = compile(sources, Line("%s%s", id.file->options, options).c_str(), why);
+    if (!id.file->single_use) built_.add({id.file, program});
     return program;
   }
   for (const Built& built : built_) {
@@ -113,7 +113,7 @@ Programs::KernelState& Programs::state_of(const char* name) const {
 
 bool Programs::is_first_launch(const KernelId& id) {
   KernelState& state = state_of(id.name);
-  const bool first = !state.launched;
+  const bool first = !state.launched || id.file->single_use;
   state.launched = true;
   return first;
 }

@@ -11,6 +11,8 @@ struct KernelFile {
   const char* source;
   const char* options = "";
   bool portable = true;  // any OpenCL C 1.1 compiler can build it, so it is part of a saved kernel binary
+  bool single_use =
+      false;  // it is built for each kernel object, with that one's options, and is not portable
 };
 
 struct KernelId {
@@ -48,6 +50,7 @@ class Programs {
   bool must_build(const KernelId& id) const;
   // The program that has the kernel. Null, with the build log in `why`, if the build fails; a failed build is
   // not tried again. `options` are added to the file's own, and must be the same for all kernels of the file.
+  // The caller releases the program of a single-use file.
   cl_program program_with(const KernelId& id, Line& why, const char* options = "");
   // True only the first time that it is called for a kernel. Some drivers compile a kernel at its first
   // launch.

@@ -1,5 +1,6 @@
 cl_sources = files(
   'api.cpp',
+  'argument_copies.cpp',
   'bitstream.cpp',
   'call_text.cpp',
   'calls.cpp',
@@ -15,6 +16,7 @@ cl_sources = files(
   'traits/call_traits.cpp',
   'traits/case_traits.cpp',
   'traits/functions.cpp',
+  'traits/object_state.cpp',
   'traits/traits.cpp',
   'vendor.cpp',
 )

@@ -3,6 +3,9 @@
 #include <pthread.h>
 
 #include <cstring>
+#include <utility>
+
+#include "base/random.hpp"
 
 namespace clmemtest {
 namespace {
@@ -13,8 +16,8 @@ struct Place {
   Traits traits = {};
 };
 
-// The named handles and address ranges. Few are alive at a time, and the newest are looked up most often, so
-// a linear search from the end is fast enough.
+// The named handles and address ranges. Thousands of handles may be alive, so they are hashed. Ranges are
+// few.
 class NameTable {
  public:
   u32 next_lasting_number() {
@@ -22,56 +25,71 @@ class NameTable {
     return ++last_lasting_number_;
   }
 
-  void add(const void* start, u64 size, const Name& name, const Traits& traits) {
+  void add_handle(const void* handle, const Name& name) {
     const Lock lock(mutex_);
-    entries_.add({reinterpret_cast<uintptr_t>(start), size, name, 1, {ObjectState::other, traits}});
+    Handle* entry = unused_ != nullptr ? std::exchange(unused_, unused_->next) : &handles_.add({});
+    Handle*& first = bucket_of(handle);
+    *entry = {handle, name, 1, {}, first};
+    first = entry;
   }
 
   void count_reference(const void* handle, int change) {
     const Lock lock(mutex_);
-    Entry* entry = find_handle(handle);
-    if (entry == nullptr) return;
-    entry->references += change;
-    if (entry->references == 0) entries_.remove(entry - entries_.begin());
-  }
-
-  void remove_range(const Name& name) {
-    const Lock lock(mutex_);
-    for (size_t i = entries_.size(); i-- > 0;) {
-      if (entries_[i].size != 0 && entries_[i].name.number == name.number) return entries_.remove(i);
-    }
+    Handle*& link = link_to(handle);
+    if (link == nullptr || (link->references += change) != 0) return;
+    Handle* entry = std::exchange(link, link->next);
+    entry->next = std::exchange(unused_, entry);
   }
 
   Name name_of_handle(const void* handle) {
     const Lock lock(mutex_);
-    const Entry* entry = find_handle(handle);
+    const Handle* entry = link_to(handle);
     return entry != nullptr ? entry->name : Name{};
   }
 
   void visit_state(const void* handle, Callback<void(ObjectState&)> visit) {
     const Lock lock(mutex_);
-    if (Entry* entry = find_handle(handle)) visit(entry->state);
+    if (Handle* entry = link_to(handle)) visit(entry->state);
+  }
+
+  void add_range(const void* start, u64 size, const Name& name, const Traits& traits) {
+    const Lock lock(mutex_);
+    ranges_.add({reinterpret_cast<uintptr_t>(start), size, name, traits});
+  }
+
+  void remove_range(const Name& name) {
+    const Lock lock(mutex_);
+    for (size_t i = ranges_.size(); i-- > 0;) {
+      if (ranges_[i].name.number == name.number) return ranges_.remove(i);
+    }
   }
 
   Place place_of(const void* pointer) {
     const Lock lock(mutex_);
-    const Entry* entry = find_range(pointer);
-    if (entry == nullptr) return {};
-    return {entry->name, reinterpret_cast<uintptr_t>(pointer) - entry->start, entry->state.traits};
+    const Range* range = find_range(pointer);
+    if (range == nullptr) return {};
+    return {range->name, reinterpret_cast<uintptr_t>(pointer) - range->start, range->traits};
   }
 
   void set_traits_of_range(const void* pointer, const Traits& traits) {
     const Lock lock(mutex_);
-    if (Entry* entry = find_range(pointer)) entry->state.traits = traits;
+    if (Range* range = find_range(pointer)) range->traits = traits;
   }
 
  private:
-  struct Entry {
-    uintptr_t start;
-    u64 size;  // 0 for a handle
+  struct Handle {
+    const void* handle;
     Name name;
     int references;
     ObjectState state;
+    Handle* next;  // in its bucket, or among the unused entries
+  };
+
+  struct Range {
+    uintptr_t start;
+    u64 size;
+    Name name;
+    Traits traits;
   };
 
   struct Lock : NonCopyable {
@@ -80,29 +98,33 @@ class NameTable {
     pthread_mutex_t& mutex;
   };
 
-  Entry* find_handle(const void* handle) {
-    for (size_t i = entries_.size(); i-- > 0;) {
-      if (entries_[i].start == reinterpret_cast<uintptr_t>(handle) && entries_[i].size == 0)
-        return &entries_[i];
-    }
-    return nullptr;
+  Handle*& bucket_of(const void* handle) { return buckets_[scramble(word_of(handle)) % count_of(buckets_)]; }
+
+  // The link that points to the handle's newest entry, or a null link if it has none.
+  Handle*& link_to(const void* handle) {
+    Handle** link = &bucket_of(handle);
+    while (*link != nullptr && (*link)->handle != handle) link = &(*link)->next;
+    return *link;
   }
 
   // Ranges can overlap, since a mapping may lie within another one or within a host block. A range that
   // starts exactly at the pointer is preferred; otherwise the newest range that contains it is taken.
-  Entry* find_range(const void* pointer) {
-    Entry* newest = nullptr;
-    for (size_t i = entries_.size(); i-- > 0;) {
-      const u64 offset = reinterpret_cast<uintptr_t>(pointer) - entries_[i].start;
-      if (offset >= entries_[i].size) continue;
-      if (offset == 0) return &entries_[i];
-      if (newest == nullptr) newest = &entries_[i];
+  Range* find_range(const void* pointer) {
+    Range* newest = nullptr;
+    for (size_t i = ranges_.size(); i-- > 0;) {
+      const u64 offset = reinterpret_cast<uintptr_t>(pointer) - ranges_[i].start;
+      if (offset >= ranges_[i].size) continue;
+      if (offset == 0) return &ranges_[i];
+      if (newest == nullptr) newest = &ranges_[i];
     }
     return newest;
   }
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-  List<Entry, 4096> entries_;
+  List<Handle, 8192> handles_;
+  Handle* buckets_[1024] = {};
+  Handle* unused_ = nullptr;
+  List<Range, 1024> ranges_;
   u32 last_lasting_number_ = 0;
 };
 
@@ -121,16 +143,16 @@ Word Name::text() const {
 
 Name new_name(const char* kind) { return {kind, ++last_number_of_thread}; }
 
-void restart_numbers(u32 first) { last_number_of_thread = first; }
+u32 restart_numbers(u32 first) { return std::exchange(last_number_of_thread, first); }
 
 Name lasting_name(const char* kind) { return {kind, table.next_lasting_number()}; }
 
-void name_handle(const void* handle, const Name& name) { table.add(handle, 0, name, {}); }
+void name_handle(const void* handle, const Name& name) { table.add_handle(handle, name); }
 
 void count_reference(const void* handle, int change) { table.count_reference(handle, change); }
 
 void name_memory(const void* start, u64 size, const Name& name, const Traits& traits) {
-  table.add(start, size, name, traits);
+  table.add_range(start, size, name, traits);
 }
 
 void forget_memory(const Name& name) { table.remove_range(name); }

@@ -20,7 +20,8 @@ struct Name {
 // A name with the next number of this thread. Each case calls restart_numbers() first, so that its names do
 // not depend on the cases that ran before it.
 Name new_name(const char* kind);
-void restart_numbers(u32 first = 0);
+// Returns the number from which the thread would have gone on.
+u32 restart_numbers(u32 first = 0);
 // A name for an object that outlives the case, such as a context or a program. Its number is never reused.
 Name lasting_name(const char* kind);
 

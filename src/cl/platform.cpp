@@ -29,6 +29,12 @@ bool contains(const Devices& devices, cl_device_id wanted) {
 
 }  // namespace
 
+cl_context create_context(const Devices& devices, cl_int* error) {
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              reinterpret_cast<cl_context_properties>(api.platform), 0};
+  return api.clCreateContext(properties, devices.size(), devices.begin(), nullptr, nullptr, error);
+}
+
 void Platform::attach(cl_platform_id id, const Devices& roots, Arena* arena, const ContextOptions& setup) {
   id_ = id;
   api.platform = id;
@@ -142,10 +148,8 @@ Availability Platform::open(const Devices& devices, Context*& context, Line& why
   made.devices = devices;
   made.has_sub_devices = !contains(groups_[static_cast<size_t>(Group::roots)], devices[0]);
   if (!gather_facts(id_, devices, setup_.version, *arena_, made.facts, why)) return Availability::broken;
-  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                              reinterpret_cast<cl_context_properties>(id_), 0};
   cl_int error = CL_SUCCESS;
-  made.handle = api.clCreateContext(properties, devices.size(), devices.begin(), nullptr, nullptr, &error);
+  made.handle = create_context(devices, &error);
   if (error != CL_SUCCESS) {
     why.add("clCreateContext for %zu device(s) returned %s", devices.size(), error_text(error).c_str());
     // A driver need not support a context with several devices. AMD's refuses one with an allocation failure.

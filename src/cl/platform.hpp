@@ -41,6 +41,8 @@ struct Context {
   cl_mem pool_keepers[2][2] = {};  // objects that keep the driver's pools alive; see objects/scope.cpp
 };
 
+cl_context create_context(const Devices& devices, cl_int* error);
+
 // The user's options that apply to every context.
 struct ContextOptions {
   Span<const u8> kernel_binary;

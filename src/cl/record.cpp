@@ -47,6 +47,7 @@ struct ThreadState {
   Traits next_traits;        // from describe_next_call()
   u32 number = 0;            // from enter_thread()
   u32 timing_dependent = 0;  // how many TimingDependent objects exist
+  bool in_callback = false;
 };
 
 Recorder recorder;
@@ -73,6 +74,7 @@ Traits take_described_traits(CallId id) {
   if (id != CallId::clGetExtensionFunctionAddressForPlatform)
     traits = std::exchange(this_thread.next_traits, {});
   traits.add_if(this_thread.number != 0, Trait::thread);
+  traits.add_if(this_thread.in_callback, Trait::callback);
   return traits;
 }
 
@@ -93,6 +95,7 @@ Name name_for_result(CallId id, const u64* arguments) {
     case 'q': return name_within_case("queue");
     case 'm': return name_within_case("buffer");
     case 'a': return name_within_case("sampler");
+    case 'h': return name_within_case("semaphore");
     case 'e': return name_within_case("event");
     case 'r': return name_within_case("commands");
     case 'k':
@@ -147,6 +150,16 @@ void enter_thread(u32 number) {
   restart_numbers(number * names_per_thread);
 }
 
+void as_callback(u32 number, Callback<void()> calls) {
+  const ThreadState outside = std::exchange(this_thread, {});
+  const u32 last_name = restart_numbers(number * names_per_thread);
+  this_thread.number = number;
+  this_thread.in_callback = true;
+  calls();
+  restart_numbers(last_name);
+  this_thread = outside;
+}
+
 void trace_to(int fd) { recorder.use_trace(fd); }
 
 bool tracing() { return recorder.tracing(); }
@@ -188,6 +201,7 @@ CallRecord::CallRecord(CallId id, const u64* arguments)
     return;
   }
   recorder.add_to_case(traits);
+  if (!is_excluded(Trait::reused_arguments)) copies_.copy(id, arguments, traits.has(Trait::reused_arguments));
 
   if (argument<cl_event>('e') != nullptr) output_ = name_within_case("event");
   if (argument<cl_device_id>('d') != nullptr) output_ = lasting_name("subdevice");

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "cl/calls.hpp"
+#include "cl/argument_copies.hpp"
 #include "cl/names.hpp"
 #include "cl/opencl.hpp"
 #include "cl/traits/call_traits.hpp"
@@ -44,6 +44,9 @@ void name_next_result(const Name& name);
 void describe_next_call(const Traits& traits);
 // A thread other than the test's own calls this before its first driver call. `number` is 1 or more.
 void enter_thread(u32 number);
+// Lets a callback make driver calls. They count as those of a thread of this number, also where the driver
+// calls back on the test's own thread, from within another call.
+void as_callback(u32 number, Callback<void()> calls);
 
 // From now on a call that has one of these combinations of traits is not made, if can_be_left_out() allows
 // that. It returns excluded_call_error.
@@ -80,6 +83,7 @@ class CallRecord {
   CallRecord(CallId id, const u64* arguments);
   // Whether the call must not be made; see exclude_calls().
   bool excluded() const { return exclusion_ != nullptr; }
+  const ArgumentCopies& copies() const { return copies_; }
   void end(u64 result);
   // Ends the record of a call that was not made, because it is excluded or the driver lacks the function.
   // Returns the error that stands for that.
@@ -95,6 +99,7 @@ class CallRecord {
   const Signature& signature_;
   const u64* arguments_;
   const CallTraits traits_;
+  ArgumentCopies copies_;
   const Traits* exclusion_ = nullptr;
   CallLog::Entry* entry_ = nullptr;
   Name result_;  // of the object that the call returns

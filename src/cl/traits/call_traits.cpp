@@ -11,23 +11,6 @@ namespace {
 
 using T = Trait;
 
-// What a memory object keeps of the call that made it, and passes on to its sub-buffers and images.
-constexpr Traits flag_traits = {
-    T::use_host_ptr, T::alloc_host_ptr, T::copy_host_ptr,    T::host_ptr,       T::read_only, T::write_only,
-    T::host_access,  T::immutable,      T::imported,         T::device_address, T::svm,       T::fine_grain,
-    T::sub_buffer,   T::sub_origin,     T::large_object,     T::special_pages,  T::usm,       T::usm_host,
-    T::usm_device,   T::usm_shared,     T::unaligned_pointer};
-constexpr Traits image_traits = {T::image,      T::image_1d,       T::image_1d_array,    T::image_2d,
-                                 T::image_3d,   T::image_2d_array, T::buffer_image,      T::padded_host_image,
-                                 T::half_float, T::float_channels, T::normalized,        T::packed,
-                                 T::wide_pixel, T::one_channel,    T::reordered_channels};
-constexpr Traits history_traits = {T::was_migrated, T::was_migrated_to_host, T::was_mapped};
-constexpr Traits memory_traits = flag_traits | image_traits | Traits{T::buffer, T::pipe};
-constexpr Traits device_traits = {T::sub_device, T::several_devices};
-// What a queue has until its commands have been waited for.
-constexpr Traits pending_traits = {T::busy_queue, T::user_event};
-constexpr Traits memory_kinds = {T::buffer, T::image, T::pipe};
-
 Traits traits_of_flags(cl_mem_flags flags) {
   // Qualcomm's imports carry CL_MEM_USE_HOST_PTR, but say nothing about ordinary host pointers.
   if ((flags & ext::qcom_external_pointer) != 0) return T::imported;
@@ -60,6 +43,7 @@ Traits traits_of_format(const cl_image_format& id) {
   traits.add_if(format.encoding == Format::single, T::float_channels);
   traits.add_if(format.encoding == Format::unorm || format.encoding == Format::snorm, T::normalized);
   traits.add_if(format.encoding == Format::packed, T::packed);
+  traits.add_if(id.image_channel_order == CL_DEPTH, T::depth);
   traits.add_if(format.channels == 1, T::one_channel);
   traits.add_if((format.lanes & 3) != 0, T::reordered_channels);
   traits.add_if(format.pixel_bytes > 1, T::wide_pixel);
@@ -86,11 +70,19 @@ u64 bytes_of_image(const cl_image_desc& image, const cl_image_format* id) {
          format_of(id->image_channel_order, id->image_channel_data_type).pixel_bytes;
 }
 
+Traits traits_of_queue(cl_command_queue_properties properties) {
+  Traits traits;
+  traits.add_if((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0, T::out_of_order);
+  traits.add_if((properties & CL_QUEUE_PROFILING_ENABLE) != 0, T::profiling);
+  return traits;
+}
+
 Traits traits_of_properties(const cl_ulong* list) {
   Traits traits;
   for (; *list != 0; list += 2) {
     traits.add_if(*list == ext::memory_has_address, T::device_address);
     traits.add_if(*list == ext::handle_dma_buf, T::imported);
+    if (*list == CL_QUEUE_PROPERTIES) traits |= traits_of_queue(list[1]);
   }
   return traits;
 }
@@ -116,12 +108,6 @@ Traits traits_of_size(u64 size) {
   return traits;
 }
 
-// The history of memory is kept by its outermost object, which all views of it share.
-const void* root_of(const void* object) {
-  const void* parent = state_of_handle(object).parent;
-  return parent != nullptr ? root_of(parent) : object;
-}
-
 }  // namespace
 
 CallTraits::CallTraits(CallId id, const u64* arguments, const Traits& described)
@@ -132,8 +118,12 @@ CallTraits::CallTraits(CallId id, const u64* arguments, const Traits& described)
       traits_(function_.traits | described) {
   for (size_t i = 0; signature_.parameters[i] != '\0'; ++i) add_argument(i);
   if (id == CallId::clCreateKernel) traits_ |= traits_of_kernel(pointer_in<char>(arguments[1]));
-  if (id == CallId::clCreateCommandQueue) {
-    traits_.add_if((arguments[2] & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0, T::out_of_order);
+  if (id == CallId::clCreateSampler) {
+    traits_.add_if(arguments[1] != CL_FALSE, T::normalized_coordinates);
+    traits_.add_if(arguments[3] == CL_FILTER_LINEAR, T::linear_filter);
+  }
+  if (id == CallId::clCreateCommandQueue) traits_ |= traits_of_queue(arguments[2]);
+  if (signature_.result == 'q') {
     traits_.add_if(pointer_in<void>(arguments[1]) != state_of_handle(pointer_in<void>(arguments[0])).device,
                    T::second_device);
   }
@@ -228,6 +218,7 @@ void CallTraits::add_handle_list(size_t index) {
     }
     traits_ |= state.traits | T::wait_list;
     traits_.add_if(i > 0, T::several_events);
+    traits_.add_if(i >= 16, T::long_wait_list);
     traits_.add_if(queue_ != nullptr && state.queue != nullptr && state.queue != queue_,
                    T::event_of_other_queue);
   }
@@ -305,101 +296,6 @@ void CallTraits::add_history(const void* object) {
   } else if (id_ == CallId::clReleaseMemObject) {
     traits_ |= state_of_handle(root.queue).traits & pending_traits;
   }
-}
-
-void CallTraits::succeeded(u64 result) const {
-  if (queue_ != nullptr) update_queue();
-  if (enqueues_command(id_)) {
-    for (const void* object : objects_) update_memory(object);
-  }
-  if (function_.traits.has_any({T::set_argument, T::kernel})) update_kernel();
-  if (traits_.has(T::recorded)) {
-    change_state(pointer_in<void>(arguments_[0]), [&](ObjectState& commands) {
-      commands.traits = commands.traits.without(T::empty_command_buffer);
-    });
-  }
-
-  if (strchr("svp", signature_.result) == nullptr) {
-    const ObjectState made = state_of_result();
-    change_state(pointer_in<void>(result), [&](ObjectState& state) { state = made; });
-  }
-  if (const int index = signature_.index_of('e'); index >= 0 && arguments_[index] != 0) {
-    change_state(*pointer_in<void*>(arguments_[index]), [&](ObjectState& state) {
-      state.kind = ObjectState::event;
-      state.queue = queue_;
-      state.traits = traits_ & T::user_event;
-    });
-  }
-  if (const int index = signature_.index_of('d'); index >= 0 && arguments_[index] != 0) {
-    for (size_t i = 0; i < list_length_; ++i) {
-      change_state(pointer_in<void*>(arguments_[index])[i],
-                   [](ObjectState& device) { device.traits = T::sub_device; });
-    }
-  }
-}
-
-void CallTraits::update_queue() const {
-  change_state(queue_, [&](ObjectState& queue) {
-    queue.traits = queue.traits.without(T::after_flush);
-    queue.traits.add_if(id_ == CallId::clFlush, T::after_flush);
-    const bool drained =
-        id_ == CallId::clFinish || (traits_.has(T::blocking) && !traits_.has(T::out_of_order));
-    if (enqueues_command(id_)) queue.traits |= (traits_ & T::user_event) | T::busy_queue;
-    if (drained) queue.traits = queue.traits.without(pending_traits);
-  });
-}
-
-void CallTraits::update_memory(const void* object) const {
-  change_state(root_of(object), [&](ObjectState& root) {
-    root.queue = queue_;
-    root.device = device_;
-    root.traits.add_if(traits_.has(T::map), T::was_mapped);
-    root.traits.add_if(traits_.has(T::migrate), T::was_migrated);
-    root.traits.add_if(traits_.has(T::to_host), T::was_migrated_to_host);
-  });
-}
-
-// A kernel object collects the traits of its arguments, and each launch has them.
-void CallTraits::update_kernel() const {
-  const bool launches = function_.traits.has(T::kernel);
-  const size_t index = !launches ? 0 : traits_.has(T::recorded) ? 3 : 1;
-  const Traits of_arguments =
-      memory_traits | history_traits |
-      Traits{T::null_argument, T::changed_argument, T::sampler, T::system_memory, T::indirect_access};
-  change_state(pointer_in<void>(arguments_[index]), [&](ObjectState& kernel) {
-    kernel.traits |= traits_ & of_arguments;
-    kernel.launched = kernel.launched || launches;
-  });
-}
-
-ObjectState CallTraits::state_of_result() const {
-  ObjectState state;
-  switch (signature_.result) {
-    case 'c':
-      state.traits = traits_ & device_traits;
-      state.device = *pointer_in<void*>(arguments_[2]);
-      break;
-    case 'q':
-      state.kind = ObjectState::command_queue;
-      state.traits = traits_ & (device_traits | Traits{T::out_of_order, T::second_device});
-      state.device = pointer_in<void>(arguments_[1]);
-      break;
-    case 'm':
-      state.kind = ObjectState::memory_object;
-      state.traits = (traits_ & memory_traits).without(memory_kinds) | (function_.traits & memory_kinds);
-      state.size = state.traits.has(T::buffer) ? size_ : 0;
-      state.parent = objects_.empty() ? nullptr : objects_[0];
-      break;
-    case 'e':
-      state.kind = ObjectState::event;
-      state.traits = T::user_event;
-      break;
-    case 'k': state.traits = traits_.without(id_); break;
-    case 'r': state.traits = traits_ & Traits{T::command_buffer, T::empty_command_buffer}; break;
-    case 'a': state.traits = T::sampler; break;
-    default: break;
-  }
-  return state;
 }
 
 }  // namespace clmemtest

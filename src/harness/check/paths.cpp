@@ -29,7 +29,10 @@ Path other_path(const Case& c, const Mem& mem, bool writing) {
   // should not fail every image test.
   if (mem.is(image_kind)) return Path::transfer;
   const Path write_path = writing ? Path::copy : mem.object->write_path;
-  if (mem.size > large_size && write_path != Path::kernel && kernel_can(c, mem, writing)) return Path::kernel;
+  // Where the bulk work had to be limited, kernels are likely to be the slower path.
+  if (mem.size > large_size && !c.test.settings.limits_bulk() && write_path != Path::kernel &&
+      kernel_can(c, mem, writing))
+    return Path::kernel;
   return write_path == Path::transfer ? Path::copy : Path::transfer;
 }
 

@@ -83,7 +83,7 @@ void find_origin(const Case& c, const Mem& mem, u64 offset, Path path) {
 
 }  // namespace
 
-void verify(const Case& c, const Mem& mem, Path path) {
+void verify(const Case& c, const Mem& mem, Path path, Unknown unknown) {
   if (!c.ok()) return;
   if (mem.is(mapping_kind)) c.verdict.suspect = mem.object->written_by;
   Mismatch mismatch;
@@ -92,7 +92,7 @@ void verify(const Case& c, const Mem& mem, Path path) {
     // Wrong bytes count even if the rest could not be read by this path.
     if (mismatch.wrong != 0) c.resume_after_exclusion();
   });
-  if (mismatch.compared != mem.size && mismatch.wrong == 0) {
+  if (mismatch.compared != mem.size && mismatch.wrong == 0 && unknown == Unknown::is_a_mistake) {
     c.fail(Rule::test_can_run, "the test knows only %llu of the %llu bytes that it checks in %s",
            mismatch.compared, mem.size, mem.description().c_str());
   }

@@ -5,9 +5,12 @@
 
 namespace clmemtest {
 
+// Bytes whose contents are unknown usually mean that a test checks less than it means to.
+enum class Unknown : u8 { is_a_mistake, is_left_out };
+
 // Fails the case unless `mem` holds its expected contents. Host memory and mappings are always read directly,
 // whatever the path.
-void verify(const Case& c, const Mem& mem, Path path = Path::other);
+void verify(const Case& c, const Mem& mem, Path path = Path::other, Unknown unknown = Unknown::is_a_mistake);
 
 // Counts the bytes of a comparison that the caller made, and fails the case if any were wrong. `intact` says
 // whether the wrong bytes are still in `mem`, so that they can be read again for the diagnosis.

@@ -1,5 +1,7 @@
 #include "harness/core/budget.hpp"
 
+#include <utility>
+
 #include "base/system.hpp"
 
 namespace clmemtest {
@@ -26,6 +28,16 @@ u64 Budget::fit(u64 wanted) {
     prints_notes_ = false;
   }
   return min(wanted, total());
+}
+
+u64 Budget::fit_bulk(u64 wanted) {
+  if (bulk(wanted) >= min(wanted, total())) return fit(wanted);
+  if (std::exchange(prints_notes_, false)) {
+    const Line text("limited to %s of %s by the bulk size (--max-memory or --full lifts it)",
+                    size_text(bulk(wanted)).c_str(), size_text(wanted).c_str());
+    session_.reporter.remark(Remark::note, text.c_str());
+  }
+  return bulk(wanted);
 }
 
 u64 Budget::share(u64 objects) const {

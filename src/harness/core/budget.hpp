@@ -14,6 +14,12 @@ class Budget {
   u64 total() const { return min(session_.settings.memory_limit(), host_bound_); }
   // As much of `wanted` as the budget allows. The first time that this is less, a note tells the user why.
   u64 fit(u64 wanted);
+  // As much of `wanted` as there is time for, in work that only repeats the same over more bytes.
+  u64 bulk(u64 wanted) const {
+    return session_.settings.limits_bulk() ? min(wanted, session_.settings.bulk_size) : wanted;
+  }
+  // Both limits, with the note.
+  u64 fit_bulk(u64 wanted);
   // The largest size for each of `objects` objects that are held at once, leaving half of the device's memory
   // free. It is at least 64 KiB.
   u64 share(u64 objects) const;

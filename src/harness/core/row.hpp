@@ -17,6 +17,7 @@ struct Needs {
       false;  // each device gets its own context, and the test starts in that of the first
   bool in_quick_run = true;
   bool random_sequences = false;
+  bool bulk = false;
 };
 
 constexpr Needs operator|(const Needs& a, const Needs& b) {
@@ -30,7 +31,8 @@ constexpr Needs operator|(const Needs& a, const Needs& b) {
           a.group != Group::alone ? a.group : b.group,
           a.separate_contexts || b.separate_contexts,
           a.in_quick_run && b.in_quick_run,
-          a.random_sequences || b.random_sequences};
+          a.random_sequences || b.random_sequences,
+          a.bulk || b.bulk};
 }
 
 namespace need {
@@ -50,8 +52,10 @@ constexpr Needs several = devices(Group::several);
 }  // namespace need
 
 namespace mark {
-// Its cases are random sequences, which can go around the faults that the run has already found.
+// Its cases are drawn at random, and can go around the faults that the run has already found.
 constexpr Needs random_sequences = {nullptr, 0, 100, 100, false, Group::alone, false, true, true};
+// It does bulk work (see Budget::bulk()), so a run that has it first times the device.
+constexpr Needs bulk = {nullptr, 0, 100, 100, false, Group::alone, false, true, false, true};
 
 // Why --quick leaves a test out. For single cases, see variation_if() in check/run.hpp.
 // It repeats another test with another size, format, flag or arrangement of devices.

@@ -21,10 +21,10 @@ Word rule_id(Rule rule) {
 }
 
 bool is_policy(Rule rule) {
-  for (const Rule policy :
-       {Rule::test_can_run, Rule::call_copies_regions, Rule::reused_arguments_survive,
-        Rule::device_stays_usable, Rule::legal_call_returns, Rule::memory_can_be_used,
-        Rule::freed_memory_returns, Rule::import_lets_go, Rule::memory_stays_bounded, Rule::limits_agree}) {
+  for (const Rule policy : {Rule::test_can_run, Rule::call_copies_regions, Rule::reused_arguments_survive,
+                            Rule::device_stays_usable, Rule::legal_call_returns, Rule::memory_can_be_used,
+                            Rule::freed_memory_returns, Rule::import_lets_go, Rule::memory_stays_bounded,
+                            Rule::resources_level_off, Rule::event_callback_comes, Rule::limits_agree}) {
     if (index_of(rule) == index_of(policy)) return true;
   }
   return false;

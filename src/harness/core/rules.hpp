@@ -21,6 +21,7 @@
   X(data, image_shares_buffer)                \
   X(data, kernel_converts_pixels)             \
   X(data, kernel_sees_image_sizes)            \
+  X(data, sampler_finds_pixels)               \
   X(data, kernel_runs_in_full)                \
   X(data, launch_captures_arguments)          \
   X(data, argument_arrives_whole)             \
@@ -60,6 +61,7 @@
   X(crash, reused_arguments_survive)          \
   X(crash, device_stays_usable)               \
   X(hang, legal_call_returns)                 \
+  X(hang, event_callback_comes)               \
   X(refusal, legal_call_succeeds)             \
   X(refusal, call_returns_result)             \
   X(refusal, extension_has_calls)             \
@@ -69,6 +71,7 @@
   X(leak, freed_memory_returns)               \
   X(leak, import_lets_go)                     \
   X(leak, memory_stays_bounded)               \
+  X(leak, resources_level_off)                \
   X(query, query_tells_creation)              \
   X(query, limits_agree)                      \
   X(query, callbacks_come_once_in_order)      \

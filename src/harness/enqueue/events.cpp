@@ -32,6 +32,15 @@ bool is_complete(const Case& c, cl_event event) {
   return check_status(c, status, "the command") && status == CL_COMPLETE;
 }
 
+cl_event user_event(const Case& c) {
+  if (!c.ok()) return nullptr;
+  cl_int error = CL_SUCCESS;
+  cl_event event = api.clCreateUserEvent(c.queue->context->handle, &error);
+  if (!check(c, error)) return nullptr;
+  own(c, event);
+  return event;
+}
+
 void marker(const Case& c, const EnqueueOptions& options) {
   submit(c, options, [](const Command& command) { return command.enqueue(api.clEnqueueMarkerWithWaitList); });
 }

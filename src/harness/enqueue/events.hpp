@@ -11,6 +11,8 @@ void finish(const Case& c);
 void wait_for(const Case& c, cl_event& event);
 // Asks for the command's status without waiting. An error status fails the case.
 bool is_complete(const Case& c, cl_event event);
+// Creates a user event, which the scope releases.
+cl_event user_event(const Case& c);
 void marker(const Case& c, const EnqueueOptions& options);
 void barrier(const Case& c, const EnqueueOptions& options = default_options);
 

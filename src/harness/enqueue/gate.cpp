@@ -37,12 +37,9 @@ void in_several_trials(const Case& c, void (*trial)(const Case&)) {
 void in_two_trials(const Case& c, Callback<void()> trial) { in_trials(c, 2, trial); }
 
 Gate::Gate(const Case& c, double seconds) : c_(c), seconds_(seconds) {
-  if (!c.ok()) return;
-  cl_int error = CL_SUCCESS;
-  cl_event event = api.clCreateUserEvent(c.queue->context->handle, &error);
-  if (!check(c, error)) return;
-  own(c, event_ = event);
-  trace("gate %s", name_of_handle(event).text().c_str());
+  event_ = user_event(c);
+  if (event_ == nullptr) return;
+  trace("gate %s", name_of_handle(event_).text().c_str());
   // The limit is generous, so that a call that is only slow does not skip the case. Once a call of this test
   // has blocked, its other cases will too, and are not made to wait as long.
   const double margin = c.resources.call_blocked_on_gate ? 0.05 : 2;

@@ -57,11 +57,9 @@ Kernel::Kernel(const Case& c, const KernelId& id, const char* options) : c_(c), 
   const u32 was_slow = c.test.session.worker_status.slow.exchange(1);
   handle_ = api.clCreateKernel(program, id.name, &error);
   c.test.session.worker_status.slow = was_slow;
-  if (!check(c, error)) return;
-  own(c, handle_, release_kernel);
-  // On a CPU the group size stays 1. Each work-item then walks through contiguous memory, which suits the
-  // caches.
-  if (!c.queue->context->facts.cpu)
+  if (check(c, error)) own(c, handle_, release_kernel);
+  if (id.file->single_use) check(c, api.clReleaseProgram(program));
+  if (!c.queue->context->facts.runs_items_in_turn)
     group_size_ = power_of_two_below(min(largest_group(), largest_usual_group));
 }
 
@@ -150,7 +148,8 @@ Kernel& Kernel::with_work_items(u64 items) {
 
 u64 Kernel::most_items() const {
   // Enough to fill a GPU: each compute unit runs about eight groups at once.
-  return c_.device.cpu ? 1024 : clamp(c_.device.compute_units * 8, 4, 2048) * largest_usual_group;
+  return c_.device.runs_items_in_turn ? 1024
+                                      : clamp(c_.device.compute_units * 8, 4, 2048) * largest_usual_group;
 }
 
 bool Kernel::launch(const EnqueueOptions& options) {

@@ -12,14 +12,16 @@ struct Recording {
 };
 
 struct EnqueueOptions {
-  bool blocking = true;           // for the calls that have a blocking flag
-  bool flush = false;             // flush the queue after the call
-  bool calls_driver = true;       // see predicted()
-  bool tracked = true;            // update the expected contents; see untracked()
-  bool reuses_arguments = false;  // overwrite patterns, regions and lists as soon as the call returns
-  cl_int refusal = CL_SUCCESS;    // the error that the call must return
-  List<cl_event, 12> waits;       // the event wait list
-  cl_event* event = nullptr;      // receives the command's event
+  bool blocking = true;      // for the calls that have a blocking flag
+  bool flush = false;        // flush the queue after the call
+  bool calls_driver = true;  // see predicted()
+  bool tracked = true;       // update the expected contents; see untracked()
+  // The case is about the lifetime of the arguments. A list of objects is then overwritten too; see
+  // ArgumentCopies.
+  bool reuses_arguments = false;
+  cl_int refusal = CL_SUCCESS;  // the error that the call must return
+  List<cl_event, 12> waits;     // the event wait list
+  cl_event* event = nullptr;    // receives the command's event
   const Recording* recording = nullptr;
   List<ext::SyncPoint, 4> points;   // the wait list of a recorded command
   ext::SyncPoint* point = nullptr;  // receives the sync point of a recorded command

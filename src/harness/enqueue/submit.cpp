@@ -1,7 +1,5 @@
 #include "harness/enqueue/submit.hpp"
 
-#include <cstring>
-
 namespace clmemtest {
 namespace {
 
@@ -15,8 +13,6 @@ cl_int make_call(const Case& c, const EnqueueOptions& options, cl_event* event,
       static_cast<cl_uint>(options.points.size()),
       options.points.empty() ? nullptr : options.points.begin(),
       options.point};
-  Arena& arena = c.test.session.arena;
-  u8* const kept_arguments = arena.take(0, 1);  // Command::keep_argument() allocates from here on
   if (options.reuses_arguments) {
     trace("reuse");
     describe_next_call(Trait::reused_arguments);
@@ -24,9 +20,7 @@ cl_int make_call(const Case& c, const EnqueueOptions& options, cl_event* event,
   const cl_int error = call({c.queue->handle, options.blocking ? cl_bool{CL_TRUE} : cl_bool{CL_FALSE},
                              static_cast<cl_uint>(options.waits.size()),
                              options.waits.empty() ? nullptr : options.waits.begin(), event,
-                             recording != nullptr ? &recorded : nullptr, arena});
-  // Zeros are used so that a driver which reads a region too late does too little, rather than overrun.
-  if (options.reuses_arguments) memset(kept_arguments, 0, arena.take(0, 1) - kept_arguments);
+                             recording != nullptr ? &recorded : nullptr, c.test.session.arena});
   c.verdict.suspect = last_call().id;
   return error;
 }

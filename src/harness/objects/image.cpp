@@ -104,10 +104,9 @@ constexpr Kind image_kind = [] {
 
 Mem create_image(const Case& c, const Format& format, const Shape& shape, cl_mem_flags flags,
                  const Window& source, const Creation& creation) {
-  cl_image_format storage[most_formats];
   // Only a custom device may lack the required formats that tests rely on.
   if (c.ok() && c.device.custom &&
-      !lists(list_formats(c.test.context, shape.type, flags & kernel_access_flags, storage), format))
+      !lists_format(c.test.context, shape.type, flags & kernel_access_flags, format))
     c.skip("the device does not list the format %s", format.name().c_str());
   const u64 size = shape.extent.volume() * format.pixel_bytes;
   const bool given = source.mem.object != nullptr;
@@ -136,6 +135,12 @@ Mem blank_image(const Case& c, const Format& format, const Shape& shape, cl_mem_
   if (shape.type != CL_MEM_OBJECT_IMAGE1D_BUFFER) return create_image(c, format, shape, flags, {});
   return create_image(c, format, shape, flags & kernel_access_flags,
                       {blank_buffer(c, shape.extent.x * format.pixel_bytes, flags)});
+}
+
+bool lists_format(const Context& context, cl_mem_object_type type, cl_mem_flags access,
+                  const Format& format) {
+  cl_image_format storage[most_formats];
+  return lists(list_formats(context, type, access, storage), format);
 }
 
 void for_each_image_format(Test& test, cl_mem_object_type type, cl_mem_flags access,

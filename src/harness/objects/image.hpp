@@ -13,6 +13,7 @@ Mem create_image(const Case& c, const Format& format, const Shape& shape, cl_mem
 Mem blank_image(const Case& c, const Format& format, const Shape& shape,
                 cl_mem_flags flags = CL_MEM_READ_WRITE);
 
+bool lists_format(const Context& context, cl_mem_object_type type, cl_mem_flags access, const Format& format);
 // Visits each format that the device supports and whose layout we know, in an order that is the same on every
 // device. The formats that are left out are named in a note.
 void for_each_image_format(Test& test, cl_mem_object_type type, cl_mem_flags access,

@@ -29,8 +29,8 @@ struct Command {
     return recorded != nullptr ? record(*recorded, args...) : enqueue(call, args...);
   }
 
-  // Storage for an argument that is passed by pointer, valid until the scope ends. So a driver that reads it
-  // after the call has returned fails only the tests that are about that.
+  // Storage for an argument that is passed by pointer, valid until the scope ends. The driver gets this
+  // storage wherever ArgumentCopies makes no copy.
   u8* keep_argument(size_t size) const;
   const size_t* keep_argument(const Vec3& sizes) const;
   template <class T, size_t N>

@@ -5,8 +5,6 @@
 namespace clmemtest {
 namespace {
 
-// How many seconds to wait for a callback. The specification sets no limit, so these are our policy.
-constexpr double callback_timeout = 3;
 constexpr double callback_timeout_after_leak = 0.5;
 constexpr double short_wait = 0.002;
 
@@ -79,6 +77,13 @@ void release_owned(const Case& c, void* handle) {
     check(c, owned[i].release(handle));
     return owned.remove(i);
   }
+}
+
+bool may_release_early(const Case& c, CallId release, const void* handle) {
+  const bool excluded =
+      is_excluded(state_of_handle(handle).traits | release | Trait::busy_queue | Trait::early_release);
+  if (excluded) c.note_steering();
+  return c.ok() && !excluded;
 }
 
 bool watch_destruction(const Case& c, const Mem& mem) {

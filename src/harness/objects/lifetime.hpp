@@ -5,6 +5,9 @@
 
 namespace clmemtest {
 
+// How many seconds to wait for a callback. The specification sets no limit, so this is our policy.
+constexpr double callback_timeout = 3;
+
 // A new counter, set to zero, to pass as the user data of a callback. It outlives the case, so a callback
 // that comes too late neither writes to freed memory nor counts for another case.
 std::atomic<u32>& new_callback_count();
@@ -13,6 +16,9 @@ std::atomic<u32>& new_callback_count();
 void release(const Case& c, const Mem& mem);
 // Releases a handle that was passed to own(), before its scope ends.
 void release_owned(const Case& c, void* handle);
+// Whether a release by this function is allowed while commands still need the handle. The call layer makes
+// every release, also one that is ruled out, so a case that can do without it asks first.
+bool may_release_early(const Case& c, CallId release, const void* handle);
 
 // Sets a destructor callback on the object, for which its scope will wait. Returns false if the driver
 // refuses callbacks. Only life_destructor_callbacks counts that as a failure.

@@ -24,7 +24,7 @@ struct Resources {
 
   List<Object, most_objects> objects;
   List<Queue, 2 * most_devices + 8> queues;
-  List<Owned, 1024> owned;
+  List<Owned, 4400> owned;
   // The watched events whose status has not been checked yet.
   List<WatchedEvent, 64> watched;
   u64 clock = 0;  // counts commands and handles, so that a Scope can tell which came after its start

@@ -112,6 +112,10 @@ void add_closing_lines(const Conclusions& run, SummaryLines& summary) {
                          run.facts.memory_limit < run.facts.global_memory ? "; --full goes further" : "")
                       .c_str());
   }
+  if (run.facts.bulk_size != 0)
+    summary.add_labelled(
+        "limited",
+        Phrase("bulk work to %s; far offsets by windows", size_text(run.facts.bulk_size).c_str()).c_str());
   Phrase not_run;
   if (counts.cases_not_run != 0)
     not_run.add("%s after a crash or hang, or by Skip", counted(counts.cases_not_run, "case").c_str());

@@ -12,6 +12,7 @@ Information:
   --list                     print the selected tests and their purposes, or for TEST/CASE the cases
   --list-devices             print the devices with their indexes
   --list-traits              print the features and traits by which faults are described
+  --uncovered                after the run, print the legal pairs of traits that no call had
   --help, --version
 
 Selection:
@@ -36,6 +37,8 @@ Driver:
 Memory:
   --full                     go to the device's limits (default: a test holds at most 256 MiB)
   --max-memory SIZE          let a test hold at most SIZE, such as 512M or 1.5GiB
+  --bulk-size SIZE           let the tests that fill memory work on at most SIZE
+                             (default: by the device's speed, unless one of the two above is given)
   --arena SIZE               the program's own memory (default 64 MiB, at least 1 MiB)
   --alloc-percent N          alloc_ tests: aim at N percent of the target
   --no-fill                  alloc_ tests: write and check only the last 16 bytes of each object

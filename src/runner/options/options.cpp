@@ -121,6 +121,7 @@ constexpr Spec specs[] = {
     {"opencl-version", required_argument, set_opencl_version},
     {"full", no_argument, [](Options& o, Value) { o.settings.full = true; }},
     {"max-memory", required_argument, [](Options& o, Value v) { o.settings.max_memory = v.size(); }},
+    {"bulk-size", required_argument, [](Options& o, Value v) { o.settings.bulk_size = v.size(); }},
     {"alloc-percent", required_argument, set_percent},
     {"no-fill", no_argument, [](Options& o, Value) { o.settings.no_fill = true; }},
     {"no-execute", no_argument, [](Options& o, Value) { o.settings.no_execute = true; }},
@@ -140,6 +141,7 @@ constexpr Spec specs[] = {
      }},
     {"kmsg", no_argument, [](Options& o, Value) { o.kmsg = true; }},
     {"quiet", no_argument, [](Options& o, Value) { o.quiet = true; }},
+    {"uncovered", no_argument, [](Options& o, Value) { o.uncovered = true; }},
     {"lava", no_argument, [](Options& o, Value) { o.lava = true; }},
     {"trace", required_argument, [](Options& o, Value v) { o.trace = v.name(); }},
     {"kernel-binary", required_argument, [](Options& o, Value v) { o.kernel_binary = v.name(); }},
@@ -180,6 +182,7 @@ Options parse_options(int argc, char** argv) {
   if (options.kernel_binary != nullptr && options.save_kernel_binary != nullptr)
     refuse("--kernel-binary and --save-kernel-binary exclude each other");
   Settings& settings = options.settings;
+  options.memory_given = settings.full || settings.max_memory != 0 || settings.bulk_size != 0;
   if (settings.quick && !settings.full && settings.max_memory == 0) settings.max_memory = quick_budget;
   const char* type = getenv("CL_DEVICE_TYPE");
   options.device_from_environment = options.device == nullptr && type != nullptr && *type != '\0';
@@ -207,6 +210,7 @@ Line conditions_text(const Options& options, Line (*quote)(const char*)) {
   if (settings.quick) text.add(" --quick");
   if (settings.full) text.add(" --full");
   if (settings.max_memory != 0) add_size("max-memory", settings.max_memory);
+  if (settings.bulk_size != 0) add_size("bulk-size", settings.bulk_size);
   if (settings.alloc_percent != defaults.settings.alloc_percent)
     text.add(" --alloc-percent %llu", settings.alloc_percent);
   if (settings.no_fill) text.add(" --no-fill");

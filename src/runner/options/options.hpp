@@ -32,7 +32,8 @@ struct Options {
   u32 opencl_version = 0;  // 120 for 1.2; 0 to believe the device
 
   Settings settings;
-  bool seed_given = false;  // as a number, not as "random"
+  bool memory_given = false;  // by --max-memory, --full or --bulk-size
+  bool seed_given = false;    // as a number, not as "random"
   u64 repeat = 1;
   double duration = 0;
 
@@ -47,6 +48,7 @@ struct Options {
   bool kmsg = false;
   bool lava = false;
   bool quiet = false;
+  bool uncovered = false;
   const char* trace = nullptr;
 
   const char* kernel_binary = nullptr;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/system.hpp"
+#include "runner/diagnosis/coverage.hpp"
 #include "runner/diagnosis/diagnosis.hpp"
 #include "runner/options/files.hpp"
 #include "runner/process/chosen_worker.hpp"
@@ -17,6 +18,7 @@
 #include "runner/process/trace_file.hpp"
 #include "runner/report/result_reader.hpp"
 #include "runner/report/resume.hpp"
+#include "runner/worker/device_speed.hpp"
 #include "runner/worker/kernel_file.hpp"
 #include "runner/worker/last_calls.hpp"
 
@@ -82,6 +84,7 @@ class Supervisor final : NonCopyable, RunMonitor {
   TaskResult resume_stored_run();
   void print_header(Key key, const char* text);
   void print_stored_lines(u64 planned_tests);
+  void choose_bulk_size();
   void steer_sequences();
   void list_tests_left_out(RunFacts& facts) const;
   void print_summary();
@@ -124,6 +127,8 @@ ExitStatus Supervisor::run() {
   const TaskResult start = stored_.has_begun ? resume_stored_run() : begin_new_run();
   if (!start.succeeded()) return bail_out(start.why.c_str());
 
+  if (!stored_.has_begun) choose_bulk_size();
+
   if (!stored_.has_ended) {
     judge_.explainer().set_command(rerun_command(options_, workers_.device().index));
     if (!plan_runner_.run(plan_, stored_.unfinished)) return bail_out("");
@@ -154,6 +159,7 @@ void Supervisor::read_stored_run() {
       !has_same_options(stored_, options_, run_options_, all_tests(), problem))
     refuse_to_resume(problem);
   if (stored_.has_seed) options_.settings.seed = stored_.seed;
+  if (stored_.has_begun && !options_.memory_given) options_.settings.bulk_size = stored_.bulk_size;
 }
 
 TaskResult Supervisor::start_driver(OnMessage on_message) {
@@ -237,6 +243,26 @@ TaskResult Supervisor::resume_stored_run() {
   return start;
 }
 
+// With --duration the size does not decide how long the run takes.
+void Supervisor::choose_bulk_size() {
+  const bool has_bulk_work =
+      std::any_of(plan_.begin(), plan_.end(), [](const PlannedTest& test) { return test.row->needs.bulk; });
+  if (options_.memory_given || options_.duration != 0 || !has_bulk_work) return;
+  Settings& settings = options_.settings;
+  Line why;
+  const double rate = workers_.time_device(why);
+  settings.bulk_size = rate != 0 ? bulk_size_for(rate, settings.quick) : settings.memory_limit();
+  Line text("%lluM, ", settings.bulk_size / MiB);
+  if (rate == 0) {
+    text.add("as the device could not be timed: %s", why.c_str());
+  } else if (settings.limits_bulk()) {
+    text.add("limited by the device's speed (%.2g GB/s); --max-memory or --full lifts that", rate);
+  } else {
+    text.add("the whole budget");
+  }
+  print_header(Key::bulk, text.c_str());
+}
+
 // Random sequences go around the faults that --expect lists and those found so far, to get to others.
 void Supervisor::steer_sequences() {
   Avoided avoided;
@@ -281,6 +307,7 @@ void Supervisor::print_summary() {
   facts.reach_is_unproven = device.reach_is_unproven || (stored_.has_begun && stored_.reach_is_unproven);
   facts.global_memory = device.global_memory;
   facts.memory_limit = options_.settings.memory_limit();
+  if (options_.settings.limits_bulk()) facts.bulk_size = options_.settings.bulk_size;
   if (stored_.has_begun) facts.oldest_format = stored_.format;
   facts.checks_allocations = !options_.settings.no_fill;
   facts.version = device.version;
@@ -289,6 +316,7 @@ void Supervisor::print_summary() {
     if (traits.size() == 1) facts.ruled_out |= traits;
   }
   list_tests_left_out(facts);
+  print_coverage(device.offer, tables_.evidence.calls(), options_.uncovered, output_);
   diagnosis_.print(facts, output_);
 }
 

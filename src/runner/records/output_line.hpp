@@ -12,14 +12,14 @@ enum class Key : u8 {
   tap_version, plan, ok, not_ok, bail_out, lava,
   // The header.
   clmemtest, format, seed, options, quiet, inputs, kernel, library, platform, device, chosen, driver, limits,
-  version, corrected, bank, reach,
+  version, corrected, bank, reach, bulk,
   // While a test runs.
   run, cut, bad, note, measure, fail, crash, timeout, detail, rerun, cause, finding, output, kmsg, progress,
   call, traits, interrupted, resumed,
   // Just before a test's result.
   passed, steered, left, unselected, time, why,
   // After the last result.
-  fault, explains, feature, summary, verdict, end,
+  uncovered, coverage, fault, explains, feature, summary, verdict, end,
   // A line of a stored file that has none of the keys above.
   other,
 };

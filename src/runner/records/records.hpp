@@ -108,6 +108,7 @@ struct RunFacts {
   u64 capabilities = 0;
   u64 global_memory = 0;
   u64 memory_limit = 0;               // the most that one test may hold, or `unlimited`
+  u64 bulk_size = 0;                  // 0 unless it limited the work
   u32 oldest_format = result_format;  // of any result; before format 3, passed cases were not recorded
 };
 

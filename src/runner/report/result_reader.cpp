@@ -140,7 +140,7 @@ bool ResultReader::read_line(const OutputLine& line) {
     case Key::ok: return read_result(true, line.text);
     case Key::not_ok: return read_result(false, line.text);
     default:
-      return line.key >= Key::clmemtest && line.key <= Key::reach ? read_header(line) : read_test_line(line);
+      return line.key >= Key::clmemtest && line.key <= Key::bulk ? read_header(line) : read_test_line(line);
   }
 }
 
@@ -151,6 +151,9 @@ bool ResultReader::read_header(const OutputLine& line) {
     case Key::clmemtest: stored_.version = Word("%s", line.text); return true;
     case Key::inputs: stored_.inputs = Line("%s", line.text); return true;
     case Key::seed: return stored_.has_seed = parse_count(line.text, stored_.seed);
+    case Key::bulk:
+      return parse_size(Word("%.*s", static_cast<int>(strcspn(line.text, ",")), line.text).c_str(),
+                        stored_.bulk_size);
     case Key::reach:
       stored_.reach_is_unproven = after_prefix(line.text, "a pass cannot") != nullptr;
       return true;

@@ -49,6 +49,7 @@ struct StoredRun {
   Line options;  // what follows the checksum in the `options` line
   Line inputs;
   DeviceIdentity identity;
+  u64 bulk_size = 0;  // that the run chose; 0 if it did not
   bool reach_is_unproven = false;
 
   u64 planned_tests = 0;

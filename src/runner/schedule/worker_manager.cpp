@@ -27,6 +27,7 @@ void WorkerManager::collect_traits(const Message& message) {
 TaskResult WorkerManager::perform(const Task& task, OnMessage on_message) {
   if (task.kind == Task::run && first_test_ == nullptr) first_test_ = task.row;
   Task steered = task;
+  steered.bulk_size = options_.settings.bulk_size;
   if (task.row != nullptr && task.row->needs.random_sequences) steered.avoided = avoided_;
   case_calls_are_complete_ = true;
   const auto receive = [&](const Message& message) {
@@ -58,6 +59,20 @@ TaskResult WorkerManager::start(OnMessage on_message) {
   const HostLimits limits = worker_.host_limits();
   if (!limits.memory.empty()) result.why.add(" (the cause may be the host: %s)", limits.memory.c_str());
   return result;
+}
+
+double WorkerManager::time_device(Line& why) {
+  double rate = 0;
+  if (!get_ready()) return rate;
+  const TaskResult result = perform({Task::time_device}, [&](const Message& message) {
+    print_driver_output(message);
+    if (message.kind == Message::measurement) rate = message.measure.value;
+    if (message.kind == Message::failure) why = message.text;
+  });
+  if (result.succeeded()) return rate;
+  if (why.empty()) why = result.why;
+  worker_.stop();
+  return 0;
 }
 
 void WorkerManager::restart(bool traced) {

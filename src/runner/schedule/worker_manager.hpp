@@ -15,6 +15,9 @@ class WorkerManager : NonCopyable {
 
   // The first start of the driver, which reports the header.
   TaskResult start(OnMessage on_message);
+  // The rate of speed_probe, or 0 with the cause in `why`. The tests make the same calls, and will report a
+  // fault.
+  double time_device(Line& why);
   const DeviceFound& device() const { return device_; }
 
   // Makes sure that a worker is ready for a task. False if the run is stopping or the device is lost.

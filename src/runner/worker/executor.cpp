@@ -5,8 +5,9 @@
 
 #include "base/system.hpp"
 #include "runner/selection/plan.hpp"
+#include "runner/worker/device_speed.hpp"
 #include "runner/worker/last_calls.hpp"
-#include "suites/common/suite.hpp"
+#include "suites/model/pair_operands.hpp"
 
 namespace clmemtest {
 namespace {
@@ -23,7 +24,8 @@ Outcome outcome_of(bool succeeded) { return succeeded ? Outcome::pass : Outcome:
 Executor::Executor(const WorkerSetup& setup, SharedState& shared)
     : setup_(setup),
       shared_(shared),
-      session_{setup.options.settings, *this, shared.status},
+      settings_(setup.options.settings),
+      session_{settings_, *this, shared.status},
       startup_(setup.options, setup.kernel_binary, session_, *this) {}
 
 void Executor::header(Key key, const char* text) {
@@ -50,7 +52,7 @@ void Executor::measure(const Measure& measure) {
 }
 
 bool Executor::selects(const char* name) {
-  if (task_->kind == Task::probe) return true;
+  if (task_->row == nullptr) return true;  // a probe
   const char* test = task_->row->name;
   if (phase_ == Phase::stopped || !selects_case(setup_.options, test, name)) return false;
   const Expectation expectation = setup_.expectations.of_case(test, name);
@@ -139,7 +141,7 @@ Outcome Executor::run(const Row& row, Line& why) {
   shared_.cases = task.cases;
 
   // The cases are counted first, so that the supervisor knows how many a crash has kept from running.
-  if (task.kind != Task::probe && task.cases == 0) {
+  if (task.row != nullptr && task.cases == 0) {
     phase_ = Phase::counting;
     cases_seen_ = 0;
     Line ignored;
@@ -175,6 +177,10 @@ void Executor::describe_device() {
              startup_.facts().global_memory, setup_.options.arena + copies * budget,
              startup_.facts().version,       startup_.facts().capabilities};
   if (roots.size() > 1) device_.capabilities |= other_devices;
+  if (task_->kind != Task::start) return;
+  const TimingDependent no_part_of_any_case;
+  device_.offer =
+      pairs::offer_of(startup_.context(), pairs::largest_operand(Budget(session_, startup_.facts(), false)));
 }
 
 Outcome Executor::dispatch(Line& why) {
@@ -182,6 +188,7 @@ Outcome Executor::dispatch(Line& why) {
     case Task::list_devices: return outcome_of(startup_.list_devices(why));
     case Task::check_reach: return outcome_of(startup_.check_reach(device_.reach_is_unproven, why));
     case Task::probe: return run(probe_row, why);
+    case Task::time_device: return run(speed_probe, why);
     case Task::start:
     case Task::restart:
       trace("worker");
@@ -195,6 +202,7 @@ Outcome Executor::dispatch(Line& why) {
 TaskResult Executor::perform(const Task& task, OnMessage send) {
   task_ = &task;
   send_ = &send;
+  settings_.bulk_size = task.bulk_size;
   shared_.begin_task();
   record_calls_in(shared_.status.calls);
   set_exclusions();

@@ -36,6 +36,7 @@ class Executor final : NonCopyable, Reporter, CaseWatcher, HeaderReporter {
 
   const WorkerSetup& setup_;
   SharedState& shared_;
+  Settings settings_;
   Session session_;
   Startup startup_;
   DeviceFound device_;

@@ -31,6 +31,7 @@ class Startup : NonCopyable {
 
   // Of the chosen device, after start().
   const DeviceFacts& facts() const { return context_->facts; }
+  const Context& context() const { return *context_; }
   u32 device_index() const { return device_index_; }
 
  private:

@@ -5,6 +5,7 @@
 #include "harness/core/row.hpp"
 #include "runner/records/output_line.hpp"
 #include "runner/records/records.hpp"
+#include "suites/model/pair_table.hpp"
 
 namespace clmemtest {
 
@@ -28,6 +29,7 @@ struct Task {
     restart,        // the same with no header
     check_reach,    // find out whether data gets to the device, for the header
     probe,          // find out whether the device still moves data at all
+    time_device,    // find out how much bulk work the device manages
     count_cases,    // count the selected cases of a test, and run none
     preview,        // find out whether any of them gets as far as its first object
     run,            // run one round of a test
@@ -43,6 +45,7 @@ struct Task {
   DroppedSteps dropped = {};
   Avoided avoided = {};
   bool is_traced = true;
+  u64 bulk_size = 0;  // Settings::bulk_size, which is chosen after the first worker has started
 
   // For a test that runs its own rounds.
   u64 least_rounds = 1;
@@ -59,6 +62,7 @@ struct DeviceFound {
   u32 version = 0;
   u64 capabilities = 0;
   bool reach_is_unproven = false;
+  pairs::Offer offer = {};
 };
 
 enum class TaskEnd : u8 {

@@ -2,23 +2,13 @@
 // the channels that the format lacks.
 #include "suites/common/copy_methods.hpp"
 #include "suites/common/launches.hpp"
+#include "suites/common/samplers.hpp"
 #include "suites/images/shapes.hpp"
 
 namespace clmemtest {
 namespace {
 
 constexpr u32 float_one = 0x3f800000;
-
-// The specification promises exact results only for the nearest pixel, by coordinates that are not
-// normalized.
-cl_sampler make_sampler(const Case& c, cl_addressing_mode mode) {
-  if (!c.ok()) return nullptr;
-  cl_int error = CL_SUCCESS;
-  cl_sampler made = api.clCreateSampler(c.queue->context->handle, CL_FALSE, mode, CL_FILTER_NEAREST, &error);
-  if (check(c, error))
-    own(c, made, [](void* it) { return api.clReleaseSampler(static_cast<cl_sampler>(it)); });
-  return made;
-}
 
 // Launches in a row, each with another sampler. They read one slice beyond the last, where the addressing
 // modes give different results.

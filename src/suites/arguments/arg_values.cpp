@@ -15,9 +15,6 @@ constexpr KernelId largest_struct{&struct_file, "largest_struct"};
 constexpr KernelId most_arguments{&pairs_file, "most_arguments"};
 constexpr KernelId most_constants{&constants_file, "most_constants"};
 
-// With this mask, any float or double in the data is a normal number, which a driver must pass on unchanged.
-constexpr Mask normal_floats{0x9fffffff, 0x20000000};
-
 u64 parameter_limit(const Case& c) {
   return device_value<size_t>(c.queue->device, CL_DEVICE_MAX_PARAMETER_SIZE);
 }

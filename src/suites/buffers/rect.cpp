@@ -303,7 +303,7 @@ constexpr Row rows[] = {
      within_one_buffer},
     {"rect_arguments_reuse", "origins and regions may be reused before a rect command has run (our policy)",
      need::nothing, arguments_are_copied, Rule::call_copies_regions},
-    {"rect_far_offsets", "rect origins and pitches up to the budget, or 4 GiB with --full", need::nothing,
+    {"rect_far_offsets", "rect origins and pitches up to the budget, or 4 GiB with --full", mark::bulk,
      far_offsets},
     {"rect_empty_errors", "a rect region with a zero in it is refused", need::rules(110), empty_errors,
      Rule::empty_is_refused},

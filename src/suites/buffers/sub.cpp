@@ -320,7 +320,7 @@ constexpr Row rows[] = {
      need::nothing, inheritance},
     {"sub_outlives_parent", "a sub-buffer keeps its memory after its parent is released", need::nothing,
      outlives_parent, Rule::object_lives_while_used},
-    {"sub_far_origins", "sub-buffers around each power of two, up to 4 GiB with --full", need::nothing,
+    {"sub_far_origins", "sub-buffers around each power of two, up to 4 GiB with --full", mark::bulk,
      far_origins},
     {"sub_range_errors", "a sub-buffer out of range, empty or nested is refused", need::nothing, range_errors,
      Rule::range_is_checked},

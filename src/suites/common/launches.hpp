@@ -9,6 +9,8 @@ namespace clmemtest {
 constexpr Source repeated(u32 word) { return {{Pattern::random, 0, 0, solid(word)}}; }
 // Data whose 32-bit words are 0, 1, 2 and so on.
 inline constexpr Source counting{{Pattern::address, 0, 0, {}}};
+// With this mask, any float or double in the data is a normal number, which a driver must pass on unchanged.
+constexpr Mask normal_floats{0x9fffffff, 0x20000000};
 inline constexpr Dispatch one_work_item{1, {1}, {1}};
 
 Mem buffer_with(const Case& c, u64 size, const Source& data);

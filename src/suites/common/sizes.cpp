@@ -17,6 +17,21 @@ CopyRange range_at_offsets(Random& random, u64 to, u64 from) {
   return {random.one_in(2) ? 61U : 4096U, to, from, 64 * random.below(2), 0};
 }
 
+// Visits all of the buffer or, where there is no time for that, only what lies around its start, its end and
+// each power of two. An offset that loses its high bits lands in one of those.
+void for_each_window(const Case& c, const Mem& mem, u64 half_range, Callback<void(const Mem&)> visit) {
+  if (c.budget.bulk(mem.size) == mem.size) return visit(mem);
+  u64 done = 0;
+  const auto visit_part = [&](u64 begin, u64 end) {
+    begin = max(begin, done);
+    done = min(end, mem.size);
+    if (begin < done) visit(mem.part(begin, done - begin));
+  };
+  for (u64 boundary = 2 * half_range; boundary + 4 * half_range < mem.size; boundary *= 2)
+    visit_part(boundary - 2 * half_range, boundary + 4 * half_range);
+  visit_part(mem.size - min(mem.size, 8 * half_range), mem.size);
+}
+
 }  // namespace
 
 void for_each_range(Test& test, Callback<void(const Case&, const CopyRange&)> body, const CaseName& prefix) {
@@ -70,7 +85,7 @@ void for_each_large_size(Test& test, u64 largest, Callback<void(const Case&, u64
     });
   }
   run_case(test, "largest", [&](const Case& c) {
-    with_largest_size_that_fits(c, largest, 1, [&](u64 size) { body(c, size); });
+    with_largest_size_that_fits(c, c.budget.bulk(largest), 1, [&](u64 size) { body(c, size); });
   });
 }
 
@@ -87,7 +102,8 @@ void for_each_far_range(const Case& c, Callback<void(const Mem&)> body) {
   const u64 half_range = max(4 * KiB, c.device.alignment);
   with_largest_size_that_fits(
       c, min(c.budget.share(1), c.budget.fit(4 * GiB + MiB)), half_range, [&](u64 size) {
-        const Mem mem = buffer(c, size);
+        const Mem mem = blank_buffer(c, size);
+        for_each_window(c, mem, half_range, [&](const Mem& window) { store(c, window); });
         const auto visit = [&](u64 offset) {
           const Scope scope(c);
           body(mem.part(offset, 2 * half_range));
@@ -97,7 +113,7 @@ void for_each_far_range(const Case& c, Callback<void(const Mem&)> body) {
           visit(boundary + half_range);
         }
         visit(size - 2 * half_range);
-        verify(c, mem);
+        for_each_window(c, mem, half_range, [&](const Mem& window) { verify(c, window); });
       });
 }
 

@@ -32,7 +32,7 @@ void for_each_large_size(Test& test, u64 largest, Callback<void(const Case&, u64
 void for_each_size_around(Test& test, u64 boundary, u64 objects, Callback<void(const Case&, u64)> body);
 
 // Calls `body` with ranges of one large buffer: one across and one behind each power of two up to 4 GiB. The
-// whole buffer is verified at the end.
+// buffer is verified at the end: all of it, or on a slow device a window around each range.
 void for_each_far_range(const Case& c, Callback<void(const Mem&)> body);
 
 // For work that the specification lets a driver refuse with an out-of-resources error. Runs `body` with

@@ -199,8 +199,8 @@ void large_buffer(Test& test) {
   for_each_flags(test, {all_flags, 2}, [](const Case& c, cl_mem_migration_flags flags) {
     const Queues queues = add_queues(c);
     const Case last = c.on(queues[queues.size() - 1]);
-    with_largest_size_that_fits(c, min(c.budget.share(queues.size() + 1), 4 * GiB + MiB), 4 * KiB,
-                                [&](u64 size) {
+    with_largest_size_that_fits(c, c.budget.bulk(min(c.budget.share(queues.size() + 1), 4 * GiB + MiB)),
+                                4 * KiB, [&](u64 size) {
                                   const Mem mem = buffer(c, size - 3);
                                   migrate(last, mem, flags);
                                   verify(last, mem);
@@ -286,7 +286,8 @@ constexpr Row rows[] = {
     PLACED_ROW("copy_host_ptr", "COPY_HOST_PTR", copy_host),
     PLACED_ROW("alloc_copy_host_ptr", "ALLOC_|COPY_HOST_PTR", alloc_host | copy_host),
     {"migrate_awkward_sizes", "migrated buffers of odd sizes keep every byte", on_any, awkward_sizes},
-    {"migrate_large", "a migrated buffer up to the budget, or 4 GiB, keeps every byte", on_any, large_buffer},
+    {"migrate_large", "a migrated buffer up to the budget, or 4 GiB, keeps every byte", mark::bulk | on_any,
+     large_buffer},
     {"migrate_images", "migrated images keep their pixels, alone and in lists", on_any | need::images,
      with_images},
     {"migrate_sub_buffers", "migrated sub-buffers still share their parent's memory", on_any, sub_buffers},

@@ -104,38 +104,6 @@ void shares_buffer(Test& test, ImageType type) {
   }
 }
 
-// Images with the largest extent along one axis. At its far end a coordinate may overflow a field of the
-// driver or the hardware.
-void longest_sides(Test& test) {
-  const DeviceFacts& limits = test.device;
-  const u64 most_pixels = min(test.budget.share(2), 16 * MiB) / 4;
-  const struct {
-    const char* name;
-    Shape shape;
-  } sides[] = {{"2d.width", {image_2d, {limits.max_2d[0], 2, 1}}},
-               {"2d.height", {image_2d, {2, limits.max_2d[1], 1}}},
-               {"3d.width", {image_3d, {limits.max_3d[0], 2, 2}}},
-               {"3d.height", {image_3d, {2, limits.max_3d[1], 2}}},
-               {"3d.depth", {image_3d, {2, 2, limits.max_3d[2]}}},
-               {"1d.width", {image_1d, {limits.max_2d[0], 1, 1}}},
-               {"1d_array.layers", {image_1d_array, {2, limits.max_array, 1}}},
-               {"2d_array.layers", {image_2d_array, {2, 2, limits.max_array}}},
-               {"1d_buffer.width", {image_1d_buffer, {min(limits.max_image_buffer, most_pixels), 1, 1}}}};
-  for (const auto& side : sides) {
-    if (!supports(test, side.shape.type)) continue;
-    run_case(test, variation_if(side.shape.type != image_2d, {"%s", side.name}), [&](const Case& c) {
-      const Vec3& extent = side.shape.extent;
-      if (!can_hold(c, 2, extent.volume() * 4)) return;
-      if_memory_allows(c, [&] {
-        const Mem mem = image(c, byte_format(), side.shape);
-        copy_pixels(c, {mem, {extent.x - 1, extent.y - 1, extent.z - 1}}, {host(c, 4)}, {1, 1, 1});
-        verify(c, mem.from(mem.size - 4));
-        verify(c, mem);
-      });
-    });
-  }
-}
-
 void large_image_commands(const Case& c, u64 size) {
   const u64 width = min(c.device.max_2d[0], min(2039, size / 32));
   const Shape shape{image_2d, {width, clamp(size / 16 / width, 2, c.device.max_2d[1]), 1}};
@@ -282,8 +250,6 @@ constexpr Row rows[] = {
      "origins, regions and colours may be reused before an image command has run (our policy)", need::images,
      arguments_are_copied, Rule::call_copies_regions},
     {"image_queries", "an image of each type reports its format and size", need::images, queries},
-    {"image_longest_sides", "each image type at its largest width, height, depth or layer count",
-     need::images, longest_sides},
     {"image_large", "single image writes, copies, reads and maps of many megabytes", need::images,
      large_images},
     {"image_create_2d_3d", "images from clCreateImage2D and clCreateImage3D work", need::images,

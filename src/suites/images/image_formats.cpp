@@ -1,6 +1,5 @@
 // Images of each type, in each format that the device lists.
-#include "embedded.hpp"
-#include "suites/images/shapes.hpp"
+#include "suites/images/pixel_kernels.hpp"
 
 namespace clmemtest {
 namespace {
@@ -111,21 +110,6 @@ void from_host_pointer(const Case& c, const Format& format, const Shape& shape, 
   }
 }
 
-// Copies between an image and a buffer that has the pixels in the image's own encoding.
-void copy_pixels_by_kernel(const Case& c, const KernelId& id, const Mem& to, const Mem& from) {
-  if (!c.ok()) return;
-  const bool writes = to.is(image_kind);
-  const Object& image = *(writes ? to : from).object;
-  const Format& format = image.format;
-  const u64 size = min(to.size, from.size);
-  Kernel kernel(c, id);
-  kernel.arg(writes ? to : from).arg(writes ? from : to).range(size / format.pixel_bytes);
-  kernel.arg(format.encoding, format.channel_bytes, format.channels, format.lanes);
-  kernel.arg(static_cast<u32>(image.shape.extent.x), static_cast<u32>(image.shape.extent.y), 0, 0).launch();
-  track_copy(c, to, from.part(0, size));
-  mark_written(c, to, Path::kernel);
-}
-
 void kernel_reads(const Case& c, const KernelId& id, const Format& format, const Shape& shape) {
   const Mem mem = blank_image(c, format, shape, CL_MEM_READ_ONLY);
   const Mem pixels = buffer(c, mem.size);
@@ -194,8 +178,8 @@ void host_pointers(Test& test, ImageType type) {
   }
 }
 
-// Leaves out packed formats, which a kernel cannot convert exactly, depth formats, which need another image
-// type, and writes to sRGB, which need an extension.
+// Leaves out packed formats, which a kernel cannot convert exactly, depth formats, which depth_kernels() has,
+// and writes to sRGB, which need an extension.
 void each_kernel_format(Test& test, ImageType type, const KernelId* id, bool writes) {
   for_each_image_format(test, type, writes ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY, [&](const Format& format) {
     if (format.encoding == Format::packed || format.id.image_channel_order == CL_DEPTH) return;
@@ -206,18 +190,31 @@ void each_kernel_format(Test& test, ImageType type, const KernelId* id, bool wri
   });
 }
 
-constexpr KernelFile pixel_file{embedded::pixels};
-constexpr KernelId read_1d{&pixel_file, "read_1d_v1"};
-constexpr KernelId write_1d{&pixel_file, "write_1d_v1"};
-constexpr KernelId read_1d_buffer{&pixel_file, "read_1d_buffer_v1"};
-constexpr KernelId write_1d_buffer{&pixel_file, "write_1d_buffer_v1"};
-constexpr KernelId read_1d_array{&pixel_file, "read_1d_array_v1"};
-constexpr KernelId write_1d_array{&pixel_file, "write_1d_array_v1"};
-constexpr KernelId read_2d{&pixel_file, "read_2d_v1"};
-constexpr KernelId write_2d{&pixel_file, "write_2d_v1"};
-constexpr KernelId read_2d_array{&pixel_file, "read_2d_array_v1"};
-constexpr KernelId write_2d_array{&pixel_file, "write_2d_array_v1"};
-constexpr KernelId read_3d{&pixel_file, "read_3d_v1"};
+constexpr KernelFile depth_file{embedded::depth, "", false};
+constexpr struct {
+  const char* name;
+  ImageType type;
+  KernelId read;
+  KernelId write;
+} depth_types[] = {
+    {"2d", image_2d, {&depth_file, "read_depth"}, {&depth_file, "write_depth"}},
+    {"2d_array", image_2d_array, {&depth_file, "read_depth_array"}, {&depth_file, "write_depth_array"}}};
+
+void depth_kernels(Test& test) {
+  for (const auto& depth : depth_types) {
+    for (const bool writes : {false, true}) {
+      for_each_image_format(
+          test, depth.type, writes ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY, [&](const Format& format) {
+            if (format.id.image_channel_order != CL_DEPTH) return;
+            run_case(test, {"%s.%s.%s", depth.name, writes ? "write" : "read", case_name(format).c_str()},
+                     [&](const Case& c) {
+                       (writes ? kernel_writes : kernel_reads)(c, writes ? depth.write : depth.read, format,
+                                                               random_shape(c, depth.type, 9));
+                     });
+          });
+    }
+  }
+}
 
 // clang-format off
 #define FORMAT_ROW(name, suffix, purpose, needs, type, body) \
@@ -253,6 +250,9 @@ constexpr Row rows[] = {
     TYPE_ROWS(2d_array, image_2d_array),
     WRITE_ROW(2d_array, image_2d_array, need::capability(image_array_writes)),
     TYPE_ROWS(3d, image_3d),
+    {"image_depth_kernels", "a kernel reads and writes the pixels of depth images",
+     need::capability(images | depth_images) | need::kernel(depth_types[0].read) | mark::costly,
+     depth_kernels, Rule::kernel_converts_pixels},
 };
 
 }  // namespace

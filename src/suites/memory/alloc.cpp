@@ -118,7 +118,7 @@ void allocate_in(const Case& c, const MemoryRegion& region, Count count, ObjectT
     const Phrase text("the device's limits leave room for only %s", size_text(advertised_size).c_str());
     return may_be_small ? c.skip("%s", text.c_str()) : c.fail(Rule::limits_agree, "%s", text.c_str());
   }
-  const u64 allowed = c.budget.fit(advertised_size);
+  const u64 allowed = c.budget.fit_bulk(advertised_size);
   const u64 scaled = allowed / 100 * settings.alloc_percent + allowed % 100 * settings.alloc_percent / 100;
   const u64 target = max(least, round_down(scaled, MiB));
   if (settings.no_fill)
@@ -192,34 +192,34 @@ constexpr Row rows[] = {
      limits_agree},
     {"alloc_above_limit_errors", "a buffer above MAX_MEM_ALLOC_SIZE is refused", need::nothing, above_limit,
      Rule::size_limit_is_checked},
-    {"alloc_single_buffer_blocking", "the largest buffer holds the data of blocking writes", need::nothing,
+    {"alloc_single_buffer_blocking", "the largest buffer holds the data of blocking writes", mark::bulk,
      with<buffers, single, true>},
     {"alloc_single_buffer_non_blocking", "the largest buffer holds the data of non-blocking writes",
-     mark::variation, with<buffers, single, false>},
+     mark::bulk | mark::variation, with<buffers, single, false>},
     {"alloc_single_image2d_read_blocking", "the largest image holds the data of blocking writes",
-     need::images, with<images_2d, single, read_image, true>},
+     mark::bulk | need::images, with<images_2d, single, read_image, true>},
     {"alloc_single_image2d_read_non_blocking", "the largest image holds the data of non-blocking writes",
-     need::images | mark::variation, with<images_2d, single, read_image, false>},
+     mark::bulk | need::images | mark::variation, with<images_2d, single, read_image, false>},
     {"alloc_single_image2d_write_blocking", "the largest image holds the data of one kernel at a time",
-     writes_images, with<images_2d, single, written_image, true>},
+     mark::bulk | writes_images, with<images_2d, single, written_image, true>},
     {"alloc_single_image2d_write_non_blocking", "the largest image holds the data of queued kernels",
-     writes_images | mark::variation, with<images_2d, single, written_image, false>},
+     mark::bulk | writes_images | mark::variation, with<images_2d, single, written_image, false>},
     {"alloc_multiple_buffer_blocking", "buffers in most of the memory hold the data of blocking writes",
-     mark::variation, with<buffers, multiple, true>},
+     mark::bulk | mark::variation, with<buffers, multiple, true>},
     {"alloc_multiple_buffer_non_blocking",
-     "buffers in most of the memory hold the data of non-blocking writes", need::nothing,
+     "buffers in most of the memory hold the data of non-blocking writes", mark::bulk,
      with<buffers, multiple, false>},
     {"alloc_multiple_image2d_read_blocking", "images in most of the memory hold the data of blocking writes",
-     need::images | mark::variation, with<images_2d, multiple, read_image, true>},
+     mark::bulk | need::images | mark::variation, with<images_2d, multiple, read_image, true>},
     {"alloc_multiple_image2d_read_non_blocking",
-     "images in most of the memory hold the data of non-blocking writes", need::images | mark::variation,
-     with<images_2d, multiple, read_image, false>},
+     "images in most of the memory hold the data of non-blocking writes",
+     mark::bulk | need::images | mark::variation, with<images_2d, multiple, read_image, false>},
     {"alloc_multiple_image2d_write_blocking",
-     "images in most of the memory hold the data of one kernel at a time", writes_images | mark::variation,
-     with<images_2d, multiple, written_image, true>},
+     "images in most of the memory hold the data of one kernel at a time",
+     mark::bulk | writes_images | mark::variation, with<images_2d, multiple, written_image, true>},
     {"alloc_multiple_image2d_write_non_blocking",
-     "images in most of the memory hold the data of queued kernels", writes_images | mark::variation,
-     with<images_2d, multiple, written_image, false>},
+     "images in most of the memory hold the data of queued kernels",
+     mark::bulk | writes_images | mark::variation, with<images_2d, multiple, written_image, false>},
 };
 
 }  // namespace

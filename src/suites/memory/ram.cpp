@@ -12,23 +12,18 @@ void invert_up_and_down(RamUnderTest& ram, const Pattern& pattern) {
 }
 
 void address_in_address(const Case& /*c*/, RamUnderTest& ram) {
-  ram.repeat([&] {
-    for (const Pattern& pattern : {addresses, addresses.inverted()}) {
-      ram.write(pattern);
-      ram.check();
-    }
-  });
+  ram.repeat_back_to_back([&] { invert_up_and_down(ram, addresses); });
 }
 
 void moving_inversions(const Case& c, RamUnderTest& ram) {
-  ram.repeat([&] {
+  ram.repeat_back_to_back([&] {
     for (const u32 word : {0U, 0x55555555U}) invert_up_and_down(ram, c.new_pattern(solid(word)));
   });
 }
 
 // The set bit moves on by one from each word to the next. Each round starts it at another position.
 void walking_bits(const Case& c, RamUnderTest& ram) {
-  ram.repeat([&] {
+  ram.repeat_back_to_back([&] {
     const auto first = static_cast<u32>(c.random.below(32));
     for (u32 shift = 0; shift < 32; shift += c.test.settings.full ? 1 : 16) {
       ram.write({Pattern::walking, first + shift, 0, {}});
@@ -39,7 +34,7 @@ void walking_bits(const Case& c, RamUnderTest& ram) {
 }
 
 void random_data(const Case& c, RamUnderTest& ram) {
-  ram.repeat([&] { invert_up_and_down(ram, c.new_pattern()); });
+  ram.repeat_back_to_back([&] { invert_up_and_down(ram, c.new_pattern()); });
 }
 
 // While a device is idle its clocks and voltages drop in steps, and after a while the driver powers it down.

@@ -1,5 +1,7 @@
 #include "suites/memory/ram_under_test.hpp"
 
+#include <utility>
+
 namespace clmemtest {
 namespace {
 
@@ -43,12 +45,58 @@ void RamUnderTest::repeat(Callback<void()> round, u64 held_by_case) {
   log.print_totals(size);
 }
 
+bool RamUnderTest::suits_queued_passes(double seconds_of_round) const {
+  constexpr u64 room_for_records = 8 * MiB;
+  return path == Path::kernel && buffers_.size() == 1 && seconds_of_round < 0.01 &&
+         c_.verdict.failed_rounds == 0 && buffers_[0].size <= c_.queue->dispatch_bytes[0] &&
+         c_.budget.arena() >= room_for_records && size + room_for_records <= region.size / 2;
+}
+
+// The last rounds wait for their results again, so that none is left when the time is up.
+void RamUnderTest::repeat_back_to_back(Callback<void()> round) {
+  const auto has_time = [&] { return c_.seconds_left() > 0.25; };
+  double seconds_of_round = 1;
+  repeat([&] {
+    if (has_time() && suits_queued_passes(seconds_of_round)) {
+      QueuedPasses passes(c_, buffers_[0]);
+      queued_ = &passes;
+      for (round(); c_.ok() && has_time() && c_.another_round();) round();
+      collect_queued_passes();
+      queued_ = nullptr;
+    }
+    const double start = now();
+    if (c_.ok()) round();
+    seconds_of_round = now() - start;
+  });
+}
+
+void RamUnderTest::collect_queued_passes() {
+  queued_->collect([&](const Mismatch& wrong) { log.add_wrong(wrong.first, wrong); },
+                   [&](const Mismatch& mismatch) {
+                     conclude_comparison(c_, buffers_[0], path, mismatch, false);
+                     if (mismatch.wrong != 0) bad_word_ = round_down(mismatch.first, 4);
+                   });
+  log.count(std::exchange(queued_bytes_, 0));
+}
+
 void RamUnderTest::write(const Case& c, const Pattern& pattern) {
   pattern_ = pattern;
+  if (queued_ != nullptr) {
+    queued_bytes_ += buffers_[0].size;
+    return queued_->write(pattern);
+  }
   for (size_t i = 0; i < buffers_.size() && c.ok(); ++i) {
     store(c, buffers_[i], path, {pattern, i * buffer_size_});
     log.count(buffers_[i].size);
   }
+}
+
+void RamUnderTest::queue_read(Pass pass) {
+  if (queued_->is_full()) collect_queued_passes();
+  if (!c_.ok()) return;
+  queued_->read(pattern_, pass);
+  queued_bytes_ += (pass == Pass::check ? 1 : 2) * buffers_[0].size;
+  if (pass != Pass::check) pattern_ = pattern_.inverted();
 }
 
 Mismatch RamUnderTest::read_buffer(const Case& c, size_t index, Pass pass) {
@@ -78,6 +126,7 @@ Mismatch RamUnderTest::read_buffer(const Case& c, size_t index, Pass pass) {
 
 // The case fails only after the whole pass, so that the log gets every error that the pass can find.
 void RamUnderTest::read(const Case& c, Pass pass) {
+  if (queued_ != nullptr) return queue_read(pass);
   Mismatch first;
   size_t bad_buffer = 0;
   for (size_t turn = 0; turn < buffers_.size() && c.ok(); ++turn) {
@@ -172,8 +221,8 @@ void for_each_ram(Test& test, void (*body)(const Case&, RamUnderTest&)) {
     const u64 largest = max(page, round_down(min(c.device.max_alloc, SIZE_MAX / 4), page));
     const u64 wanted =
         min(c.device.shares_host_memory ? region.size / 2 : region.size / 16 * 15, SIZE_MAX / 2);
-    const u64 target =
-        max(page, round_down(c.budget.fit(min(wanted, (RamUnderTest::most_buffers - 1) * largest)), page));
+    const u64 target = max(
+        page, round_down(c.budget.fit_bulk(min(wanted, (RamUnderTest::most_buffers - 1) * largest)), page));
     hold_most_memory(c, region, target, [&](u64 size) {
       RamUnderTest ram(c, region, size, divide_up(target, largest));
       body(c, ram);

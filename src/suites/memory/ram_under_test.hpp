@@ -2,8 +2,8 @@
 // transfers on a device that has none.
 #pragma once
 
-#include "harness/check/sweep.hpp"
 #include "suites/memory/burn_in.hpp"
+#include "suites/memory/queued_passes.hpp"
 
 namespace clmemtest {
 
@@ -22,6 +22,9 @@ class RamUnderTest : NonCopyable {
   // Allocates `size` bytes, less what the case holds itself, and runs `round` as often as --repeat or
   // --duration asks.
   void repeat(Callback<void()> round, u64 held_by_case = 0);
+  // Like repeat(), for a round that consists of nothing but write(), invert() and check(). In a burn-in of
+  // short rounds those then do not wait for their results, until an error is found.
+  void repeat_back_to_back(Callback<void()> round);
 
   void write(const Pattern& pattern) { write(c_, pattern); }
   void check() { read(c_, Pass::check); }
@@ -33,6 +36,10 @@ class RamUnderTest : NonCopyable {
  private:
   static constexpr size_t most_buffers = 256;
   friend void for_each_ram(Test&, void (*)(const Case&, RamUnderTest&));
+
+  bool suits_queued_passes(double seconds_of_round) const;
+  void queue_read(Pass pass);
+  void collect_queued_passes();
 
   void write(const Case& c, const Pattern& pattern);
   void read(const Case& c, Pass pass);
@@ -49,6 +56,8 @@ class RamUnderTest : NonCopyable {
   u64 buffer_size_ = 0;
   List<Mem, most_buffers> buffers_;
   Pattern pattern_;
+  QueuedPasses* queued_ = nullptr;
+  u64 queued_bytes_ = 0;      // that its passes move, and that the log has not counted yet
   u64 bad_word_ = unlimited;  // the address of the first wrong word of the latest pass that found one
 };
 
@@ -57,7 +66,7 @@ void for_each_ram(Test& test, void (*body)(const Case&, RamUnderTest&));
 
 template <auto body>
 constexpr Row ram_row(const char* name, const char* purpose) {
-  return {name, purpose, need::nothing, with<for_each_ram, body>, Rule::none, Rounds::by_itself};
+  return {name, purpose, mark::bulk, with<for_each_ram, body>, Rule::none, Rounds::by_itself};
 }
 
 }  // namespace clmemtest

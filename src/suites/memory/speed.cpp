@@ -100,7 +100,7 @@ u64 largest_size(const Test& test, Subject subject, bool pinned) {
   const bool one_object = on_device(subject) && subject != device_copy;
   const u64 room = min(test.budget.share(one_object ? 1 : 2),
                        uses_host_memory(subject) && !pinned ? test.budget.largest_host() : unlimited);
-  return power_of_two_below(min(wanted, room));
+  return power_of_two_below(test.budget.bulk(min(wanted, room)));
 }
 
 void each_size(Test& test, Subject subject, bool pinned) {
@@ -115,26 +115,27 @@ void each_size(Test& test, Subject subject, bool pinned) {
 }
 
 constexpr Row rows[] = {
-    {"speed_upload_pageable", "the speed of writes from ordinary host memory", need::nothing,
+    {"speed_upload_pageable", "the speed of writes from ordinary host memory", mark::bulk,
      with<each_size, upload, false>},
-    {"speed_upload_pinned", "the speed of writes from a mapped ALLOC_HOST_PTR buffer", mark::variation,
-     with<each_size, upload, true>},
-    {"speed_download_pageable", "the speed of reads into ordinary host memory", need::nothing,
+    {"speed_upload_pinned", "the speed of writes from a mapped ALLOC_HOST_PTR buffer",
+     mark::bulk | mark::variation, with<each_size, upload, true>},
+    {"speed_download_pageable", "the speed of reads into ordinary host memory", mark::bulk,
      with<each_size, download, false>},
-    {"speed_download_pinned", "the speed of reads into a mapped ALLOC_HOST_PTR buffer", mark::variation,
-     with<each_size, download, true>},
-    {"speed_map", "the speed of maps for reading", need::nothing, with<each_size, mapping, false>,
+    {"speed_download_pinned", "the speed of reads into a mapped ALLOC_HOST_PTR buffer",
+     mark::bulk | mark::variation, with<each_size, download, true>},
+    {"speed_map", "the speed of maps for reading", mark::bulk, with<each_size, mapping, false>,
      Rule::map_shows_contents},
-    {"speed_copy", "the speed of copies on the device, counting each byte once", need::nothing,
+    {"speed_copy", "the speed of copies on the device, counting each byte once", mark::bulk,
      with<each_size, device_copy, false>},
-    {"speed_fill", "the speed of fills", need::v1_2, with<each_size, filling, false>,
+    {"speed_fill", "the speed of fills", mark::bulk | need::v1_2, with<each_size, filling, false>,
      Rule::fill_repeats_pattern},
-    {"speed_kernel_write", "the speed of a kernel that writes a pattern", need::kernels,
+    {"speed_kernel_write", "the speed of a kernel that writes a pattern", mark::bulk | need::kernels,
      with<each_size, kernel_write, false>, Rule::memory_holds_data},
-    {"speed_kernel_read", "the speed of a kernel that checks a pattern", need::kernels,
+    {"speed_kernel_read", "the speed of a kernel that checks a pattern", mark::bulk | need::kernels,
      with<each_size, kernel_read, false>, Rule::memory_holds_data},
     {"speed_migrate", "the speed of migration to another device, or else to the host",
-     need::v1_2 | need::devices(Group::any), with<each_size, migration, false>, Rule::migration_keeps_data},
+     mark::bulk | need::v1_2 | need::devices(Group::any), with<each_size, migration, false>,
+     Rule::migration_keeps_data},
 };
 
 }  // namespace

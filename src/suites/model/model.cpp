@@ -16,12 +16,18 @@ constexpr struct NamedOrdering {
                  {"mixed", Ordering::mixed},
                  {"serial", Ordering::serial}};
 
+// A gated sequence has neither releases nor semaphores, and only a host that may wait can wait for a
+// callback.
+bool suits(Ordering ordering, unsigned features) {
+  if (features == with_callbacks) return ordering == Ordering::mixed || ordering == Ordering::serial;
+  constexpr unsigned ungated = with_releases | with_handle_releases | with_context_release | with_semaphores;
+  return ordering != Ordering::gated || features == with_everything || (features & ungated) == 0;
+}
+
 void sequences(Test& test, unsigned features) {
   constexpr size_t steps = 160;
-  // A gated sequence makes no releases, so it would add nothing to a test of releases.
-  const bool about_releases = (features & (with_releases | with_replays)) == with_releases;
   for (const NamedOrdering& named : orderings) {
-    if (named.ordering == Ordering::gated && about_releases) continue;
+    if (!suits(named.ordering, features)) continue;
     for (size_t number = 0; number < (test.settings.full ? 16 : 2); ++number) {
       run_case(test, variation_if(number > 0, {"%s_%zu", named.name, number}),
                [&](const Case& c) { run_sequence(c, named.ordering, features, steps); });
@@ -65,6 +71,24 @@ constexpr Row rows[] = {
      "random graphs of commands on buffer images that are released while in use",
      need::images | need::v1_2 | mark::random_sequences,
      with<sequences, with_releases | with_buffer_images | also_on_buffer_images>},
+    {"model_released_handles",
+     "random graphs of commands whose queues, events and kernels are released while in use",
+     mark::random_sequences, with<sequences, with_handle_releases>},
+    {"model_released_contexts",
+     "random graphs of commands whose context is released before they are complete",
+     mark::costly | mark::random_sequences, with<sequences, with_context_release>},
+    {"model_barriers", "random graphs of commands that wait for barriers and markers, also of other queues",
+     need::v1_2 | mark::random_sequences, with<sequences, with_barriers>},
+    {"model_user_events",
+     "random graphs of commands that wait for user events, which callbacks and threads set",
+     need::version(110) | mark::random_sequences, with<sequences, with_user_events>},
+    {"model_semaphores", "random graphs of commands that wait for semaphores",
+     need::capability(semaphores) | mark::random_sequences, with<sequences, with_semaphores>},
+    {"model_callbacks", "random graphs of commands that are enqueued from the callbacks of events",
+     need::version(110) | mark::random_sequences, with<sequences, with_callbacks>},
+    {"model_early_unmaps",
+     "random graphs of commands with unmaps that are enqueued before their maps have run",
+     mark::random_sequences, with<sequences, with_early_unmaps>},
     {"model_everything", "random graphs of all commands on all memory that the device has",
      mark::random_sequences, with<sequences, with_everything>},
     {"model_devices_buffers", "random graphs of commands on buffers, over several devices",

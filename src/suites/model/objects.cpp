@@ -150,20 +150,17 @@ bool SequenceObjects::can_release(const Mem& mem) const {
   const size_t chosen = index_of(mem);
   // SVM and USM have no handle, and freeing them does not wait for their commands.
   if (mem.handle() == nullptr || never_released_[chosen]) return false;
-  // The call layer makes a release even if it is excluded, so the question is asked here.
-  const Traits release_in_use = Traits(CallId::clReleaseMemObject) | Trait::busy_queue;
   for (size_t i = 0; i < count; ++i) {
     if (is_released_with(i, chosen) &&
-        is_excluded(release_in_use | state_of_handle(objects_[i].handle()).traits)) {
-      c_.note_steering();
+        !may_release_early(c_, CallId::clReleaseMemObject, objects_[i].handle()))
       return false;
-    }
   }
   return true;
 }
 
 void SequenceObjects::release(const Mem& mem) {
   const size_t chosen = index_of(mem);
+  schedule_.wait_for_user_events();
   // A parent is released before its sub-buffers, which must keep it alive.
   for (size_t i = chosen; i < count; ++i) {
     if (!is_released_with(i, chosen)) continue;
@@ -179,11 +176,9 @@ bool SequenceObjects::can_migrate(const Mem& mem) const {
   return mem.object == objects_[count - 1].object && c_.device.has(usm_migration_to_device);
 }
 
-void SequenceObjects::verify_all() const {
-  verify(c_, write_source_);
+void SequenceObjects::for_each_root(Callback<void(const Mem&)> visit) const {
   for (size_t i = 0; i < count; ++i) {
-    if (objects_[i].object != nullptr && specs[i].parent == no_parent)
-      verify(c_, objects_[i], Path::transfer);
+    if (objects_[i].object != nullptr && specs[i].parent == no_parent) visit(objects_[i]);
   }
 }
 

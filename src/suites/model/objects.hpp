@@ -7,21 +7,6 @@
 
 namespace clmemtest {
 
-// What a sequence uses besides four plain buffers, as far as the device supports it.
-enum SequenceFeature : u8 {
-  with_sub_buffers = 1,
-  with_images = 2,
-  with_buffer_images = 4,
-  with_svm = 8,
-  with_usm = 16,
-  with_replays = 32,
-  with_releases = 64,
-  with_everything = 127,
-  // Replays and releases work on buffer images too. It is no part of with_everything, since a driver that
-  // crashes at this would hide all else.
-  also_on_buffer_images = 128,
-};
-
 class SequenceObjects : NonCopyable {
  public:
   SequenceObjects(const Case& c, Schedule& schedule, unsigned features);
@@ -41,7 +26,8 @@ class SequenceObjects : NonCopyable {
   void release(const Mem& mem);
   // Whether the device has a call that migrates it, both to the device and to the host.
   bool can_migrate(const Mem& mem) const;
-  void verify_all() const;
+  // Visits each object that has memory of its own.
+  void for_each_root(Callback<void(const Mem&)> visit) const;
 
  private:
   size_t index_of(const Mem& mem) const;

@@ -145,6 +145,21 @@ void map_range(Sequence& sequence, const Mem& mem) {
   sequence.enqueue({Operation::map, range, range}, map_use_and_unmap, Schedule::blocks);
 }
 
+void map_and_unmap_at_once(Sequence& sequence, const Mem& mem) {
+  Random& random = sequence.random;
+  const Mem range = random_range(random, mem, mem.size);
+  // The host stores nothing, so the flags must keep the contents.
+  const cl_map_flags flags = CL_MAP_READ | (random.one_in(2) ? CL_MAP_WRITE : 0);
+  sequence.enqueue({Operation::early_unmap, range, range}, [&](const Case& c, EnqueueOptions options) {
+    options.blocking = false;
+    const Mem mapping = map(c, range, flags, options);
+    if (!c.ok()) return;
+    const Schedule::Slot slot = sequence.schedule.next(random, range, range);
+    if (c.ok()) describe_next_call(Trait::early_unmap);
+    unmap(c.on(slot.queue), mapping, slot.options);
+  });
+}
+
 void migrate_object(Sequence& sequence, const Mem& mem) {
   sequence.enqueue({Operation::migrate, mem, mem}, [&](const Case& c, const EnqueueOptions& options) {
     migrate(c, mem, sequence.random.one_in(2) ? 0 : CL_MIGRATE_MEM_OBJECT_HOST, options);
@@ -168,9 +183,13 @@ void delay_object(Sequence& sequence, const Mem& mem) {
 
 // Commands on the object may still be pending.
 void release_object(Sequence& sequence) {
-  if (!sequence.has(with_releases)) return;
   const Mem mem = sequence.objects.any_if_created(sequence.random);
   if (mem.object != nullptr && sequence.allows({Operation::release, mem, mem})) sequence.objects.release(mem);
+}
+
+void release_queue_or_event(Sequence& sequence) {
+  sequence.random.one_in(3) ? sequence.schedule.release_queue(sequence.random)
+                            : sequence.schedule.release_event(sequence.random);
 }
 
 // A step is one of these, drawn in proportion to its weight. Any change to this table changes the sequence
@@ -178,18 +197,20 @@ void release_object(Sequence& sequence) {
 constexpr struct Generator {
   u64 weight;
   void (*generate)(Sequence&);
+  unsigned feature = 0;  // that the sequence must have
 } generators[] = {
     {4, on_any_object<write_range>},
     {3, on_any_object<read_range>},
     {6, on_any_object<change_from_any_object>},
     {4, on_any_object<map_range>},
     {1, on_any_object<delay_object>},
-    {1, on_any_object<migrate_object>},
+    {2, on_any_object<migrate_object>},
     {1, on_any_object<write_rect>},
     {1, on_any_object<read_rect>},
-    {1, replay_command_buffer},
-    {1, release_object},
-    {1, on_any_object<migrate_object>},
+    {1, replay_command_buffer, with_replays},
+    {1, release_object, with_releases},
+    {2, release_queue_or_event, with_handle_releases},
+    {2, on_any_object<map_and_unmap_at_once>, with_early_unmaps},
 };
 
 }  // namespace
@@ -212,12 +233,15 @@ void change_on_device(Sequence& sequence, const Mem& target, const Mem& source) 
 }
 
 void make_random_operation(Sequence& sequence) {
+  const auto weight_of = [&](const Generator& generator) {
+    return sequence.has(generator.feature) ? generator.weight : 0;
+  };
   u64 total_weight = 0;
-  for (const Generator& generator : generators) total_weight += generator.weight;
+  for (const Generator& generator : generators) total_weight += weight_of(generator);
   u64 drawn = sequence.random.below(total_weight);
   for (const Generator& generator : generators) {
-    if (drawn < generator.weight) return generator.generate(sequence);
-    drawn -= generator.weight;
+    if (drawn < weight_of(generator)) return generator.generate(sequence);
+    drawn -= weight_of(generator);
   }
 }
 

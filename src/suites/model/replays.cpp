@@ -37,7 +37,7 @@ void record(Sequence& sequence, CommandBuffer& buffer) {
 
 void replay_command_buffer(Sequence& sequence) {
   const DeviceFacts& device = sequence.c.device;
-  if (!sequence.has(with_replays) || !device.has(command_buffers | command_buffer_version_known)) return;
+  if (!device.has(command_buffers | command_buffer_version_known)) return;
   CommandBuffer& buffer = sequence.command_buffers[sequence.random.below(count_of(sequence.command_buffers))];
   // Recording replaces the step's random numbers, so those for the replay's queue are set aside first.
   const Random for_schedule(sequence.random.next());

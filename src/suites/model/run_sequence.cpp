@@ -1,5 +1,6 @@
 #include "suites/model/run_sequence.hpp"
 
+#include "harness/objects/context.hpp"
 #include "suites/model/operations.hpp"
 
 namespace clmemtest {
@@ -63,10 +64,14 @@ void run_gated(const Case& c, unsigned features, size_t steps) {
 
 void run_sequence(const Case& c, Ordering ordering, unsigned features, size_t steps) {
   // The specification allows nothing but events to be released while a user event is unset.
-  if (ordering == Ordering::gated) return run_gated(c, features & ~with_releases, steps);
-  Sequence sequence(c, ordering, features, nullptr);
-  for (size_t step = 0; step < steps; ++step) take_step(sequence, step);
-  sequence.verify_all();
+  if (ordering == Ordering::gated)
+    return run_gated(c, features & ~(with_releases | with_handle_releases), steps);
+  const auto run = [&](const Case& in_context) {
+    Sequence sequence(in_context, ordering, features, nullptr);
+    for (size_t step = 0; step < steps; ++step) take_step(sequence, step);
+    sequence.verify_all();
+  };
+  (features & with_context_release) != 0 ? in_own_context(c, run) : run(c);
 }
 
 }  // namespace clmemtest

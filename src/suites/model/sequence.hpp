@@ -11,7 +11,8 @@ struct Operation {
     copy,       // a write, read or copy of a linear range, by `method`
     copy_rect,  // a write, read or copy of a rectangle of bytes, or of a box of pixels
     fill,
-    map,  // with the host's access to the mapping, and the unmap
+    map,          // with the host's access to the mapping, and the unmap
+    early_unmap,  // a map and its unmap, with no access or wait by the host in between
     migrate,
     delay,   // slow work that later commands on `from` have to wait for
     replay,  // of a command buffer that reads and writes both operands
@@ -39,7 +40,7 @@ class Sequence : NonCopyable {
   // `gate` is the user event of a gated sequence, and null for any other.
   Sequence(const Case& c, Ordering ordering, unsigned features, cl_event gate);
 
-  bool has(SequenceFeature feature) const { return (features_ & feature) != 0; }
+  bool has(unsigned features) const { return (features_ & features) == features; }
 
   // Whether the operation is made. Every operation passes here. The answer must not change within a case,
   // since the commands of a command buffer are drawn again at each replay.
@@ -71,6 +72,7 @@ class Sequence : NonCopyable {
   const Mem read_targets_;
   u64 read_targets_used_ = 0;
   bool has_enqueued_ = false;
+  u32 callbacks_ = 0;
 
   struct RecordingPass {
     CommandBuffer& buffer;
@@ -79,6 +81,10 @@ class Sequence : NonCopyable {
     ext::SyncPoint last_point = 0;
     bool has_last_point = false;
   };
+  void enqueue_from_callback(const Schedule::Slot& slot,
+                             Callback<void(const Case&, const EnqueueOptions&)> call);
+  void release_kernel();
+  void read_all_and_release_context();
   void enqueue_recorded(Callback<void(const Case&, const EnqueueOptions&)> call);
   RecordingPass* recording_ = nullptr;
 };

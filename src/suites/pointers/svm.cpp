@@ -280,7 +280,7 @@ constexpr Row rows[] = {
      needs_of(svm_fine) | need_migration | mark::variation, with<migrations, svm_fine>,
      Rule::migration_keeps_data},
     GRAIN_ROWS("system", svm_system),
-    {"svm_large", "single SVM copies and fills up to the budget, or 4 GiB", needs_of(svm_coarse),
+    {"svm_large", "single SVM copies and fills up to the budget, or 4 GiB", mark::bulk | needs_of(svm_coarse),
      large_sizes},
     {"svm_alignment", "SVM allocations are aligned as asked, and do not overlap", needs_of(svm_coarse),
      alignments},

@@ -1,0 +1,108 @@
+#include "harness/check/growth.hpp"
+
+#include <array>
+
+#include "base/system.hpp"
+#include "base/usage.hpp"
+
+namespace clmemtest {
+namespace {
+
+constexpr double usual_seconds = 0.03;
+constexpr u32 windows_of_a_leak = 3;
+
+u64 device_memory(const Case& c) {
+  if (!c.device.has(tells_free_memory)) return drm_memory();
+  const TimingDependent no_part_of_the_case;
+  const u64 free = KiB * device_value<std::array<size_t, 2>>(c.queue->device, ext::device_free_memory)[0];
+  return c.device.global_memory - min(free, c.device.global_memory);
+}
+
+constexpr struct Resource {
+  const char* name;  // in the trace
+  const char* unit;
+  u64 least_leak;  // in the last window. An earlier window must show the same growth for each repetition.
+  u64 (*held)(const Case&);
+} resources[] = {
+    {"threads", "threads", 8, [](const Case&) { return thread_count(); }},
+    {"descriptors", "file descriptors", 8, [](const Case&) { return descriptor_count(); }},
+    {"mappings", "memory mappings", 16, [](const Case&) { return mapping_count(); }},
+    {"device", "bytes of device memory", MiB, device_memory},
+    {"heap", "bytes of the heap", 32 * KiB, [](const Case&) { return heap_in_use(); }},
+    // For a driver with an allocator of its own.
+    {"resident", "bytes of resident memory", MiB, [](const Case&) { return resident_memory(); }},
+};
+
+class Growth {
+ public:
+  Growth(const Case& c, u64 most) : c_(c), most_(most) { held_ = measure(); }
+
+  // To be called after `done` repetitions, twice as many as last time. Returns whether anything has grown.
+  bool end_window(u64 done) {
+    Amounts held = measure();
+    if (has_grown(held, done)) {
+      // A driver may free things late, on a thread of its own.
+      sleep_for(done < most_ ? 0.002 : 0.1);
+      held = measure();
+    }
+    for (size_t i = 0; i < held.size(); ++i) {
+      windows_[i] = has_grown(held, done, i) ? windows_[i] + 1 : 0;
+      if (done < most_ || windows_[i] < windows_of_a_leak || !c_.ok()) continue;
+      trace("grows %s %llu %llu", resources[i].name, done, resources[i].least_leak);
+      c_.fail(Rule::resources_level_off,
+              "the process keeps growing: by %llu %s in the last %llu of %llu repetitions",
+              held[i] - held_[i], resources[i].unit, done / 2, done);
+    }
+    const bool grown = has_grown(held, done);
+    held_ = held;
+    return grown;
+  }
+
+ private:
+  using Amounts = std::array<u64, count_of(resources)>;
+
+  Amounts measure() const {
+    Amounts held = {};
+    for (size_t i = 0; i < held.size(); ++i) held[i] = resources[i].held(c_);
+    return held;
+  }
+  bool has_grown(const Amounts& held, u64 done, size_t i) const {
+    return held[i] >= held_[i] + max(1, resources[i].least_leak * min(done, most_) / most_);
+  }
+  bool has_grown(const Amounts& held, u64 done) const {
+    for (size_t i = 0; i < held.size(); ++i) {
+      if (has_grown(held, done, i)) return true;
+    }
+    return false;
+  }
+
+  const Case& c_;
+  const u64 most_;
+  Amounts held_;
+  Amounts windows_ = {};  // in a row in which each has grown
+};
+
+}  // namespace
+
+void expect_to_level_off(const Case& c, const Repetitions& counts, Callback<void()> repeated) {
+  // The second repetition stands for all later ones in the trace. The first may build a kernel.
+  repeated();
+  trace("repeated");
+  repeated();
+  u64 done = 2;
+  const auto repeat_up_to = [&](u64 count) {
+    const TimingDependent later_repetitions;
+    for (; done < count && c.ok(); ++done) repeated();
+  };
+  const double deadline = now() + usual_seconds;
+  repeat_up_to(counts.least / 2);
+  Growth growth(c, counts.most);
+  for (bool goes_on = true; goes_on && done < counts.most && c.ok();) {
+    repeat_up_to(2 * done);
+    goes_on = growth.end_window(done) || c.test.settings.full || (done < counts.usual && now() < deadline);
+  }
+  ++c.verdict.checks;
+  trace_picked("repetitions", done);
+}
+
+}  // namespace clmemtest
