@@ -187,7 +187,13 @@ class Traits {
     if (condition) add(trait);
   }
   constexpr bool has(Trait trait) const { return (words_[index(trait) / 64] >> index(trait) % 64 & 1) != 0; }
-  constexpr bool has_all(const Traits& other) const { return other.without(*this).empty(); }
+  // The search for faults spends its time here and in |=, so these two make no copies.
+  constexpr bool has_all(const Traits& other) const {
+    for (size_t i = 0; i < word_count; ++i) {
+      if ((other.words_[i] & ~words_[i]) != 0) return false;
+    }
+    return true;
+  }
   constexpr bool has_any(const Traits& other) const { return !(*this & other).empty(); }
   constexpr bool empty() const {
     u64 any = 0;
@@ -200,10 +206,7 @@ class Traits {
     return count;
   }
 
-  constexpr Traits operator|(Traits other) const {
-    for (size_t i = 0; i < word_count; ++i) other.words_[i] |= words_[i];
-    return other;
-  }
+  constexpr Traits operator|(Traits other) const { return other |= *this; }
   constexpr Traits operator&(Traits other) const {
     for (size_t i = 0; i < word_count; ++i) other.words_[i] &= words_[i];
     return other;
@@ -212,7 +215,10 @@ class Traits {
     for (size_t i = 0; i < word_count; ++i) other.words_[i] = words_[i] & ~other.words_[i];
     return other;
   }
-  constexpr Traits& operator|=(const Traits& other) { return *this = *this | other; }
+  constexpr Traits& operator|=(const Traits& other) {
+    for (size_t i = 0; i < word_count; ++i) words_[i] |= other.words_[i];
+    return *this;
+  }
   constexpr bool operator==(const Traits& other) const { return has_all(other) && other.has_all(*this); }
 
   // Visits the traits in the order of the table. Bits that name no trait, as a crashing driver may have set,

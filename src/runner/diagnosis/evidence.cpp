@@ -37,6 +37,13 @@ void Evidence::add_case(const CaseResult& result) {
       {evidence, name, result.kind, result.rule, result.call, result.known, !result.from_message_only});
 }
 
+PassWeights& Evidence::weights_for(const Traits& traits) const {
+  PassWeights& weights = weights_[traits.hash() % count_of(weights_)];
+  // Passes of a test that has not ended may still be replaced.
+  if (!(weights.traits == traits) || first_pass_ != passes_.size()) weights = {traits, 0, {}};
+  return weights;
+}
+
 Phrase Evidence::rerun_name(const Failure& failure) const {
   return failure.has_finding ? Phrase("%s/%s", test_of(failure), failure.name)
                              : Phrase("%s", test_of(failure));

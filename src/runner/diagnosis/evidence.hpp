@@ -25,6 +25,14 @@ struct Failure {
   bool has_finding;  // false for a failure of which a stored file has only the message
 };
 
+// For each trait, the weight of the first `passes` passed cases that have it in one call together with
+// `traits`.
+struct PassWeights {
+  Traits traits;
+  size_t passes;
+  double of_trait[trait_count];
+};
+
 struct TestEvidence {
   Text<64> name;
   u32 cases_not_run = 0;         // not counting those that skipped themselves
@@ -51,6 +59,10 @@ class Evidence : NonCopyable {
   const char* test_of(const Failure& failure) const { return tests_[failure.evidence.test].name.c_str(); }
   // The pattern that runs the failure again: TEST/CASE, or TEST where the case is not known.
   Phrase rerun_name(const Failure& failure) const;
+  // The search for faults asks for the same combinations again and again, and runs before each random
+  // sequence. So it keeps its sums here, and adds only the passes that are new. The result starts anew if it
+  // had to make room.
+  PassWeights& weights_for(const Traits& traits) const;
   // Whether a passed case, or the calls of any case, found no room.
   bool is_incomplete() const { return dropped_a_pass_ || calls_.overflowed(); }
 
@@ -60,6 +72,7 @@ class Evidence : NonCopyable {
   List<Failure, most_cases> failures_;
   List<TestEvidence, most_results> tests_;
   List<char, 30 * most_cases> names_;  // of the failures
+  mutable PassWeights weights_[1024] = {};
   bool dropped_a_pass_ = false;
 
   // Of the test that has not ended yet.

@@ -76,7 +76,7 @@ Traits TraitSearch::traits_of_matching_calls(const Traits& traits, const CaseEvi
     const Traits& call = evidence_.calls()[number];
     if (!call.has_all(traits)) continue;
     // That an illegal call was refused does not show that the legal form of it works.
-    together |= about_legal_calls && call.has(Trait::illegal) ? call & illegal_traits : call;
+    about_legal_calls&& call.has(Trait::illegal) ? together |= call& illegal_traits : together |= call;
   }
   return together;
 }
@@ -100,13 +100,18 @@ void TraitSearch::count_extensions(const Traits& traits, IsMember group, Extensi
     failed_in[evidence.test] = true;
   }
   if (seen.empty()) return;
-  for (const CaseEvidence& pass : evidence_.passes()) {
-    const double weight = pass.weight * (failed_in[pass.test] ? weight_in_failed_test : 1) *
-                          (pass.is_long_sequence ? weight_of_sequence : 1);
-    (traits_of_matching_calls(traits, pass, true) & seen).for_each([&](Trait trait) {
-      counts.passed[static_cast<size_t>(trait)] += weight;
+  const auto add_pass = [&](const CaseEvidence& pass, double factor, double* sums) {
+    const double weight = factor * pass.weight * (pass.is_long_sequence ? weight_of_sequence : 1);
+    traits_of_matching_calls(traits, pass, true).for_each([&](Trait trait) {
+      sums[static_cast<size_t>(trait)] += weight;
     });
+  };
+  PassWeights& all = evidence_.weights_for(traits);
+  while (all.passes < evidence_.passes().size()) add_pass(evidence_.passes()[all.passes++], 1, all.of_trait);
+  for (const CaseEvidence& pass : evidence_.passes()) {
+    if (failed_in[pass.test]) add_pass(pass, weight_in_failed_test - 1, counts.passed);
   }
+  for (size_t i = 0; i < trait_count; ++i) counts.passed[i] += all.of_trait[i];
 }
 
 void TraitSearch::search(IsMember group, bool must_match_all, Callback<void(const Match&)> visit) const {
