@@ -9,12 +9,15 @@
 //   argument:64_only          later values of four bytes are zeros
 //   sampler:normalized        so are the coordinates of every sampler
 //   sampler:first_stays       a sampler argument cannot be changed
+//   sampler:mirror_repeats    CL_ADDRESS_MIRRORED_REPEAT does not mirror
+//   clone:nulls_lost          in a clone, a null argument is the buffer that it was before, as in PoCL 7.1
 //   image:as_wide_as_buffer   a 1D image takes all of its buffer
 //   clone:arguments_lost, range:offset_dropped, range:sizes_16_bits
 #include <unistd.h>
 
 #include <algorithm>
 #include <functional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -113,10 +116,45 @@ cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dime
                                      items.data(), local, count, waits, event);
 }
 
+void work_around_lost_nulls(cl_icd_dispatch& table) {
+  static const cl_icd_dispatch below = table;
+  static std::map<cl_kernel, std::set<cl_uint>> nulls;
+  table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    const bool is_null =
+        size == sizeof(cl_mem) && value != nullptr && *static_cast<const cl_mem*>(value) == nullptr;
+    std::unique_lock guard(lock);
+    is_null ? static_cast<void>(nulls[kernel].insert(index)) : static_cast<void>(nulls[kernel].erase(index));
+    guard.unlock();
+    return below.clSetKernelArg(kernel, index, size, value);
+  };
+  table.clCloneKernel = [](cl_kernel kernel, cl_int* error) {
+    cl_kernel clone = below.clCloneKernel(kernel, error);
+    const Guard guard(lock);
+    cl_mem null = nullptr;
+    for (const cl_uint index : nulls[clone] = nulls[kernel])
+      real.clSetKernelArg(clone, index, sizeof(cl_mem), &null);
+    return clone;
+  };
+  table.clReleaseKernel = [](cl_kernel kernel) {
+    std::unique_lock guard(lock);
+    nulls.erase(kernel);
+    guard.unlock();
+    return below.clReleaseKernel(kernel);
+  };
+}
+
 }  // namespace
 
 void hook_arguments(cl_icd_dispatch& table) {
+  if (!on("clone:nulls_lost")) work_around_lost_nulls(table);
   next = table;
+  if (on("sampler:mirror_repeats")) {
+    table.clCreateSampler = [](cl_context context, cl_bool normalized, cl_addressing_mode mode,
+                               auto... rest) {
+      return next.clCreateSampler(context, normalized,
+                                  mode == CL_ADDRESS_MIRRORED_REPEAT ? CL_ADDRESS_REPEAT : mode, rest...);
+    };
+  }
   if (on("clone:arguments_lost")) {
     table.clCloneKernel = [](cl_kernel kernel, cl_int* error) {
       cl_program program = nullptr;

@@ -57,9 +57,11 @@ cl_int execute_on_card(Command& command, cl_int (*carry_out)(Command&));
 // Whether an extension has the command refused with CL_INVALID_OPERATION.
 bool changes_immutable(const Command& command);
 bool misuses_import(const Command& command);
-// Tell the faults of flight.cpp and caches.cpp of each command. They may change how it is made.
+// Tell the faults of flight.cpp, caches.cpp and dependencies.cpp of each command. They may change how it is
+// made.
 void note_in_flight(Command& command);
 void note_in_caches(Command& command);
+void note_in_dependencies(Command& command);
 // With the switch separate_memory, has a map or an unmap go through a copy.
 void map_through_copy(Command& command);
 // Lets `carry_out` enqueue the command, which then waits for a flush of its queue.

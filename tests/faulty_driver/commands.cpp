@@ -139,6 +139,18 @@ void hook_maps(cl_icd_dispatch& table) {
   };
 }
 
+// In PoCL a barrier with a wait list takes the place of the one before it. A marker does wait for that one.
+cl_int enqueue_barrier(Command& c) {
+  if (c.waits.empty() || on("barriers:only_the_last"))
+    return real.clEnqueueBarrierWithWaitList(c.queue, PASS_WAITS);
+  cl_event marker = nullptr;
+  cl_int error = real.clEnqueueMarkerWithWaitList(c.queue, c.wait_count(), c.wait_list(), &marker);
+  if (error != CL_SUCCESS) return error;
+  error = real.clEnqueueBarrierWithWaitList(c.queue, 1, &marker, c.event);
+  real.clReleaseEvent(marker);
+  return error;
+}
+
 void hook_others(cl_icd_dispatch& table) {
   table.clEnqueueSVMMemcpy = [](cl_command_queue queue, cl_bool blocking, void* to, const void* from,
                                 size_t size, WAITS) {
@@ -180,8 +192,7 @@ void hook_others(cl_icd_dispatch& table) {
     });
   };
   table.clEnqueueBarrierWithWaitList = [](cl_command_queue queue, WAITS) {
-    return enqueue({"barrier", queue}, queue, count, waits, event,
-                   [](Command& c) { return real.clEnqueueBarrierWithWaitList(c.queue, PASS_WAITS); });
+    return enqueue({"barrier", queue}, queue, count, waits, event, enqueue_barrier);
   };
   table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, WAITS) {
     return enqueue({"marker", queue}, queue, count, waits, event, skip);
@@ -193,8 +204,9 @@ std::map<cl_kernel, cl_mem> subjects;
 
 void hook_kernels(cl_icd_dispatch& table) {
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
-    if (index != 0 || size != sizeof(cl_mem)) return real.clSetKernelArg(kernel, index, size, value);
-    cl_mem mem = value != nullptr ? *static_cast<const cl_mem*>(value) : nullptr;
+    if (index != 0 || size != sizeof(cl_mem) || value == nullptr)
+      return real.clSetKernelArg(kernel, index, size, value);
+    cl_mem mem = *static_cast<const cl_mem*>(value);
     auto* parent = mem_info<cl_mem>(mem, CL_MEM_ASSOCIATED_MEMOBJECT);
     if (on("argument:parent_for_sub") && parent != nullptr) mem = parent;
     const Guard guard(lock);

@@ -71,6 +71,8 @@ const Edit edits[] = {
     {"atomic_returns_new", "return atomic_inc(counter);", "return atomic_inc(counter) + 1;"},
     {"missing_alpha_is_0", "0) + 0.5f);",
      "0) + 0.5f); if (get_image_channel_order(from) == CLK_R) to[i].w = 0;"},
+    {"aligned_half3_packed", "vloada_half##n(", "vload_half##n("},
+    {"depth_halved", "depth * 65535.0f", "depth * 32767.0f"},
     {"slice_dropped", "(int4)(as_int4(at).xyz, 0)", "(int4)(as_int4(at).xy, 0, 0)"},
 };
 

@@ -29,7 +29,8 @@ cl_int CL_API_CALL get_devices(cl_platform_id platform, cl_device_type type, cl_
 
 void* CL_API_CALL find_extension(cl_platform_id /*platform*/, const char* name) {
   if (on("extensions:no_calls")) return nullptr;
-  for (void* own : {recording_call(name), peer_call(name), usm_call(name), import_call(name)}) {
+  for (void* own :
+       {recording_call(name), peer_call(name), usm_call(name), import_call(name), semaphore_call(name)}) {
     if (own != nullptr) return own;
   }
   return real.clGetExtensionFunctionAddressForPlatform(real_platform, name);
@@ -62,6 +63,9 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   hook_usm(table);
   hook_imports(table);
   hook_immutable(table);
+  hook_dependencies(table);
+  hook_depth_images(table);
+  hook_leaks(table);
   hook_caches(table);
   hook_flight(table);
   hook_separate_memory(table);

@@ -13,6 +13,7 @@
 //   CALL:2_to_8_mib_refused   CL_OUT_OF_RESOURCES for those sizes only
 //   copy_rect:source_sub_origin_for_target   the source sub-buffer's origin stands for the target's
 //   svm_free:at_once, svm_free:after_1_ms    an enqueued free ignores its order
+//   barriers:only_the_last   a barrier with a wait list ends the one before it, as in PoCL 7.1
 //   destructor:refused    no destructor callback can be set
 //   hold_COMMAND:PATH     while that file exists, the call prints "holding COMMAND" and waits
 //   simulated_time        time passes only while the process is idle: see simulated_clock.cpp
@@ -122,6 +123,9 @@ void hook_commands(cl_icd_dispatch& table);
 void hook_usm(cl_icd_dispatch& table);
 void hook_imports(cl_icd_dispatch& table);
 void hook_immutable(cl_icd_dispatch& table);
+void hook_dependencies(cl_icd_dispatch& table);
+void hook_depth_images(cl_icd_dispatch& table);
+void hook_leaks(cl_icd_dispatch& table);
 void hook_caches(cl_icd_dispatch& table);
 void hook_flight(cl_icd_dispatch& table);
 void hook_resources(cl_icd_dispatch& table);
@@ -132,6 +136,7 @@ void hook_least_device(cl_icd_dispatch& table);
 // Null unless this driver has a call of its own for the name.
 void* recording_call(const std::string& name);
 void* usm_call(const std::string& name);
+void* semaphore_call(const std::string& name);
 void* import_call(const std::string& name);
 void* peer_call(const std::string& name);
 

@@ -3,6 +3,7 @@ own_runtime = ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL']
 
 shared_library('faulty_driver',
   'card.cpp', 'commands.cpp', 'device.cpp', 'dram.cpp', 'driver.cpp', 'execute.cpp', 'mistakes.cpp', 'objects.cpp',
+  'dependencies.cpp', 'depth_images.cpp', 'leaks.cpp',
   'caches.cpp', 'flight.cpp', 'misbehaviour.cpp', 'switches.cpp',
   'peers.cpp', 'recording.cpp', 'sub_buffers.cpp', 'timing.cpp',
   'immutable.cpp', 'imports.cpp', 'usm.cpp',

@@ -1,10 +1,13 @@
 // The mistakes that an implementer could make with a command. Any of them can be planted in any call.
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <list>
 #include <set>
 #include <thread>
 #include <utility>
@@ -186,6 +189,27 @@ cl_int break_after_2_gib(Command& c) {
   return lost ? skip(c) : execute(c);
 }
 
+bool is_user_event(cl_event event) {
+  cl_command_type type = 0;
+  real.clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
+  return type == CL_COMMAND_USER;
+}
+
+bool is_profiled(const Command& c) {
+  return (queue_info<cl_command_queue_properties>(c.queue, CL_QUEUE_PROPERTIES) &
+          CL_QUEUE_PROFILING_ENABLE) != 0;
+}
+
+// Keeps a small block of the heap, unless it has `most` already.
+void keep_heap(size_t most) {
+  static auto& kept = *new std::list<std::array<char, 64>>;
+  const Guard guard(lock);
+  if (kept.size() < most) kept.emplace_back();
+}
+
+// A shared mapping is never merged with its neighbours.
+void keep_mapping() { static_cast<void>(mmap(nullptr, 1, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)); }
+
 bool all_same(const char* bytes, size_t size) {
   return std::all_of(bytes, bytes + size, [&](char byte) { return byte == *bytes; });
 }
@@ -246,6 +270,13 @@ const std::map<std::string, Change> changes = {
     {"first_wait_only", [](Command& c) { c.waits.resize(std::min<size_t>(1, c.waits.size())); }},
     {"last_wait_only", [](Command& c) { if (!c.waits.empty()) c.waits = {c.waits.back()}; }},
     {"eight_waits_only", [](Command& c) { c.waits.resize(std::min<size_t>(8, c.waits.size())); }},
+    {"512_waits_only", [](Command& c) { c.waits.resize(std::min<size_t>(512, c.waits.size())); }},
+    {"user_events_dropped", [](Command& c) { c.waits.erase(std::remove_if(c.waits.begin(), c.waits.end(), is_user_event), c.waits.end()); }},
+    {"width_11_bits", [](Command& c) { c.region[0] = std::min<size_t>(c.region[0], 2040); }},
+    {"leaks_heap", [](Command&) { keep_heap(SIZE_MAX); }},
+    {"caches_3000", [](Command&) { keep_heap(3000); }},
+    {"leaks_descriptor", [](Command&) { fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0); }},
+    {"leaks_mapping", [](Command&) { keep_mapping(); }},
     {"leaks", [](Command& c) { real.clRetainMemObject(subject(c)); }},
     {"leaks_when_large", [](Command& c) { if (size_of(subject(c)) > MiB) real.clRetainMemObject(subject(c)); }},
     {"leaks_staging", [](Command& c) { leak(size_of(subject(c)) / 2); }},
@@ -256,6 +287,8 @@ const std::map<std::string, Replacement> replacements = {
     {"lost", skip},
     {"unimplemented", [](Command&) { return -20; }},
     {"lost_rarely", [](Command& c) { static int calls = 0; return ++calls % 997 == 0 ? skip(c) : execute(c); }},
+    {"lost_if_profiled_by_thread", [](Command& c) { return is_profiled(c) && gettid() != getpid() ? skip(c) : execute(c); }},
+    {"lost_if_far_by_thread", [](Command& c) { return c.to.origin[0] >= 64 * KiB && gettid() != getpid() ? skip(c) : execute(c); }},
     {"lost_on_second_device", [](Command& c) { return on_second_device(c) ? skip(c) : execute(c); }},
     {"lost_if_zero", [](Command& c) { return c.region[0] > 4 * KiB && all_same(c.from.pointer, 4 * KiB) ? skip(c) : execute(c); }},
     {"lost_within_one_object", [](Command& c) { return c.to.mem == c.from.mem ? skip(c) : execute(c); }},
@@ -328,6 +361,7 @@ cl_int submit(Command& command) {
   if (changes.count(mistake) != 0) changes.at(mistake)(command);
   note_in_flight(command);
   note_in_caches(command);
+  note_in_dependencies(command);
   map_through_copy(command);
   delay_on_slow_board(command);
   const Replacement carry_out = replacements.count(mistake) != 0 ? replacements.at(mistake) : execute;

@@ -35,8 +35,27 @@ size_t to_bytes(Operand& side) {
   return pixel;
 }
 
-// PoCL crashes on any recorded command with an image of a buffer. A colour is right as a pattern for 32-bit
-// integers, which are all that the tests fill here.
+// The bytes of a pixel that is filled with the command's colour.
+std::vector<char> pixel_of(const Command& c) {
+  auto* context = mem_info<cl_context>(c.to.mem, CL_MEM_CONTEXT);
+  cl_device_id devices[16] = {};
+  real.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, nullptr);
+  cl_image_format format = {};
+  real.clGetImageInfo(c.to.mem, CL_IMAGE_FORMAT, sizeof format, &format, nullptr);
+  cl_mem image = real.clCreateImage2D(context, 0, &format, 1, 1, 0, nullptr, nullptr);
+  cl_command_queue queue = real.clCreateCommandQueue(context, devices[0], 0, nullptr);
+  const Triple origin = {};
+  const Triple region = {1, 1, 1};
+  std::vector<char> pixel(16);
+  real.clEnqueueFillImage(queue, image, c.pattern.data(), origin.data(), region.data(), 0, nullptr, nullptr);
+  real.clEnqueueReadImage(queue, image, CL_TRUE, origin.data(), region.data(), 0, 0, pixel.data(), 0, nullptr,
+                          nullptr);
+  real.clReleaseCommandQueue(queue);
+  real.clReleaseMemObject(image);
+  return pixel;
+}
+
+// PoCL crashes on any recorded command with an image of a buffer.
 cl_int record_on_bytes(const Command& c, size_t pixel, ext::CommandBuffer buffer, cl_command_queue queue,
                        POINTS) {
   const auto is_image = [](cl_mem mem) {
@@ -69,6 +88,9 @@ void* recorder(const std::string& name, Command (*)(Args...)) {
     command.call = "recorded_" + command.call;
     command.make = [=](Command& c) {
       empty_ones.erase(buffer);
+      if (c.call == "recorded_fill_image" &&
+          mem_info<cl_mem_object_type>(c.to.mem, CL_MEM_TYPE) == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        c.pattern = pixel_of(c);
       if (const size_t pixel = std::max(to_bytes(c.to), to_bytes(c.from)))
         return record_on_bytes(c, pixel, buffer, queue, count, points, point, handle);
       return Kind::spread(c, [&](auto... rest) {

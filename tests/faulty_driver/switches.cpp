@@ -49,6 +49,7 @@ const Row rows[] = {
     {"recorded_copy recorded_copy_rect recorded_fill recorded_copy_image recorded_fill_image "
      "recorded_image_to_buffer recorded_buffer_to_image recorded_svm_copy recorded_svm_fill", "MISTAKE MISBEHAVIOUR"},
     {"svm_free", "at_once after_1_ms"},
+    {"barriers", "only_the_last"},
     {"peer_copy", "MISTAKE MISBEHAVIOUR corrupts_silently", "amd"},
     // driver.cpp and device.cpp
     {"platforms devices context shared_context build", "MISBEHAVIOUR"},
@@ -83,12 +84,19 @@ const Row rows[] = {
     {"flush", "refused"},
     {"wait", "first_event_only"},
     {"status", "always_complete"},
-    {"callback", "at_once"},
+    {"callback", "at_once never loses_commands"},
     {"reuse", "at_release"},
     {"pin", "loses_read_only loses_files loses_stack first_mapping_only rows_drift"},
     {"cache", "per_handle misses_kernels"},
     {"lines", "unmap_writes_back read_invalidates"},
     {"atomics", "shadowed"},
+    // dependencies.cpp, depth_images.cpp and leaks.cpp
+    {"semaphores depth_images"},
+    {"semaphore", "wait_ignored", "semaphores"},
+    {"maps", "must_block"},
+    {"freed_early", "event kernel queue context"},
+    {"table", "commands queues objects"},
+    {"leak", "busy_queues event_chains context_threads device_memory"},
     // resources.cpp
     {"resources", "tight none"},
     {"embedded staged_writes unpinnable_files"},
@@ -106,12 +114,13 @@ const Row rows[] = {
     // arguments.cpp and compiler.cpp
     {"argument", "no_way_back local_size_lost read_late null_ignored bound_once shared 64_bytes_only 64_only "
      "parent_for_sub svm_offset_dropped"},
-    {"sampler", "normalized first_stays"},
+    {"sampler", "normalized first_stays mirror_repeats"},
     {"image", "as_wide_as_buffer"},
-    {"clone", "arguments_lost"},
+    {"clone", "arguments_lost nulls_lost"},
     {"range", "offset_dropped sizes_16_bits"},
     {"compiler", "store_repeated barriers_dropped local_16_bits private_shared constant_16_bits initializer_dropped "
-     "stride_dropped bytes_stored_as_words three_lanes_as_four atomic_returns_new missing_alpha_is_0 slice_dropped"},
+     "stride_dropped bytes_stored_as_words three_lanes_as_four atomic_returns_new missing_alpha_is_0 slice_dropped "
+     "aligned_half3_packed depth_halved"},
     {"pipe", "one_short"},
     // recording.cpp and updates.cpp
     {"recorded_kernel", "lost late_arguments"},

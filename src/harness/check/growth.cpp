@@ -22,15 +22,16 @@ constexpr struct Resource {
   const char* name;  // in the trace
   const char* unit;
   u64 least_leak;  // in the last window. An earlier window must show the same growth for each repetition.
+  u64 excessive;   // growth in one window that is a leak at once, since the process would soon reach a limit
   u64 (*held)(const Case&);
 } resources[] = {
-    {"threads", "threads", 8, [](const Case&) { return thread_count(); }},
-    {"descriptors", "file descriptors", 8, [](const Case&) { return descriptor_count(); }},
-    {"mappings", "memory mappings", 16, [](const Case&) { return mapping_count(); }},
-    {"device", "bytes of device memory", MiB, device_memory},
-    {"heap", "bytes of the heap", 32 * KiB, [](const Case&) { return heap_in_use(); }},
+    {"threads", "threads", 8, 256, [](const Case&) { return thread_count(); }},
+    {"descriptors", "file descriptors", 8, 256, [](const Case&) { return descriptor_count(); }},
+    {"mappings", "memory mappings", 16, 8192, [](const Case&) { return mapping_count(); }},
+    {"device", "bytes of device memory", MiB, 256 * MiB, device_memory},
+    {"heap", "bytes of the heap", 32 * KiB, 256 * MiB, [](const Case&) { return heap_in_use(); }},
     // For a driver with an allocator of its own.
-    {"resident", "bytes of resident memory", MiB, [](const Case&) { return resident_memory(); }},
+    {"resident", "bytes of resident memory", MiB, 256 * MiB, [](const Case&) { return resident_memory(); }},
 };
 
 class Growth {
@@ -47,8 +48,10 @@ class Growth {
     }
     for (size_t i = 0; i < held.size(); ++i) {
       windows_[i] = has_grown(held, done, i) ? windows_[i] + 1 : 0;
-      if (done < most_ || windows_[i] < windows_of_a_leak || !c_.ok()) continue;
-      trace("grows %s %llu %llu", resources[i].name, done, resources[i].least_leak);
+      if (windows_[i] < windows_of_a_leak || (done < most_ && held[i] - held_[i] < resources[i].excessive) ||
+          !c_.ok())
+        continue;
+      trace("grows %s %llu %llu", resources[i].name, done, (held[i] - held_[i]) / 2);
       c_.fail(Rule::resources_level_off,
               "the process keeps growing: by %llu %s in the last %llu of %llu repetitions",
               held[i] - held_[i], resources[i].unit, done / 2, done);

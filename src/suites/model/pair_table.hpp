@@ -7,6 +7,7 @@
 
 #include <bitset>
 
+#include "cl/formats.hpp"
 #include "cl/platform.hpp"
 #include "cl/traits/traits.hpp"
 

@@ -1,5 +1,6 @@
 """All planted faults. Together they name all tests."""
 
-from faults.planted import burn, fixes, flight, kernels, memory_api, order, usm
+from faults.planted import burn, fixes, flight, generators, kernels, memory_api, order, usm
 
-FAULTS = [fault for module in (memory_api, burn, fixes, flight, kernels, order, usm) for fault in module.FAULTS]
+MODULES = (memory_api, burn, fixes, flight, kernels, order, usm, generators)
+FAULTS = [fault for module in MODULES for fault in module.FAULTS]
