@@ -1,5 +1,10 @@
 // Copies 16-bit floats, converting them on one side with vload_half or vstore_half and on the other with integer
 // arithmetic, so that two mistakes cannot cancel. The test data are normal numbers, so a half is a float with fewer bits.
+#ifdef CLMEMTEST_CPU
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+
 ushort narrowed(float value) { return (as_uint(value) >> 16 & 0x8000) | (((as_uint(value) >> 13) - (112 << 10)) & 0x7fff); }
 float widened(uint bits) { return as_float((bits & 0x8000) << 16 | ((bits & 0x7fff) + (112 << 10)) << 13); }
 

@@ -26,6 +26,7 @@ class Recorder {
 
   CallLog& log() { return shared_log_ != nullptr ? *shared_log_ : own_log_; }
   const CallLog::Entry& first_own_entry() const { return own_log_.entries[0]; }
+  int trace_fd() const { return tracing_ ? trace_fd_ : -1; }
   bool tracing() const { return tracing_; }
   void write_trace_line(const char* text);
   void add_to_case(const Traits& call);
@@ -182,6 +183,10 @@ void trace_picked(const char* name, u64 count) {
 TimingDependent::TimingDependent() { ++this_thread.timing_dependent; }
 
 TimingDependent::~TimingDependent() { --this_thread.timing_dependent; }
+
+Untraced::Untraced() : trace_fd_(recorder.trace_fd()) { trace_to(-1); }
+
+Untraced::~Untraced() { trace_to(trace_fd_); }
 
 template <class T>
 T* CallRecord::argument(char letter) const {

@@ -77,6 +77,17 @@ struct TimingDependent : NonCopyable {
   ~TimingDependent();
 };
 
+// While one of these exists, nothing is written to the trace. It is for repetitions of what the trace already
+// has.
+class Untraced : NonCopyable {
+ public:
+  Untraced();
+  ~Untraced();
+
+ private:
+  int trace_fd_;
+};
+
 // Records one call. It is constructed just before the call, and ended once the call has returned.
 class CallRecord {
  public:

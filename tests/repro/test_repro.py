@@ -62,6 +62,17 @@ PLANTED = [
     ("pin:loses_stack", "flight_host_small"),
     ("lines:read_invalidates", "flight_neighbours_at_once"),
     ("copy_image:to_y_dropped", "model_images"),
+    ("simulated_time,late_kernels,copy:user_events_dropped", "model_user_events/graph_*"),
+    ("simulated_time,late_kernels,semaphores,semaphore:wait_ignored", "model_semaphores/graph_*"),
+    ("callback:loses_commands", "model_callbacks"),
+    ("freed_early:context", "model_released_contexts"),
+    ("copy_rect:lost_if_profiled_by_thread", "model_pairs_buffers/copy_rect.*"),
+    ("read:512_waits_only", "flight_wide_wait_lists/last_of_1025"),
+    ("clone:nulls_lost", "arg_drawn"),
+    ("sampler:mirror_repeats", "arg_filters"),
+    ("leak:event_chains", "life_growth_objects/event_chain"),
+    ("map_image:leaks_descriptor", "life_growth_images/map_image"),
+    ("leak:context_threads", "model_growth_contexts/released_last"),
     ("usm_copy:to_x_dropped", "usm_copy"),
     ("imports,acquire:at_enqueue", "import_khr_order"),
     ("imports,import:pitch_dropped", "import_qcom_image"),
@@ -88,6 +99,12 @@ def assert_shows_the_fault(run_on, switches):
 )
 def test_a_planted_fault(tmp_path, switches, test):
     assert_shows_the_fault(reproduce(traced(tmp_path, switches, test)).on_faulty, switches)
+
+
+def test_whole_overwrites_the_arguments_that_clmemtest_does(tmp_path):
+    switches = "svm_fill:pattern_borrowed"
+    trace = traced(tmp_path, switches, "order_user_event_svm/svm_fill")
+    assert_shows_the_fault(reproduce(trace, "--whole").on_faulty, switches)
 
 
 def test_each_family_has_a_planted_fault():

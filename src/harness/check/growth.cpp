@@ -94,8 +94,11 @@ void expect_to_level_off(const Case& c, const Repetitions& counts, Callback<void
   repeated();
   u64 done = 2;
   const auto repeat_up_to = [&](u64 count) {
-    const TimingDependent later_repetitions;
-    for (; done < count && c.ok(); ++done) repeated();
+    if (!c.ok()) return;
+    for (const Untraced untraced; done < count && c.ok(); ++done) repeated();
+    const Rule rule = c.verdict.report->rule;
+    if (c.failed())
+      trace("failed %s %s in repetition %llu", class_name(class_of(rule)), rule_id(rule).c_str(), done);
   };
   const double deadline = now() + usual_seconds;
   repeat_up_to(counts.least / 2);

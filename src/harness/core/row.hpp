@@ -17,6 +17,7 @@ struct Needs {
       false;  // each device gets its own context, and the test starts in that of the first
   bool in_quick_run = true;
   bool random_sequences = false;
+  bool looks_for_leaks = false;
   bool bulk = false;
 };
 
@@ -32,6 +33,7 @@ constexpr Needs operator|(const Needs& a, const Needs& b) {
           a.separate_contexts || b.separate_contexts,
           a.in_quick_run && b.in_quick_run,
           a.random_sequences || b.random_sequences,
+          a.looks_for_leaks || b.looks_for_leaks,
           a.bulk || b.bulk};
 }
 
@@ -52,14 +54,22 @@ constexpr Needs several = devices(Group::several);
 }  // namespace need
 
 namespace mark {
+constexpr Needs marked(bool Needs::*mark, bool value = true) {
+  Needs needs;
+  needs.*mark = value;
+  return needs;
+}
+
 // Its cases are drawn at random, and can go around the faults that the run has already found.
-constexpr Needs random_sequences = {nullptr, 0, 100, 100, false, Group::alone, false, true, true};
+constexpr Needs random_sequences = marked(&Needs::random_sequences);
+// They go around leaks too, which would spoil no other sequence.
+constexpr Needs sequences_for_leaks = random_sequences | marked(&Needs::looks_for_leaks);
 // It does bulk work (see Budget::bulk()), so a run that has it first times the device.
-constexpr Needs bulk = {nullptr, 0, 100, 100, false, Group::alone, false, true, false, true};
+constexpr Needs bulk = marked(&Needs::bulk);
 
 // Why --quick leaves a test out. For single cases, see variation_if() in check/run.hpp.
 // It repeats another test with another size, format, flag or arrangement of devices.
-constexpr Needs variation = {nullptr, 0, 100, 100, false, Group::alone, false, false};
+constexpr Needs variation = marked(&Needs::in_quick_run, false);
 // It needs much memory or time, as does building a kernel file for this test alone.
 constexpr Needs costly = variation;
 }  // namespace mark

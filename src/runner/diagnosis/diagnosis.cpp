@@ -47,14 +47,15 @@ void Diagnosis::test_ended(const TestResult& result) {
   evidence_.end_test(result.test);
 }
 
-void Diagnosis::for_each_fault_to_avoid(Callback<void(const Traits&)> visit) {
+void Diagnosis::for_each_fault_to_avoid(Callback<void(const Traits&)> visit, bool leaks_too) {
   if (failures_at_last_search_ != evidence_.failures().size()) finder_.find(evidence_);
   failures_at_last_search_ = evidence_.failures().size();
   for (const Fault& fault : finder_.faults()) {
     // The traits of a single random sequence are little more than a guess.
     const bool is_guess =
         fault.failures == 1 && evidence_.failures()[fault.example].evidence.is_long_sequence;
-    if (affects_later_calls(fault.kind) && !fault.traits.empty() && !is_guess) visit(fault.traits);
+    const bool spoils = affects_later_calls(fault.kind) || (leaks_too && fault.kind == FindingClass::leak);
+    if (spoils && !fault.traits.empty() && !is_guess) visit(fault.traits);
   }
 }
 

@@ -16,8 +16,9 @@ class Diagnosis final : NonCopyable, public RecordSink {
   void passed_unexpectedly(const UnexpectedPass& pass) override;
   void test_ended(const TestResult& result) override;
 
-  // Visits the traits of each fault so far that could spoil a random sequence.
-  void for_each_fault_to_avoid(Callback<void(const Traits&)> visit);
+  // Visits the traits of each fault so far that could spoil a random sequence. A leak spoils only one that
+  // looks for leaks.
+  void for_each_fault_to_avoid(Callback<void(const Traits&)> visit, bool leaks_too = false);
   // The lines between the last result and the `end` line.
   void print(const RunFacts& facts, LineSink& sink);
 

@@ -85,7 +85,7 @@ class Supervisor final : NonCopyable, RunMonitor {
   void print_header(Key key, const char* text);
   void print_stored_lines(u64 planned_tests);
   void choose_bulk_size();
-  void steer_sequences();
+  void steer_sequences(const Row& row);
   void list_tests_left_out(RunFacts& facts) const;
   void print_summary();
   [[noreturn]] void refuse_to_resume(const Line& problem);
@@ -264,7 +264,7 @@ void Supervisor::choose_bulk_size() {
 }
 
 // Random sequences go around the faults that --expect lists and those found so far, to get to others.
-void Supervisor::steer_sequences() {
+void Supervisor::steer_sequences(const Row& row) {
   Avoided avoided;
   size_t length = 0;
   const auto avoid = [&](const Traits& traits) {
@@ -276,8 +276,8 @@ void Supervisor::steer_sequences() {
     length = longer;
     avoided.add(traits);
   };
-  expectations_.for_each_fault(avoid);
-  diagnosis_.for_each_fault_to_avoid(avoid);
+  expectations_.for_each_fault(avoid, row.needs.looks_for_leaks);
+  diagnosis_.for_each_fault_to_avoid(avoid, row.needs.looks_for_leaks);
   workers_.set_avoided(avoided);
   judge_.explainer().set_avoided({avoided.begin(), avoided.size()});
 }
@@ -355,7 +355,7 @@ void Supervisor::test_started(const char* test) {
   has_begun_ = true;
   kernel_log_.mark(test, "start");
   for (const Row* row : all_tests()) {
-    if (row->needs.random_sequences && strcmp(row->name, test) == 0) steer_sequences();
+    if (row->needs.random_sequences && strcmp(row->name, test) == 0) steer_sequences(*row);
   }
   progress_.test_started();
   // With --no-fork nothing ever waits.

@@ -218,8 +218,9 @@ bool Expectations::has_lines_for_cases(const char* test) const {
   return found;
 }
 
-void Expectations::for_each_fault(Callback<void(const Traits&)> visit) const {
+void Expectations::for_each_fault(Callback<void(const Traits&)> visit, bool leaks_too) const {
   for (const Entry& entry : entries_) {
+    if (entry.listed.has_class && entry.listed.kind == FindingClass::leak && !leaks_too) continue;
     if (Traits traits; entry.is_fault && parse_traits(entry.test, traits)) visit(traits);
   }
 }

@@ -57,8 +57,9 @@ class Expectations : NonCopyable {
   // What the lines for cases say.
   Expectation of_case(const char* test, const char* name) const;
   bool has_lines_for_cases(const char* test) const;
-  // Visits the traits of each `fault:` line, such as fill+sub-buffer.
-  void for_each_fault(Callback<void(const Traits&)> visit) const;
+  // Visits the traits of each `fault:` line, such as fill+sub-buffer. Those of the class `leak` count only
+  // with `leaks_too`.
+  void for_each_fault(Callback<void(const Traits&)> visit, bool leaks_too = false) const;
 
   Span<const Entry> entries() const { return {entries_.begin(), entries_.size()}; }
   // Changes with any line, but not with comments, remarks or line ends.

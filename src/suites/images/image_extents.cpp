@@ -118,23 +118,26 @@ void run_command(const Case& c, const Axis& axis, u64 extent, const NamedCommand
   });
 }
 
+void run_extremes(Test& test, const Axis& axis, const NamedCommand& command) {
+  const u64 largest = largest_extent(test.device, axis, 128 * KiB);
+  const struct {
+    const char* name;
+    u64 extent;
+  } extremes[] = {{"1", 1}, {"max", largest}, {"odd", (largest - 2) | 1}};
+  for (const auto& extreme : extremes) {
+    // The specification demands a depth above 1 before OpenCL 1.2.
+    if (extreme.extent == 1 && axis.extent == &Vec3::z && test.device.version < 120) continue;
+    const bool is_variation = &extreme != &extremes[2] || command.kind >= NamedCommand::kernel_reads;
+    run_case(test, variation_if(is_variation, {"%s_%s.%s", axis.name, extreme.name, command.name}),
+             [&](const Case& c) { run_command(c, axis, extreme.extent, command); });
+  }
+}
+
+// The kernels come last, so that a compiler that crashes keeps no other command from running.
 void extents(Test& test, ImageType type) {
-  for (const Axis& axis : axes) {
-    const u64 largest = largest_extent(test.device, axis, 128 * KiB);
-    const struct {
-      const char* name;
-      u64 extent;
-    } extremes[] = {{"1", 1}, {"max", largest}, {"odd", (largest - 2) | 1}};
-    for (const auto& extreme : extremes) {
-      // The specification demands a depth above 1 before OpenCL 1.2.
-      if (axis.type != type || (extreme.extent == 1 && axis.extent == &Vec3::z && test.device.version < 120))
-        continue;
-      for (const NamedCommand& command : commands) {
-        if (!has_command(test.device, axis, command)) continue;
-        const bool is_variation = &extreme != &extremes[2] || command.kind >= NamedCommand::kernel_reads;
-        run_case(test, variation_if(is_variation, {"%s_%s.%s", axis.name, extreme.name, command.name}),
-                 [&](const Case& c) { run_command(c, axis, extreme.extent, command); });
-      }
+  for (const NamedCommand& command : commands) {
+    for (const Axis& axis : axes) {
+      if (axis.type == type && has_command(test.device, axis, command)) run_extremes(test, axis, command);
     }
   }
 }

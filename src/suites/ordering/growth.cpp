@@ -35,7 +35,8 @@ void commands(Test& test, Operands kind) {
       repeat_in_scopes(c, of_a_command, [&] {
         cl_event done = nullptr;
         sample.run(c, non_blocking().signal(done));
-        if (c.random.one_in(2)) wait_for(c, done);
+        // The scope ends a mapping, and early unmaps are another test's subject.
+        if (sample.to.object == nullptr || c.random.one_in(2)) wait_for(c, done);
       });
       if (sample.to.object != nullptr) sample.verify_result(c);
     });
@@ -216,9 +217,9 @@ constexpr Row rows[] = {
     {"life_growth_svm", "repeating each SVM command levels off (our policy)", need::capability(svm_coarse),
      with<commands, Operands::svm>},
     {"model_growth", "repeating a short random sequence levels off (our policy)",
-     mark::costly | mark::random_sequences, sequences},
+     mark::costly | mark::sequences_for_leaks, sequences},
     {"model_growth_contexts", "repeating one in contexts that are destroyed levels off (our policy)",
-     mark::costly | mark::random_sequences, contexts},
+     mark::costly | mark::sequences_for_leaks, contexts},
 };
 
 }  // namespace

@@ -199,7 +199,10 @@ def simpler_steps(step: Step, aligned: set[Object]) -> Iterator[tuple[Step, str]
     for event in step.wait_list if step.is_command else []:
         others = [other for other in step.wait_list if other is not event]
         yield step.with_list(step.wait_list_position, others), f"with fewer events in the wait list of {step.operation}"
-    if step.operation == "clCreateCommandQueue" and parameters["properties"]:
+    if step.operation == "clCreateCommandQueueWithProperties":
+        plain = replace(step, operation="clCreateCommandQueue").with_parameters(properties=step.queue_properties)
+        yield plain, "on a queue from clCreateCommandQueue"
+    elif step.queue_properties:
         yield step.with_parameters(properties=0), "on an in-order queue without profiling"
     if step.operation == "host" and step.result not in aligned and step.arguments[1:] != ("any",):
         yield replace(step, arguments=(step.arguments[0], "any")), "with a plain array as host memory"

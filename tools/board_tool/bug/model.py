@@ -22,8 +22,9 @@ FREES = ("clSVMFree", "clMemFreeINTEL", "clMemBlockingFreeINTEL", "clEnqueueSVMF
 UNMAPS = ("clEnqueueUnmapMemObject", "clEnqueueSVMUnmap")
 # The steps that affect at most the order of commands.
 NO_EFFECT_ON_MEMORY = re.compile(
-    r"cl(Flush|Finish|WaitForEvents|Create(Context|CommandQueue|SubDevices|Sampler|UserEvent|Program.*)|"
-    r"CreateCommandBufferKHR|(Enqueue|Command)(Marker|Barrier).*)|pause|idle|joined|poll|gate|blocked"
+    r"cl(Flush|Finish|WaitForEvents|Create(Context|CommandQueue.*|SubDevices|Sampler|UserEvent|Program.*)|"
+    r"CreateCommandBufferKHR|(Enqueue|Command)(Marker|Barrier).*|\w+Semaphore\w+)"
+    r"|pause|idle|joined|poll|gate|blocked"
 )
 # The steps that change the state of the memory that they name, apart from its contents.
 CHANGES_STATE = re.compile(r"Map|Unmap|Retain|Release|Free|SubBuffer|External|pages|cpu_access|dup|close")
@@ -184,6 +185,8 @@ class Model(MemoryModel):
                     self.view(ref).storage.contents.scatter(self.view(ref).whole_range, Contents())
         elif step.operation in FREES:
             self.follow_free(refs)
+        elif step.operation == "clEnqueueWaitSemaphoresKHR":
+            require(step.used_of_kind("semaphore")[0] in self.order.event_bit)  # it was signalled
         elif not NO_EFFECT_ON_MEMORY.fullmatch(step.operation):
             require(step.operation.endswith("ExternalMemObjectsKHR"))
             self.follow_opaque_step(step)
@@ -263,6 +266,9 @@ class Model(MemoryModel):
             self.updates[first].append(step)
         elif operation == "clSetUserEventStatus":
             require(step.arguments[1] == 0)
+        elif operation in ("relay", "callback_of"):
+            # A callback need not come for a command that was never flushed.
+            require(not any(bits & self.order.complete_with[step.uses[-1]] for bits in self.order.unflushed.values()))
         elif operation == "await":
             require(first in self.prepared and self.can_be_destroyed(first))
             self.note_destroyed(first)

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from ..repro.c_file import c_file, device_index
-from ..repro.reproducer import Reproducer, reproducer_of, with_only_checks
+from ..repro.reproducer import Reproducer, reproducer_of, with_only_checks, with_overwritten_arguments
 from ..repro.steps import DATA_CHECKS
 from ..repro.trace import Failure
 from ..status import counted, say
@@ -119,8 +119,8 @@ class Prover:
     def find_failing_reproducer(self, failures: list[Failure], name: str) -> tuple[Reproducer, RunSeries] | None:
         """Returns the unreduced reproducer from which the reduction starts, and its runs. None if none fails.
 
-        Each failure is tried without and with the earlier cases, and each of those without and with a loop. The first
-        reproducer that always fails is taken, or else the one that fails most often.
+        Each failure is tried without and with the earlier cases, and each of those as it is, with its arguments
+        overwritten, and in a loop. The first reproducer that always fails is taken, or else the one that fails most.
         """
         tried = []
         for failure in failures:
@@ -132,7 +132,7 @@ class Prover:
                 without_loop = with_only_checks(
                     complete, DATA_CHECKS if is_data and complete.symptom == "check" else ()
                 )
-                for reproducer in (without_loop, with_loop(without_loop)):
+                for reproducer in (without_loop, with_overwritten_arguments(without_loop), with_loop(without_loop)):
                     series = self.run_series(self.with_short_timeout(reproducer, None), FIRST_RUNS)
                     if series.always_failed:
                         return reproducer, series
@@ -201,6 +201,8 @@ class Prover:
         """Reduces a failing reproducer, and confirms that the result fails. None if it no longer does."""
         deadline, candidates, lines = time.monotonic() + self.time_limit, 0, line_count(unreduced)
         lines_before_reduction = lines
+        if unreduced.measures_growth:
+            return Proof(unreduced, self.run_series(unreduced, FINAL_RUNS), [], True, lines)
 
         def run_candidate(reproducer: Reproducer, source: str) -> Outcome:
             """Runs a candidate. For a race it must fail twice in four runs to count as failing.

@@ -40,6 +40,8 @@ def with_loop(reproducer: Reproducer) -> Reproducer:
     The loop has as many rounds as the limits on commands and memory allow, and at least two. If the host sleeps in it,
     it has at most three.
     """
+    if reproducer.measures_growth:
+        return reproducer
     steps = reproducer.steps
     commands = sum(step.is_command for step in steps)
     size = sum(step.parameters.get("size", 0) for step in steps if step.result and not step.illegal)

@@ -37,7 +37,7 @@ def needed_calls_and_flags(reproducer: Reproducer) -> str:
     calls = [
         "a kernel" if step.by_kernel else step.operation
         for step in steps
-        if step.is_call and step.operation not in ("clCreateContext", "clCreateCommandQueue")
+        if step.is_call and not step.operation.startswith(("clCreateContext", "clCreateCommandQueue"))
         if not re.match(r"cl(SetKernelArg$|Build|Create(Kernel|Program))", step.operation)
     ]
     flags = [flag for step in steps for flag in step.flags if flag.startswith("CL_") and flag != "CL_MEM_READ_WRITE"]

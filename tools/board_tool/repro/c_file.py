@@ -12,6 +12,7 @@ from .calls import NO_BREAK_SPACE
 from .copy_kernels import with_copy_kernels_expanded
 from .data import C_TYPES, PATTERNS
 from .definitions import Definition, definitions_in, identifiers_in, needed_definitions
+from .growth import with_loop_indented
 from .host_memory import element_types_of
 from .loops import rolled_into_loops
 from .order import final_releases, final_waits, with_timer_threads
@@ -26,10 +27,12 @@ WIDTH = 120
 CONDITIONAL = re.compile(r"(.*) /\* (if|unless) ([\w ]+) \*/")
 # The headers that are included only if the file uses one of these identifiers.
 HEADERS = {
+    "dirent.h": {"opendir"},
     "fcntl.h": {"O_RDONLY"},
     "linux/dma-buf.h": {"DMA_BUF_IOCTL_SYNC"},
     "linux/dma-heap.h": {"DMA_HEAP_IOCTL_ALLOC"},
     "linux/udmabuf.h": {"UDMABUF_CREATE"},
+    "malloc.h": {"mallinfo"},
     "pthread.h": {"pthread_t"},
     "string.h": {"memcpy", "memset", "strcmp", "strstr"},
     "sys/ioctl.h": {"ioctl"},
@@ -122,7 +125,8 @@ def split_off_setup(steps: list[Step]) -> tuple[list[Step], list[Step]]:
         step.uses[0] for step in steps if step.operation.startswith("clRelease") or "-cl-std" in str(step.arguments)
     }
     per_round.update(step.result for step in steps if step.result and per_round.intersection(step.uses))
-    operations = (*CONTEXT_SETUP, "clCreateCommandQueue", "clCreateProgramWithSource", "clCreateKernel")
+    operations: tuple[str, ...] = (*CONTEXT_SETUP, "clCreateProgramWithSource", "clCreateKernel")
+    operations += ("clCreateCommandQueue", "clCreateCommandQueueWithProperties")
     once = [
         step
         for step in steps
@@ -153,7 +157,7 @@ class Writer:
         """
         main: list[str] = []
         by_thread: dict[int, list[str]] = {}
-        for step in steps:
+        for before, step in zip([Step(""), *steps], steps):
             if not self.fault_counts and (step.fails or step.operation not in CONTEXT_SETUP):
                 main.append(f"*status = 1; /* from here on, a {self.reproducer.symptom} is the fault */")
                 self.fault_counts = True
@@ -163,9 +167,13 @@ class Writer:
                 continue
             if step.thread and step.thread not in by_thread:
                 self.threads.append(by_thread.setdefault(step.thread, []))
-                main.append(f"start_thread(thread{len(self.threads)});")
+                function = f"thread{len(self.threads)}"
+                if before.operation == "callback_of":
+                    main[-1] = f"call_back({self.variables.name(before.uses[0])}, {function});"
+                else:
+                    main.append(f"start_thread({function});")
             by_thread.get(step.thread, main).extend(self.statements.for_step(step))
-        return rolled_into_loops(main + ["join_threads();"] * bool(by_thread))
+        return with_loop_indented(rolled_into_loops(main + ["join_threads();"] * bool(by_thread)))
 
     def device_choice(self) -> list[str]:
         """The statements that find the platform and the device."""

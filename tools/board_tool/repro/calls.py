@@ -66,7 +66,7 @@ class Call:
     def compound_literal(self, c_type: str, contents: str) -> str:
         """A compound literal as an argument. If the step overwrites its arguments, it is zeroed after the call."""
         literal = f"{'&' * (not c_type.endswith('[]'))}({c_type}){{{contents}}}"
-        if not self.step.overwrites_arguments or c_type.startswith("cl_event"):
+        if not self.step.overwrites_arguments:
             return literal
         name = self.variables.declare_static("void *", f"argument{len(self.statements_before) + 1}")
         self.statements_before.append(f"{name} = {literal};")

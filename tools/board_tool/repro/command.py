@@ -14,7 +14,7 @@ from ..files import protect, save
 from ..status import NOTHING_FAILED, BadInput, CannotRun, counted, say
 from .c_file import c_file
 from .definitions import source_of_kernels
-from .reproducer import Reproducer, reproducer_of, with_only_checks
+from .reproducer import Reproducer, reproducer_of, with_only_checks, with_overwritten_arguments
 from .steps import DATA_CHECKS, NoReproducer, created_kernels
 from .trace import Failure, choose_failure
 
@@ -24,7 +24,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("file", metavar="TRACE", help="from clmemtest --trace, or - for stdin")
     add("-o", "--output", metavar="FILE", help="(default: stdout)")
     add("--case", metavar="GLOB", help="TEST or TEST/CASE (default: the first of the worst class)")
-    add("--whole", action="store_true", help="keep the checks that passed, and all kernels")
+    add("--whole", action="store_true", help="keep the checks that passed and all kernels, and overwrite arguments")
     add("--earlier", action="store_true", help="include the preceding cases, for a fault that needs them")
     add("--rounds", metavar="N", type=positive, help="repeat the case N times, for a race")
     add("--board-died", action="store_true", help="take the end of a truncated trace as a crash")
@@ -47,11 +47,13 @@ def reproducer_source(failure: Failure, name: str, whole: bool = False, earlier:
     """The C source of the failure's reproducer. `name` is the trace's file name, and the rest are `repro`'s options."""
     try:
         reproducer = reproducer_of(failure, name, earlier)
-        if not whole:
+        if whole:
+            reproducer = with_overwritten_arguments(reproducer)
+        else:
             # In a race any comparison may be the one that fails.
             is_race = (rounds > 1 or failure.passed_when_shrunk) and failure.kind == "data"
             reproducer = with_used_kernels(with_only_checks(reproducer, DATA_CHECKS if is_race else ()))
-        return c_file(replace(reproducer, rounds=rounds or reproducer.rounds))
+        return c_file(replace(reproducer, rounds=1 if reproducer.measures_growth else rounds or reproducer.rounds))
     except NoReproducer as why:
         raise CannotRun(f"no reproducer for {failure.case}: {why}") from None
     except (LookupError, ValueError, TypeError, AttributeError) as error:

@@ -197,6 +197,70 @@ static void set_later(cl_event event, void *(*timer)(void *)) {
   if (clRetainEvent(event) || pthread_create(&thread, NULL, timer, event)) STOP(125, "no thread\n");
 }
 
+static void CL_CALLBACK set_user_event(cl_event earlier, cl_int state, void *event) {
+  (void)state, clSetUserEventStatus(event, CL_COMPLETE), clReleaseEvent(event), clReleaseEvent(earlier);
+}
+
+/* Has the callback of `earlier` set the user event. */
+static void set_from_callback(cl_event event, cl_event earlier) {
+  CHECK(clRetainEvent(event) | clRetainEvent(earlier) | clSetEventCallback(earlier, CL_COMPLETE, set_user_event, event));
+}
+
+static void *wait_and_set(void *pair) {
+  cl_event *events = pair;
+  return clWaitForEvents(1, &events[1]), set_user_event(events[1], 0, events[0]), free(events), NULL;
+}
+
+/* Starts a thread that waits for `earlier`, and then sets the user event. */
+static void set_from_thread(cl_event event, cl_event earlier) {
+  cl_event *events = malloc(2 * sizeof *events);
+  pthread_t thread;
+  CHECK(clRetainEvent(events[0] = event) | clRetainEvent(events[1] = earlier));
+  if (pthread_create(&thread, NULL, wait_and_set, events) || pthread_detach(thread)) STOP(125, "no thread\n");
+}
+
+static void *_Atomic callback_body;
+
+static void CL_CALLBACK run_body(cl_event event, cl_int state, void *data) {
+  (void)event, (void)state, ((void *(*)(void *))callback_body)(data), callback_body = NULL;
+}
+
+/* Runs `body` in the callback of the event, and waits for that. */
+static void call_back(cl_event event, void *(*body)(void *)) {
+  callback_body = (void *)body;
+  CHECK(clSetEventCallback(event, CL_COMPLETE, run_body, NULL) | clWaitForEvents(1, &event));
+  while (callback_body != NULL) usleep(1000);
+}
+
+static size_t heap_in_use(void) {
+  _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")
+  struct mallinfo heap = mallinfo();
+  return (unsigned)heap.uordblks + (unsigned)heap.hblkhd;
+}
+
+static size_t resident_memory(void) {
+  size_t pages = 0;
+  FILE *file = fopen("/proc/self/statm", "r");
+  if (file == NULL || fscanf(file, "%*u %zu", &pages) != 1) STOP(125, "no /proc\n");
+  return fclose(file), pages * sysconf(_SC_PAGESIZE);
+}
+
+static size_t mapping_count(void) {
+  size_t lines = 0;
+  FILE *file = fopen("/proc/self/maps", "r");
+  if (file == NULL) STOP(125, "no /proc\n");
+  for (int c; (c = getc(file)) != EOF;) lines += c == '\n';
+  return fclose(file), lines;
+}
+
+static size_t entries_in(const char *path) {
+  size_t count = 0;
+  DIR *folder = opendir(path);
+  if (folder == NULL) STOP(125, "no /proc\n");
+  while (readdir(folder) != NULL) count++;
+  return closedir(folder), count;
+}
+
 static void append_digit(_Atomic int *digits, int digit) { *digits = *digits * 10 + digit; }
 
 static void CL_CALLBACK on_event(cl_event event, cl_int state, void *calls) { (void)event, (void)state, append_digit(calls, 1); }
@@ -259,6 +323,8 @@ static Function *extension(const char *name) {
 #define EXTENSION(name) ((name##_fn *)extension(#name))
 
 typedef struct command_buffer *cl_command_buffer_khr;
+
+typedef struct semaphore *cl_semaphore_khr;
 
 /* From version 0.9.5 of cl_khr_command_buffer on, each clCommand* call takes a property list. */
 static int takes_properties(void) {

@@ -10,13 +10,14 @@ from dataclasses import replace
 
 from .steps import MEMORY_OBJECTS, Object, Ref, Step
 
-HOST_WAITS = ("clWaitForEvents", "called", "succeeded")
+HOST_WAITS = ("clWaitForEvents", "called", "callback_of", "succeeded")
 SHORT_TIMER, LONG_TIMER = "sleep_and_set", "sleep_long_and_set"  # the timer threads' functions in helpers.c
 RELEASE_CALLS = {
     **dict.fromkeys(MEMORY_OBJECTS, "clReleaseMemObject"),
     "event": "clReleaseEvent",
     "kernel": "clReleaseKernel",
     "sampler": "clReleaseSampler",
+    "semaphore": "clReleaseSemaphoreKHR",
     "commands": "clReleaseCommandBufferKHR",
     "queue": "clReleaseCommandQueue",
 }
@@ -76,7 +77,9 @@ class Order:
         is_barrier = step.operation == "clEnqueueBarrierWithWaitList"
         follows_all = (is_barrier or step.operation == "clEnqueueMarkerWithWaitList") and not step.wait_list
         queues = self.queues_of(step)
-        for event in step.wait_list:
+        semaphores = step.used_of_kind("semaphore")
+        signals = step.operation == "clEnqueueSignalSemaphoresKHR"
+        for event in step.wait_list + ([] if signals else semaphores):
             self.complete_at_start |= self.complete_with[event]
         for queue in queues:
             self.complete_at_start |= (
@@ -88,7 +91,7 @@ class Order:
             self.unflushed[queue] = 0 if is_blocking(step) else self.unflushed[queue] | self.step_bits
             if is_barrier or queue not in self.out_of_order:
                 self.next_follows[queue, step.thread] = complete_with
-        for event in step.creates[bool(step.result) :]:
+        for event in step.creates[bool(step.result) :] + (semaphores if signals else []):
             self.event_bit[event], self.complete_with[event] = self.step_bits, complete_with
         self.awaited = complete_with if is_blocking(step) else 0
 
@@ -115,7 +118,7 @@ class Order:
             return
         if step.is_command:
             self.enqueue(step, bit_count)
-        elif created and operation == "clCreateCommandQueue" and step.parameters["properties"] & 1:
+        elif created and step.queue_properties & 1:
             self.out_of_order.add(created)
         elif created and created.kind == "commands":
             self.command_buffer_queues[created] = self.queues_of(step)
@@ -123,6 +126,10 @@ class Order:
             self.event_bit[created] = self.complete_with[created] = self.unset_user_events[created] = self.new_bits()
         elif operation in ("clSetUserEventStatus", "blocked") and step.uses:
             self.unset_user_events.pop(step.uses[0], 0)
+        elif operation == "relay":
+            user_event, earlier = step.uses
+            self.unset_user_events.pop(user_event, 0)
+            self.complete_with[user_event] = self.complete_with[earlier]
         elif operation in ("clFlush", "clFinish", "clReleaseCommandQueue") and step.uses:
             self.unflushed[step.uses[0]] = 0
             self.awaited = self.commands_in(step.uses[0], step.thread) if operation == "clFinish" else 0

@@ -40,6 +40,7 @@ PARAMETERS = {
             for name, names in TRANSFERS.items()
         },
         "clCreateCommandQueue": "context device properties",
+        "clCreateCommandQueueWithProperties": "context device properties",
         "clCreateBuffer": "context flags size host",
         "clCreateBufferWithProperties": "context properties flags size host",
         "clCreateSubBuffer": "parent flags type buffer_region",
@@ -65,6 +66,7 @@ SIZES = "const size_t *"
 PROPERTIES = "const cl_ulong *"
 QUEUE = "cl_command_queue"
 COMMAND_BUFFER = "cl_command_buffer_khr"
+SEMAPHORE = "cl_semaphore_khr"
 QUERY_PARAMETERS = "cl_uint, size_t, void *, size_t *"
 
 # The result type and the parameter types of each function of an extension. A reproducer declares them itself, since
@@ -101,6 +103,12 @@ EXTENSION_CALLS = {
     "clSetKernelArgDevicePointerEXT": ("cl_int", "cl_kernel, cl_uint, cl_ulong"),
     "clEnqueueAcquireExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {EVENT_PARAMETERS}"),
     "clEnqueueReleaseExternalMemObjectsKHR": ("cl_int", f"{QUEUE}, cl_uint, const cl_mem *, {EVENT_PARAMETERS}"),
+    "clCreateSemaphoreWithPropertiesKHR": (SEMAPHORE, f"cl_context, {PROPERTIES}, cl_int *"),
+    **dict.fromkeys(
+        ("clEnqueueSignalSemaphoresKHR", "clEnqueueWaitSemaphoresKHR"),
+        ("cl_int", f"{QUEUE}, cl_uint, const {SEMAPHORE} *, {PROPERTIES}, {EVENT_PARAMETERS}"),
+    ),
+    "clReleaseSemaphoreKHR": ("cl_int", SEMAPHORE),
     "clImportMemoryARM": ("cl_mem", "cl_context, cl_mem_flags, const intptr_t *, void *, size_t, cl_int *"),
 }
 
@@ -123,6 +131,7 @@ RECORDED_COMMANDS = {
 LIST_TYPES = {
     ("clCreateContext", 0): "cl_context_properties[]",
     ("clCreateSubDevices", 1): "cl_device_partition_property[]",
+    ("clCreateCommandQueueWithProperties", 2): "cl_queue_properties[]",
     ("clCreateBuffer", 3): "struct xilinx_pointer",
     ("clCreateSubBuffer", 3): "cl_buffer_region",
     **{(call, 2): "cl_image_format" for call in ("clCreateImage", "clCreateImage2D", "clCreateImage3D")},
@@ -150,7 +159,10 @@ SAMPLER_CONSTANTS = {
     0x1130: "CL_ADDRESS_NONE",
     0x1131: "CL_ADDRESS_CLAMP_TO_EDGE",
     0x1132: "CL_ADDRESS_CLAMP",
+    0x1133: "CL_ADDRESS_REPEAT",
+    0x1134: "CL_ADDRESS_MIRRORED_REPEAT",
     0x1140: "CL_FILTER_NEAREST",
+    0x1141: "CL_FILTER_LINEAR",
 }
 EVENT_STATUSES = {0: "CL_COMPLETE", 1: "CL_RUNNING", 2: "CL_SUBMITTED"}
 
@@ -160,6 +172,7 @@ EXTENSION_CONSTANTS = {
     0x1295: "CL_COMMAND_BUFFER_NUM_QUEUES_KHR",
     0x1297: "CL_COMMAND_BUFFER_STATE_KHR",
     0x12B1: "CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR",
+    0x203D: "CL_SEMAPHORE_TYPE_KHR",
     0x2051: "CL_MEM_DEVICE_HANDLE_LIST_KHR",
     0x2067: "CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR",
     0x40B2: "CL_IMPORT_TYPE_ARM",
@@ -183,7 +196,8 @@ EXTENSION_CONSTANTS = {
 # The kind of object that a step returns, by a regular expression for its operation. `commands` is a command buffer.
 RESULT_KINDS = {
     "clCreateContext": "context",
-    "clCreateCommandQueue": "queue",
+    "clCreateCommandQueue.*": "queue",
+    "clCreateSemaphoreWithPropertiesKHR": "semaphore",
     "clCreateSampler": "sampler",
     "clCreateProgram.*": "program",
     "clCreateKernel|clCloneKernel": "kernel",
@@ -206,6 +220,7 @@ HANDLE_TYPES = {
     "platform": "cl_platform_id",
     "queue": QUEUE,
     "commands": COMMAND_BUFFER,
+    "semaphore": SEMAPHORE,
     "point": "cl_uint",
     "command": "void *",
 }

@@ -6,6 +6,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
+from .growth import with_loop_of_growth
 from .parser import Parser
 from .steps import Error, NoReproducer, Object, Ref, Step
 from .trace import LARGEST_CASE, Failure
@@ -13,7 +14,7 @@ from .trace import LARGEST_CASE, Failure
 # The errors by which a lack of memory can show: CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES,
 # CL_OUT_OF_HOST_MEMORY, CL_MAP_FAILURE and CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST.
 OUT_OF_MEMORY = (-4, -5, -6, -12, -14)
-MARKERS = ("blocked", "attempt", "out_of_memory", "joined")  # steps that only mark a point, and cannot fail
+MARKERS = ("blocked", "attempt", "out_of_memory", "joined", "repeated")  # steps that only mark a point, and cannot fail
 DEFAULT_TIMEOUT, LEAST_TIMEOUT = 60, 10
 ROUNDS_OF_A_RACE = 100
 
@@ -31,6 +32,11 @@ class Reproducer:
     rounds: int = 1  # how often the steps are repeated
     device_type: str = ""  # if set, the first device of this type is used, instead of searching for the traced device
     quotes_failure: bool = True  # the comment at the top of the file quotes the traced run's message
+
+    @property
+    def measures_growth(self) -> bool:
+        """Whether it has a loop of its own, whose every step is needed: without a release it would leak by itself."""
+        return any(step.operation == "grows" for step in self.steps)
 
     @property
     def error(self) -> Error | None:
@@ -199,10 +205,22 @@ def reproducer_of(failure: Failure, name: str, earlier_cases: bool = False) -> R
     shared_setup = parser.read([line for line in failure.shared_setup if line[0] not in numbers_in_cases])
     steps = [step for lines in cases for step in without_irrelevant_calls(without_failed_attempts(parser.read(lines)))]
     own_steps, symptom = with_failure_marked(parser.read(failure.case_lines.lines), failure)
+    own_steps = with_loop_of_growth(own_steps)
     seconds = re.match(r"\d{1,6}", failure.option("--timeout") or "")
     timeout = max(int(seconds[0]) if seconds else DEFAULT_TIMEOUT, LEAST_TIMEOUT) * (1 if symptom == "hang" else 10)
     steps = with_dependencies(steps + own_steps, shared_setup + steps + own_steps)
     return Reproducer(failure, steps, symptom, timeout, ROUNDS_OF_A_RACE if failure.passed_when_shrunk else 1)
+
+
+def with_overwritten_arguments(reproducer: Reproducer) -> Reproducer:
+    """Has each command's patterns, regions and wait list, and each kernel argument, zeroed as clmemtest does."""
+
+    def is_overwritten(step: Step) -> bool:
+        takes_objects = re.search("Migrate|External|Semaphores|CommandBuffer", step.operation)
+        return step.operation == "clSetKernelArg" or ((step.is_command or step.is_recorded) and not takes_objects)
+
+    steps = [replace(step, overwrites_arguments=True) if is_overwritten(step) else step for step in reproducer.steps]
+    return replace(reproducer, steps=steps)
 
 
 def with_only_checks(reproducer: Reproducer, operations: Container[str]) -> Reproducer:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from .calls import Call
 from .definitions import reindented
+from .growth import loop_statements
 from .host_memory import HostMemory
 from .images import image_of
 from .prototypes import EXTENSION_CONSTANTS
@@ -48,6 +49,10 @@ TEMPLATES = {
     "pause": "usleep(500000);",
     "set_later": "set_later({0}, {1});",
     "set_again": "clSetUserEventStatus({0}, CL_COMPLETE); /* unless the thread has done so */",
+    "relay callback": "set_from_callback({0}, {2});",
+    "relay thread": "set_from_thread({0}, {2});",
+    "callback_of": "CHECK(clWaitForEvents(1, &{0}));",
+    "assign": "{0} = {1};",
     "opened": "EXPECT(status_of({0}) == CL_COMPLETE);",
     "complete": "EXPECT(status_of({0}) == CL_COMPLETE);",
     "succeeded": "clWaitForEvents(1, &{0}), EXPECT(status_of({0}) >= 0);",
@@ -233,6 +238,8 @@ class Statements:
         variables, operation = self.variables, step.operation
         if operation == "host":
             return self.memory.allocation(step)
+        if operation in ("repeated", "grows"):
+            return loop_statements(step, self.reproducer.steps[-1], variables)
         values = [Call(step, variables, []).value(value) for value in step.arguments]
         if operation in ("store", "compare"):
             return self.memory.statements(step)
@@ -267,5 +274,5 @@ class Statements:
         # and a step that may block outside CHECK gets one of its own.
         if self.reproducer.symptom == "hang" and step.operation == "clBuildProgram":
             return ["alarm(10 * TIMEOUT);", *(line.replace("CHECK(", "CHECK_CODE(") for line in lines)]
-        may_block = step.operation in ("poll", "called", "succeeded", "clSVMFree") or (step.is_call and step.result)
+        may_block = step.operation in ("poll", "called", "callback_of", "succeeded", "clSVMFree") or (step.is_call and step.result)
         return ["alarm(TIMEOUT);"] * bool(self.reproducer.symptom == "hang" and (may_block or step.illegal)) + lines

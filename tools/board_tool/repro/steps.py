@@ -16,7 +16,7 @@ POINTERS = ("host", "dma_buf", "mapping", "svm", "usm", "address")
 # `succeeded` demands that a command did not fail, and `absent` that a pointer or a handle is NULL.
 CHECKS = frozenset(
     ("compare", "tally", "guards", "pitches", "same", "aligned", "freed", "limits", "references")
-    + ("pending", "complete", "opened", "alive", "destroyed", "succeeded", "exists", "absent")
+    + ("pending", "complete", "opened", "alive", "destroyed", "succeeded", "exists", "absent", "grows")
 )
 DATA_CHECKS = frozenset(("compare", "tally"))  # the checks that find wrong data
 
@@ -142,6 +142,12 @@ class Step:
     @property
     def flags(self) -> list[str]:
         return str(self.parameters.get("flags", "")).split("|")
+
+    @property
+    def queue_properties(self) -> int:
+        """The bits with which the step creates a queue, or 0 if it creates none."""
+        properties = self.parameters["properties"] if self.operation.startswith("clCreateCommandQueue") else 0
+        return int(properties[1] if isinstance(properties, tuple) else properties)
 
     @property
     def wait_list_position(self) -> int:
