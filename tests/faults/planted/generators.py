@@ -20,7 +20,7 @@ PAIRS = [
 
 ORDER = [
     Fault("late_kernels,barrier:waits_dropped", "model_barriers/graph_*"),
-    Fault("barriers:only_the_last", "model_barriers/gated_0"),
+    Fault("late_kernels,barriers:only_the_last", "model_barriers/g*"),
     Fault("late_kernels,marker:waits_dropped", "model_barriers/gated_*"),
     Fault("late_kernels,copy:user_events_dropped", "model_user_events/graph_*"),
     Fault("late_kernels,semaphores,semaphore:wait_ignored", "model_semaphores/graph_*"),

@@ -76,7 +76,12 @@ def needed_definitions(definitions: list[Definition], wanted: Iterable[str]) -> 
     """The definitions of the wanted names and of all that those use, in the order of the source."""
     names = set(wanted)
     kept: set[Definition] = set()
-    while newly_needed := [item for item in definitions if item not in kept and (not item.names or item.names & names)]:
+
+    def is_needed(item: Definition) -> bool:
+        """A word that ends in an underscore is the start of names that a macro pastes together."""
+        return not item.names or any(name in names or name.rpartition("_")[0] + "_" in names for name in item.names)
+
+    while newly_needed := [item for item in definitions if item not in kept and is_needed(item)]:
         kept.update(newly_needed)
         names.update(*(definition.identifiers for definition in newly_needed))
     in_order: list[Definition] = []

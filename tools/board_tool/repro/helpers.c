@@ -219,17 +219,19 @@ static void set_from_thread(cl_event event, cl_event earlier) {
   if (pthread_create(&thread, NULL, wait_and_set, events) || pthread_detach(thread)) STOP(125, "no thread\n");
 }
 
-static void *_Atomic callback_body;
+struct callback { void *(*body)(void *); _Atomic int done; };
+
+static struct callback callback;
 
 static void CL_CALLBACK run_body(cl_event event, cl_int state, void *data) {
-  (void)event, (void)state, ((void *(*)(void *))callback_body)(data), callback_body = NULL;
+  (void)event, (void)state, callback.body(data), callback.done = 1;
 }
 
 /* Runs `body` in the callback of the event, and waits for that. */
 static void call_back(cl_event event, void *(*body)(void *)) {
-  callback_body = (void *)body;
+  callback.body = body, callback.done = 0;
   CHECK(clSetEventCallback(event, CL_COMPLETE, run_body, NULL) | clWaitForEvents(1, &event));
-  while (callback_body != NULL) usleep(1000);
+  while (!callback.done) usleep(1000);
 }
 
 static size_t heap_in_use(void) {
