@@ -69,6 +69,7 @@ cl_int CL_API_CALL get_platforms(cl_uint room, cl_platform_id* out, cl_uint* cou
   hook_timing(table);
   hook_late_work(table);
   hook_least_device(table);
+  hook_public_bugs(table);
   if (on("lacks_sub_buffers")) table.clCreateSubBuffer = nullptr;
   // The mark of cl_khr_icd 2, without the two functions that belong to it.
   if (on("platforms:half_icd2")) memcpy(&table.clGetPlatformIDs, "13LCNEPO", sizeof(void*));

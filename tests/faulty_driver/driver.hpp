@@ -129,6 +129,7 @@ void hook_timing(cl_icd_dispatch& table);
 void hook_separate_memory(cl_icd_dispatch& table);
 void hook_late_work(cl_icd_dispatch& table);
 void hook_least_device(cl_icd_dispatch& table);
+void hook_public_bugs(cl_icd_dispatch& table);
 // Null unless this driver has a call of its own for the name.
 void* recording_call(const std::string& name);
 void* usm_call(const std::string& name);

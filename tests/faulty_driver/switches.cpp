@@ -131,6 +131,15 @@ const Row rows[] = {
     {"acquire", "at_enqueue", "imports"},
     {"import", "cannot_map copies page_aligned_down pitch_dropped whole_pages_written unchecked borrows "
      "leaks_descriptor leaks_mapping closes_twice takes_descriptor", "imports"},
+    // public/
+    {"public",
+     "empty_pointer_list_refused parent_write_crashes_after_sub_buffers "
+     "parent_use_crashes_after_sub_buffers enqueued_svm_free_leaks kernel_sees_width_of_buffer "
+     "first_pixels_one_slice_only copied_pointer_reported first_pixels_lost_at_depth_0 "
+     "flushed_event_of_other_queue_ignored pointer_update_leaks awaited_events_leak "
+     "event_of_released_queue_crashes move_between_devices_leaks release_of_all_while_busy_aborts "
+     "queue_release_does_not_flush host_pitch_above_size_refused wide_fill_frees_context_early "
+     "context_end_crashes_after_huge_image copy_or_fill_leaks_context huge_image_loses_mapped_writes"},
 };
 
 // The mistakes that change an argument which only some commands have.
