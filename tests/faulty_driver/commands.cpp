@@ -181,6 +181,7 @@ void hook_others(cl_icd_dispatch& table) {
                               void(CL_CALLBACK * callback)(cl_command_queue, cl_uint, void**, void*),
                               void* data, WAITS) {
     return enqueue({"svm_free", queue}, queue, count, waits, event, [=](Command& c) {
+      if (callback == nullptr) std::for_each(list, list + length, forget_svm);
       if (!on("svm_free:at_once") && !on("svm_free:after_1_ms"))
         return real.clEnqueueSVMFree(queue, length, list, callback, data, PASS_WAITS);
       auto* context = queue_info<cl_context>(queue, CL_QUEUE_CONTEXT);
@@ -212,6 +213,12 @@ void hook_kernels(cl_icd_dispatch& table) {
     const Guard guard(lock);
     subjects[kernel] = mem;
     return real.clSetKernelArg(kernel, index, size, &mem);
+  };
+  table.clReleaseKernel = [](cl_kernel kernel) {
+    std::unique_lock guard(lock);
+    subjects.erase(kernel);
+    guard.unlock();
+    return real.clReleaseKernel(kernel);
   };
   table.clSetKernelArgSVMPointer = [](cl_kernel kernel, cl_uint index, const void* pointer) {
     const Guard guard(lock);

@@ -106,6 +106,7 @@ void leak(size_t bytes);
 void call_back_when_due(const std::function<void()>& callback);
 // The start of the SVM allocation that holds `pointer`, or null.
 char* svm_start(const void* pointer);
+void forget_svm(void* start);
 
 bool is_in_mapped_file(const void* pointer);
 bool simulates_card();

@@ -68,7 +68,11 @@ void hold_until_flush(cl_command_queue queue) {
 void hook_flushes(cl_icd_dispatch& table) {
   table.clFlush = [](cl_command_queue queue) { return flush(queue), next.clFlush(queue); };
   table.clReleaseCommandQueue = [](cl_command_queue queue) {
-    return flush(queue), next.clReleaseCommandQueue(queue);
+    flush(queue);
+    std::unique_lock guard(lock);
+    queues.erase(queue);
+    guard.unlock();
+    return next.clReleaseCommandQueue(queue);
   };
   // PoCL waits for a buffer's commands when an image on it is released, and cannot know that they are held.
   table.clReleaseMemObject = [](cl_mem mem) {

@@ -234,11 +234,7 @@ void* CL_API_CALL svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t s
 
 void CL_API_CALL svm_free(cl_context context, void* pointer) {
   char* start = svm_start(static_cast<char*>(pointer) - (on("svm_alloc:misaligned") ? 4 : 0));
-  {
-    const Guard guard(lock);
-    if (!on("svm_alloc:leaks")) memory_used -= svm_sizes[start];
-    svm_sizes.erase(start);
-  }
+  forget_svm(start);
   real.clSVMFree(context, start);
 }
 
@@ -270,6 +266,12 @@ bool charge(size_t bytes) {
 void leak(size_t bytes) {
   const Guard guard(lock);
   memory_used += bytes;
+}
+
+void forget_svm(void* start) {
+  const Guard guard(lock);
+  const auto known = svm_sizes.extract(static_cast<char*>(start));
+  if (known && !on("svm_alloc:leaks")) memory_used -= known.mapped();
 }
 
 char* svm_start(const void* pointer) {

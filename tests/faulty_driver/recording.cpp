@@ -130,6 +130,12 @@ ext::CommandBuffer CL_API_CALL create(cl_uint count, const cl_command_queue* que
   return buffer;
 }
 
+cl_int CL_API_CALL release(ext::CommandBuffer buffer) {
+  first_queues.erase(buffer);
+  empty_ones.erase(buffer);
+  return real_call<ext::ChangeCommandBuffer>("clReleaseCommandBufferKHR")(buffer);
+}
+
 cl_int CL_API_CALL finalize(ext::CommandBuffer buffer) {
   // As if the arguments were read only now: the kernel runs once more, with those that it has by then.
   const size_t one = 1;
@@ -183,6 +189,7 @@ void* recording_call(const std::string& name) {
   if (name == "clCommandSVMMemFillKHR") return recorder<SvmFill>(name, SvmFill::describe);
   if (name == "clCommandNDRangeKernelKHR") return reinterpret_cast<void*>(record_kernel);
   if (name == "clCreateCommandBufferKHR") return reinterpret_cast<void*>(create);
+  if (name == "clReleaseCommandBufferKHR") return reinterpret_cast<void*>(release);
   if (name == "clFinalizeCommandBufferKHR") return reinterpret_cast<void*>(finalize);
   if (name == "clEnqueueCommandBufferKHR") return reinterpret_cast<void*>(replay);
   return name == "clRemapCommandBufferKHR" ? reinterpret_cast<void*>(remap) : nullptr;

@@ -29,6 +29,11 @@ ext::CommandBuffer CL_API_CALL create(cl_uint count, const cl_command_queue* que
   return buffer;
 }
 
+cl_int CL_API_CALL release(ext::CommandBuffer buffer) {
+  emulated.erase(buffer);
+  return next_call<decltype(&release)>("clReleaseCommandBufferKHR")(buffer);
+}
+
 cl_int CL_API_CALL record(ext::CommandBuffer buffer, cl_command_queue queue, const cl_ulong* properties,
                           cl_kernel kernel, cl_uint dimensions, ext::Sizes offset, ext::Sizes global,
                           ext::Sizes local, cl_uint count, const ext::SyncPoint* points,
@@ -73,6 +78,7 @@ cl_int CL_API_CALL update(ext::CommandBuffer buffer, cl_uint count, const cl_uin
 
 void* CL_API_CALL find_extension(cl_platform_id platform, const char* name) {
   const std::map<std::string, void*> own = {{"clCreateCommandBufferKHR", reinterpret_cast<void*>(create)},
+                                            {"clReleaseCommandBufferKHR", reinterpret_cast<void*>(release)},
                                             {"clCommandNDRangeKernelKHR", reinterpret_cast<void*>(record)},
                                             {"clEnqueueCommandBufferKHR", reinterpret_cast<void*>(replay)},
                                             {"clUpdateMutableCommandsKHR", reinterpret_cast<void*>(update)}};

@@ -3,6 +3,7 @@
 
 #include "harness/enqueue/recording.hpp"
 #include "harness/enqueue/relay.hpp"
+#include "harness/enqueue/submit.hpp"
 #include "harness/objects/context.hpp"
 #include "harness/objects/svm.hpp"
 #include "harness/objects/usm.hpp"
@@ -99,6 +100,17 @@ void wait_for_semaphore(const Case& c, const Lasting& lasting) {
   pass_through_semaphore(c, c, first);
 }
 
+void free_in_queue(const Case& c, const Lasting& lasting) {
+  const Mem mem = blank_svm(c, 256);
+  write_to(c, mem, lasting);
+  List<void*, 1> list;
+  list.add(mem.pointer());
+  submit(c, non_blocking(), [&](const Command& command) {
+    return command.enqueue(api.clEnqueueSVMFree, 1, command.keep_argument(list), nullptr, nullptr);
+  });
+  if (c.ok()) mem.object->live = false;
+}
+
 Mem new_image(const Case& c, cl_mem_object_type type) {
   return blank_image(c, format_of(CL_RGBA, CL_UNSIGNED_INT32), {type, {16, 1, 1}});
 }
@@ -138,6 +150,7 @@ constexpr struct Creator {
     {"sampler", 100, images,
      [](const Case& c, const Lasting& /*unused*/) { make_sampler(c, CL_ADDRESS_CLAMP); }},
     {"svm", 200, svm_coarse, [](const Case& c, const Lasting& it) { write_to(c, blank_svm(c, 256), it); }},
+    {"svm_enqueued_free", 200, svm_coarse, free_in_queue},
     {"usm", 120, usm_device,
      [](const Case& c, const Lasting& it) { write_to(c, blank_usm(c, Usm::device, 256), it); }},
     {"clone", 210, 0, launch_clone},
@@ -218,6 +231,8 @@ constexpr Row rows[] = {
      with<commands, Operands::svm>},
     {"model_growth", "repeating a short random sequence levels off (our policy)",
      mark::costly | mark::sequences_for_leaks, sequences},
+    {"model_growth_devices", "repeating one over several devices levels off (our policy)",
+     need::several | mark::costly | mark::sequences_for_leaks, sequences},
     {"model_growth_contexts", "repeating one in contexts that are destroyed levels off (our policy)",
      mark::costly | mark::sequences_for_leaks, contexts},
 };

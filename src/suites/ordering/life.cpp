@@ -202,6 +202,11 @@ void view_does_not_leak(const Case& outer, Operands kind, cl_mem_flags placement
   if (parent_first) release(c, parent);
   store(c, view, Path::map);
   verify(c, view);
+  if (parent_first || kind != Operands::buffers) return;
+  // What a driver has noted about a sub-buffer must end with it.
+  release(c, view);
+  store(c, parent);
+  verify(c, parent);
 }
 
 void views_do_not_leak(Test& test, Operands kind) {

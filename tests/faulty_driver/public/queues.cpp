@@ -123,6 +123,20 @@ void flush(cl_command_queue queue) {
   real.clReleaseEvent(gate.mapped());
 }
 
+// While a thread blocks on a queue, other threads' commands are not held back in front of it.
+auto& blocked = *new std::multiset<cl_command_queue>;
+
+cl_int flush_and_block(cl_command_queue queue, const std::function<cl_int()>& call) {
+  std::unique_lock guard(lock);
+  const auto entry = blocked.insert(queue);
+  guard.unlock();
+  flush(queue);
+  const cl_int error = call();
+  guard.lock();
+  blocked.erase(entry);
+  return error;
+}
+
 // All but those that were released.
 void flush_live_queues() {
   std::vector<cl_command_queue> live;
@@ -141,17 +155,15 @@ cl_int enqueue_until_flush(Enqueue& command) {
   };
   if (std::any_of(command.waits.begin(), command.waits.end(), is_foreign)) flush_live_queues();
   // The driver with this bug has neither SVM nor USM.
-  if (command.blocking || command.call.rfind("SVM", 0) == 0 || command.call == "USM") {
-    flush(command.queue);
-    return command.make();
-  }
+  if (command.blocking || command.call.rfind("SVM", 0) == 0 || command.call == "USM")
+    return flush_and_block(command.queue, command.make);
   cl_event gate = nullptr;
-  {
-    const Guard guard(lock);
+  if (const Guard guard(lock); blocked.count(command.queue) == 0) {
     cl_event& shared = unflushed[command.queue];
     if (shared == nullptr) shared = real.clCreateUserEvent(context_of(command.queue), nullptr);
     real.clRetainEvent(gate = shared);
   }
+  if (gate == nullptr) return command.make();
   command.waits.push_back(gate);
   const cl_int error = command.make();
   real.clReleaseEvent(gate);
@@ -175,8 +187,7 @@ void queue_release_does_not_flush(cl_icd_dispatch& table) {
     return next.clFlush(queue);
   };
   table.clFinish = [](cl_command_queue queue) {
-    flush(queue);
-    return next.clFinish(queue);
+    return flush_and_block(queue, [&] { return next.clFinish(queue); });
   };
   table.clWaitForEvents = [](cl_uint count, const cl_event* events) {
     for (cl_uint i = 0; i < count; ++i) {
