@@ -134,6 +134,7 @@ CallTraits::CallTraits(CallId id, const u64* arguments, const Traits& described)
   traits_.add_if(function_.traits.has_any({T::svm, T::usm}) && has_pointer_ && !has_driver_pointer_,
                  T::system_memory);
   add_placement();
+  if (traits_.has(T::rect)) add_padding();
   for (const void* object : objects_) add_history(object);
   if (traits_.has(T::sub_device)) {
     traits_.add_if(traits_.has(T::second_device), T::second_sub_device);
@@ -284,6 +285,21 @@ void CallTraits::add_placement() {
   const u64 first_offset = copies ? offsets_[0] : offsets_[0] + offsets_[1];
   traits_.add_if(first_offset + size_ == state_of_handle(objects_[0]).size, T::to_last_byte);
   traits_.add_if(copies && offsets_[1] + size_ == state_of_handle(objects_[1]).size, T::to_last_byte);
+}
+
+// A rectangular command takes two origins, the region, and two pitches for each side. Buffers come first.
+void CallTraits::add_padding() {
+  const u64* const vectors = arguments_ + signature_.index_of('3');
+  const auto* region = pointer_in<const size_t>(vectors[2]);
+  for (size_t side = 0; side < objects_.size(); ++side) {
+    const auto* origin = pointer_in<const size_t>(vectors[side]);
+    if (origin == nullptr || region == nullptr) return;
+    const u64* const pitches = vectors + 3 + 2 * side;
+    const u64 row = pitches[0] != 0 ? pitches[0] : region[0];
+    const u64 slice = pitches[1] != 0 ? pitches[1] : row * region[1];
+    const u64 end = origin[0] + origin[1] * row + (origin[2] + region[2]) * slice;
+    traits_.add_if(end > state_of_handle(objects_[side]).size, T::padding_past_end);
+  }
 }
 
 void CallTraits::add_history(const void* object) {

@@ -25,6 +25,7 @@ class CallTraits {
   void add_number(char role, u64 value);
   void add_vector(char role, const size_t* values, u64 count);
   void add_placement();
+  void add_padding();
   void add_history(const void* object);
 
   void update_queue() const;

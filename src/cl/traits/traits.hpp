@@ -106,6 +106,7 @@
   X(slice_pitch, "a slice pitch is given")                                                              \
   X(default_pitch, "a pitch is left at 0")                                                              \
   X(same_object, "source and target are one object")                                                    \
+  X(padding_past_end, "the padding after a rectangle's last row or slice lies past the buffer's end")   \
   X(to_last_byte, "the range ends with its buffer")                                                     \
   X(unaligned_size, "the size is no multiple of 16 bytes")                                              \
   X(size_4k, "the size is at least 4 KiB")                                                              \

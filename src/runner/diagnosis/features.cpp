@@ -32,11 +32,11 @@ constexpr Feature features[] = {
      {T::host_ptr, T::use_host_ptr, T::alloc_host_ptr, T::copy_host_ptr, T::mapped_pointer, T::special_pages},
      "flags_*_ptr transfer_*_ptr flight_host_*"},
     {"maps",
-     Traits{T::map, T::map_read, T::map_write, T::map_invalidate, T::was_mapped} |
+     Traits{T::map, T::map_read, T::map_write, T::map_invalidate, T::was_mapped, T::early_unmap} |
          functions({CallId::clEnqueueMapBuffer, CallId::clEnqueueUnmapMemObject}),
      "map_*"},
     {"fills", Traits{T::fill, T::long_pattern} | CallId::clEnqueueFillBuffer, "fill_*", 0, 120},
-    {"rects", T::rect, "rect_*", 0, 110},
+    {"rects", {T::rect, T::padding_past_end}, "rect_*", 0, 110},
     {"sub-buffers", {T::sub_buffer, T::sub_origin}, "sub_*", 0, 110},
     {"migration",
      Traits{T::migrate, T::to_host, T::was_migrated, T::was_migrated_to_host} |
@@ -45,7 +45,7 @@ constexpr Feature features[] = {
     {"images",
      {T::image, T::image_1d, T::image_2d, T::image_2d_array, T::image_3d, T::padded_host_image,
       T::float_channels, T::normalized, T::packed, T::one_channel, T::reordered_channels, T::wide_pixel,
-      T::image_read, T::image_write, T::sampler},
+      T::image_read, T::image_write, T::sampler, T::depth, T::linear_filter, T::normalized_coordinates},
      "image_*",
      images},
     {"buffer-images", T::buffer_image, "image_?d_buffer_*", images, 120, "images"},
@@ -70,9 +70,12 @@ constexpr Feature features[] = {
      partitioning,
      120},
     {"out-of-order", T::out_of_order, "order_out_of_order_* order_barrier_*", out_of_order_queues},
+    {"semaphores", T::semaphore, "model_semaphores", semaphores},
     {"threads", T::thread, "*_threads*"},
     {"events",
-     Traits{T::user_event, T::wait_list, T::event_of_other_queue, T::several_events, T::after_flush} |
+     Traits{T::user_event, T::wait_list, T::event_of_other_queue, T::several_events, T::after_flush,
+            T::long_wait_list, T::behind_barrier, T::behind_marker, T::callback, T::set_by_callback,
+            T::set_by_thread} |
          functions({CallId::clEnqueueMarkerWithWaitList, CallId::clEnqueueBarrierWithWaitList,
                     CallId::clSetEventCallback, CallId::clWaitForEvents, CallId::clCreateUserEvent}),
      "order_* flight_wait*", 0, 100, nullptr, Feature::background},
@@ -88,7 +91,7 @@ constexpr Feature features[] = {
      "arg_*"},
     {"kernel-memory",
      {T::local_memory, T::private_memory, T::constant_memory, T::program_variables, T::async_copies,
-      T::atomics, T::typed_access},
+      T::atomics, T::typed_access, T::half_access},
      "kernel_*"},
     // No call shows which cells of the memory it uses, so this has no traits.
     {"ram", {}, "ram_*", 0, 100, nullptr, Feature::ordinary, true},

@@ -59,10 +59,13 @@ bool Shrinker::fails_again(const Task& task, const CaseReport& failure) {
 }
 
 Span<const Traits> Shrinker::shrink(Task task, const CaseReport& failure) {
-  // A fresh worker for each try is slow, so that is only for a user who asks about this test.
+  // A try is slow if it needs a fresh worker or many repetitions. That is only for a user who asks about this
+  // test.
   const bool has_trace = options_.trace != nullptr;
-  const bool may_restart = has_trace || is_named_in_full(options_, task.row->name);
-  const auto can_try = [&] { return may_restart || workers_.has_usable_worker(); };
+  const bool is_asked_for = has_trace || is_named_in_full(options_, task.row->name);
+  const auto can_try = [&] {
+    return is_asked_for || (workers_.has_usable_worker() && !task.row->needs.looks_for_leaks);
+  };
   if (!can_try()) {
     explainer_.detail("run it by its name to shrink it");
     return {};

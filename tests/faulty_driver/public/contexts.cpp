@@ -79,8 +79,8 @@ void release_of_all_while_busy_aborts() {
     real.clReleaseEvent(event);
   };
   on_enqueue = [](Enqueue& command) {
-    // The driver with this bug has no SVM.
-    if (command.call.rfind("SVM", 0) == 0) return command.make();
+    // The driver with this bug has neither SVM nor USM.
+    if (command.call.rfind("SVM", 0) == 0 || command.call == "USM") return command.make();
     cl_event own = nullptr;
     if (command.event == nullptr) command.event = &own;
     const cl_int error = command.make();
