@@ -51,6 +51,7 @@ REPETITIVE = {
     "oclgrind": [
         *("speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"),
         *("order_[bmo]*_images", "order_two_queues_images", "alloc_*_non_blocking"),
+        *("flight_wide_*/*[0-9][0-9][0-9]", "image_*_extents/*_max.*"),
     ],
 }
 # These meet a race of the driver, so their results vary, and one that goes unseen may damage the heap for a later test.

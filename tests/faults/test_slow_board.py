@@ -79,5 +79,10 @@ def test_sequence_whose_user_event_was_set_for_a_slow_call_is_run_again():
     assert (setters[0], setters[-1]) == ("a thread", "the test")
 
 
+def test_two_gates_both_open_for_a_driver_that_blocks():
+    done = run_faulty("simulated_time,write:blocks", "flight_wide_wait_lists/*_17")
+    assert done.code == 0, done.failures()
+
+
 def test_sequence_passes_on_a_driver_that_blocks_until_the_user_event_is_set():
     assert set(setters_of_user_events("fill:blocks")) == {"a thread"}

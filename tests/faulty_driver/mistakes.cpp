@@ -275,6 +275,7 @@ const std::map<std::string, Change> changes = {
     {"width_11_bits", [](Command& c) { c.region[0] = std::min<size_t>(c.region[0], 2040); }},
     {"leaks_heap", [](Command&) { keep_heap(SIZE_MAX); }},
     {"caches_3000", [](Command&) { keep_heap(3000); }},
+    {"caches_20000", [](Command&) { keep_heap(20000); }},
     {"leaks_descriptor", [](Command&) { fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0); }},
     {"leaks_mapping", [](Command&) { keep_mapping(); }},
     {"leaks", [](Command& c) { real.clRetainMemObject(subject(c)); }},

@@ -10,6 +10,7 @@
 #include "base/arena.hpp"
 #include "base/random.hpp"
 #include "base/system.hpp"
+#include "base/usage.hpp"
 
 namespace clmemtest {
 namespace {
@@ -104,6 +105,7 @@ class HostMemory : public testing::Test {
     std::filesystem::create_directories((root_ / path).parent_path());
     std::ofstream(root_ / path) << text;
   }
+  u64 on_device() const { return drm_memory(root_.c_str()); }
   u64 available() const { return free_host_memory(root_.c_str()); }
   std::optional<double> temperature() const {
     double celsius = 0;
@@ -113,6 +115,16 @@ class HostMemory : public testing::Test {
  private:
   std::filesystem::path root_ = testing::TempDir() + "clmemtest-" + std::to_string(getpid());
 };
+
+using DeviceMemory = HostMemory;
+
+TEST_F(DeviceMemory, SumsTheRegionsOfEachDescriptor) {
+  EXPECT_EQ(on_device(), 0U);
+  put("proc/self/fdinfo/1",
+      "pos:\t0\ndrm-total-vram:\t3 MiB\ndrm-shared-vram:\t1 MiB\ndrm-total-gtt:\t8 KiB\n");
+  put("proc/self/fdinfo/2", "pos:\t0\ndrm-total-cycles-rcs:\t777\ndrm-total-system:\t5\n");
+  EXPECT_EQ(on_device(), 3 * MiB + 8 * KiB + 5);
+}
 
 using Thermal = HostMemory;
 

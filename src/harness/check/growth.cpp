@@ -21,7 +21,7 @@ u64 device_memory(const Case& c) {
 constexpr struct Resource {
   const char* name;  // in the trace
   const char* unit;
-  u64 least_leak;  // in the last window. An earlier window must show the same growth for each repetition.
+  u64 least_leak;  // in the window that ends at Repetitions::most, and in proportion in any other
   u64 excessive;   // growth in one window that is a leak at once, since the process would soon reach a limit
   u64 (*held)(const Case&);
 } resources[] = {
@@ -36,19 +36,19 @@ constexpr struct Resource {
 
 class Growth {
  public:
-  Growth(const Case& c, u64 most) : c_(c), most_(most) { held_ = measure(); }
+  Growth(const Case& c, u64 most, u64 last) : c_(c), most_(most), last_(last) { held_ = measure(); }
 
   // To be called after `done` repetitions, twice as many as last time. Returns whether anything has grown.
   bool end_window(u64 done) {
     Amounts held = measure();
     if (has_grown(held, done)) {
       // A driver may free things late, on a thread of its own.
-      sleep_for(done < most_ ? 0.002 : 0.1);
+      sleep_for(done < last_ ? 0.002 : 0.1);
       held = measure();
     }
     for (size_t i = 0; i < held.size(); ++i) {
       windows_[i] = has_grown(held, done, i) ? windows_[i] + 1 : 0;
-      if (windows_[i] < windows_of_a_leak || (done < most_ && held[i] - held_[i] < resources[i].excessive) ||
+      if (windows_[i] < windows_of_a_leak || (done < last_ && held[i] - held_[i] < resources[i].excessive) ||
           !c_.ok())
         continue;
       trace("grows %s %llu %llu", resources[i].name, done, (held[i] - held_[i]) / 2);
@@ -70,7 +70,7 @@ class Growth {
     return held;
   }
   bool has_grown(const Amounts& held, u64 done, size_t i) const {
-    return held[i] >= held_[i] + max(1, resources[i].least_leak * min(done, most_) / most_);
+    return held[i] >= held_[i] + max(1, resources[i].least_leak * done / most_);
   }
   bool has_grown(const Amounts& held, u64 done) const {
     for (size_t i = 0; i < held.size(); ++i) {
@@ -80,7 +80,8 @@ class Growth {
   }
 
   const Case& c_;
-  const u64 most_;
+  const u64 most_;  // see Repetitions
+  const u64 last_;  // the count at which growth is called a leak
   Amounts held_;
   Amounts windows_ = {};  // in a row in which each has grown
 };
@@ -102,10 +103,14 @@ void expect_to_level_off(const Case& c, const Repetitions& counts, Callback<void
   };
   const double deadline = now() + usual_seconds;
   repeat_up_to(counts.least / 2);
-  Growth growth(c, counts.most);
-  for (bool goes_on = true; goes_on && done < counts.most && c.ok();) {
+  // --full tells a large cache from a leak.
+  const bool full = c.test.settings.full;
+  const u64 last = full ? 16 * counts.most : counts.most;
+  Growth growth(c, counts.most, last);
+  for (bool goes_on = true; goes_on && done < last && c.ok();) {
     repeat_up_to(2 * done);
-    goes_on = growth.end_window(done) || c.test.settings.full || (done < counts.usual && now() < deadline);
+    goes_on =
+        growth.end_window(done) || (full && done < counts.most) || (done < counts.usual && now() < deadline);
   }
   ++c.verdict.checks;
   trace_picked("repetitions", done);

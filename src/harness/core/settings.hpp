@@ -10,8 +10,8 @@ constexpr u64 default_budget = 256 * MiB;
 struct Settings {
   u64 seed = 1;
   u64 max_memory = 0;  // 0 if --max-memory was not given
-  u64 bulk_size =
-      0;  // the most memory for work whose time grows with its size; 0 for no limit but the budget
+  // The most memory for work whose time grows with its size; 0 for no limit but the budget.
+  u64 bulk_size = 0;
   u64 alloc_percent = 100;
   bool full = false;
   bool no_fill = false;

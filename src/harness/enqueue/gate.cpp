@@ -55,7 +55,8 @@ void* Gate::run_watchdog(void* self) {
   const CallLog& log = gate.c_.test.session.worker_status.calls;
   u32 count = 0;
   for (double since = now(); gate.is_closed(); sleep_for(200e-6)) {
-    if (log.count != count || log.newest().returned) {
+    // The call of another gate's watchdog does not show that the stalled one has returned.
+    if (log.count != count || (log.newest().returned && log.newest().thread != watchdog_thread_number)) {
       count = log.count;
       since = now();
     } else if (microseconds(now() - since) > gate.stall_limit_us_ && gate.opened_.exchange(1) == 0) {
@@ -73,10 +74,13 @@ void* Gate::run_watchdog(void* self) {
   return nullptr;
 }
 
-void Gate::open_after_stall(double seconds) { stall_limit_us_ = microseconds(seconds); }
+void Gate::open_after_stall(double seconds) {
+  stall_limit_us_ = microseconds(seconds);
+  has_generous_limit_ = false;
+}
 
 void Gate::arm(bool blocking_call) {
-  stall_limit_us_ = microseconds(blocking_call ? 0.002 + 4 * seconds_ : 0.025 + 10 * seconds_);
+  open_after_stall(blocking_call ? 0.002 + 4 * seconds_ : 0.025 + 10 * seconds_);
   if (is_closed() || !c_.ok()) return;
   c_.resources.call_blocked_on_gate = true;
   c_.skip("the driver blocks until a user event is set, before the command under test can be enqueued");
@@ -118,6 +122,7 @@ void Gate::open() {
     check(c_, api.clSetUserEventStatus(event_, CL_COMPLETE));
   } else {
     join();
+    if (has_generous_limit_ && freed_a_call_) c_.resources.call_blocked_on_gate = true;
   }
   event_ = nullptr;
 }

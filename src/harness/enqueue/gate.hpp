@@ -65,6 +65,7 @@ class Gate : NonCopyable {
   pthread_t thread_ = {};
   bool has_watchdog_ = false;
   bool freed_a_call_ = false;
+  bool has_generous_limit_ = true;
   std::atomic<u32> stall_limit_us_{0};
   std::atomic<u32> opened_{0};  // not a bool, since exchanging a byte needs libatomic on RISC-V
 };

@@ -76,7 +76,7 @@ Traits TraitSearch::traits_of_matching_calls(const Traits& traits, const CaseEvi
     const Traits& call = evidence_.calls()[number];
     if (!call.has_all(traits)) continue;
     // That an illegal call was refused does not show that the legal form of it works.
-    about_legal_calls&& call.has(Trait::illegal) ? together |= call& illegal_traits : together |= call;
+    together |= about_legal_calls && call.has(Trait::illegal) ? call & illegal_traits : call;
   }
   return together;
 }

@@ -4,6 +4,7 @@
 #include "harness/enqueue/recording.hpp"
 #include "harness/enqueue/relay.hpp"
 #include "harness/enqueue/submit.hpp"
+#include "harness/enqueue/threads.hpp"
 #include "harness/objects/context.hpp"
 #include "harness/objects/svm.hpp"
 #include "harness/objects/usm.hpp"
@@ -68,13 +69,15 @@ void release_busy_queue(const Case& c, const Lasting& lasting) {
   wait_for(c, done);
 }
 
+void wait_for_user_event(const Case& c, const Lasting& lasting) {
+  Gate gate(c, 0);
+  copy(c, lasting.to, lasting.from, non_blocking().after(gate.event()));
+}
+
 void wait_for_callback(const Case& c, const Lasting& lasting) {
-  cl_event first = nullptr;
-  copy(c, lasting.to, lasting.from, chained(first));
-  Relay relay;
-  copy(c, lasting.to, lasting.from, non_blocking().after(relay.start(c, first, Relay::callback)));
-  finish(c);
-  relay.wait();
+  cl_event done = nullptr;
+  copy(c, lasting.to, lasting.from, chained(done));
+  in_callback_of(c, done, 0, [] {});
 }
 
 void launch_clone(const Case& c, const Lasting& lasting) {
@@ -128,7 +131,8 @@ constexpr struct Creator {
     {"out_of_order_queue", 100, out_of_order_queues,
      [](const Case& c, const Lasting& it) { use_queue(c, it, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); }},
     {"busy_queue", 100, 0, release_busy_queue},
-    {"user_event", 110, 0, wait_for_callback},
+    {"user_event", 110, 0, wait_for_user_event},
+    {"callback", 110, 0, wait_for_callback},
     {"marker_and_barrier", 120, 0,
      [](const Case& c, const Lasting& /*unused*/) {
        cl_event event = nullptr;

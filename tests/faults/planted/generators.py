@@ -65,6 +65,7 @@ LEAKS = [
     grows("map_image:leaks_descriptor", "life_growth_images/map_image", "file descriptors"),
     grows("svm_map:leaks_mapping", "life_growth_svm/svm_map", "memory mappings"),
     grows("any:leaks_descriptor", "model_growth/sequence_0", "file descriptors"),
+    grows("public:move_between_devices_leaks", "model_growth_devices/sequence_0", "bytes"),
     grows("leak:context_threads", "model_growth_contexts/released_last", "threads"),
 ]
 

@@ -195,6 +195,11 @@ void queue_release_does_not_flush(cl_icd_dispatch& table) {
     }
     return next.clWaitForEvents(count, events);
   };
+  // PoCL waits for a buffer's commands when an image on it is released.
+  table.clReleaseMemObject = [](cl_mem mem) {
+    if (mem_info<cl_mem_object_type>(mem, CL_MEM_TYPE) == CL_MEM_OBJECT_IMAGE1D_BUFFER) flush_live_queues();
+    return next.clReleaseMemObject(mem);
+  };
   // A new queue may get the address of one whose commands were all refused.
   table.clCreateCommandQueue = [](auto... args) {
     cl_command_queue queue = next.clCreateCommandQueue(args...);
