@@ -56,6 +56,7 @@ REPETITIVE = {
 }
 # These meet a race of the driver, so their results vary, and one that goes unseen may damage the heap for a later test.
 RACING = {
+    "intel-fpga": ["model_growth*"],
     "oclgrind": ["*_threads*"],
     "zink": [
         *("*_far_offsets", "map_large", "kernel_constant/largest"),

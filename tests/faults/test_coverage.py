@@ -45,8 +45,9 @@ def test_each_call_of_the_api_is_drawn_or_named_in_the_manual():
     assert len(names) > 60 and sorted(names - known) == []
 
 
-def test_cache_that_levels_off_is_no_leak():
-    done = run_faulty("fill:caches_3000", "life_growth_buffers/fill")
+@pytest.mark.parametrize("cache", ["caches_3000", "caches_ever_less"])
+def test_cache_that_levels_off_is_no_leak(cache):
+    done = run_faulty(f"fill:{cache}", "life_growth_buffers/fill")
     assert done.statuses == ["pass"], done.failures()
 
 

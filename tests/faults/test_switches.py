@@ -39,8 +39,9 @@ def test_simulated_time_needs_its_library():
 
 
 def test_every_listed_word_is_used_by_the_driver():
-    sources = {path.name: path.read_text() for path in (ROOT / "tests/faulty_driver").glob("*.[ch]pp")}
-    tables = re.search("clang-format off(.*)clang-format on", sources.pop("switches.cpp"), re.DOTALL)[1]
+    folder = ROOT / "tests/faulty_driver"
+    sources = {path: path.read_text() for path in folder.rglob("*.[ch]pp")}
+    tables = re.search("clang-format off(.*)clang-format on", sources.pop(folder / "switches.cpp"), re.DOTALL)[1]
     kernels = "".join(path.read_text() for path in (ROOT / "kernels").glob("*.cl"))
 
     def quoted_words(text):

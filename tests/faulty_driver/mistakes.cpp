@@ -276,6 +276,7 @@ const std::map<std::string, Change> changes = {
     {"leaks_heap", [](Command&) { keep_heap(SIZE_MAX); }},
     {"caches_3000", [](Command&) { keep_heap(3000); }},
     {"caches_20000", [](Command&) { keep_heap(20000); }},
+    {"caches_ever_less", [](Command&) { static int calls = 0; ++calls; if (calls % (calls / 1500 + 1) == 0) keep_heap(SIZE_MAX); }},
     {"leaks_descriptor", [](Command&) { fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0); }},
     {"leaks_mapping", [](Command&) { keep_mapping(); }},
     {"leaks", [](Command& c) { real.clRetainMemObject(subject(c)); }},

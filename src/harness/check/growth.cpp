@@ -1,6 +1,7 @@
 #include "harness/check/growth.hpp"
 
 #include <array>
+#include <utility>
 
 #include "base/system.hpp"
 #include "base/usage.hpp"
@@ -9,7 +10,6 @@ namespace clmemtest {
 namespace {
 
 constexpr double usual_seconds = 0.03;
-constexpr u32 windows_of_a_leak = 3;
 
 u64 device_memory(const Case& c) {
   if (!c.device.has(tells_free_memory)) return drm_memory();
@@ -43,18 +43,18 @@ class Growth {
     Amounts held = measure();
     if (has_grown(held, done)) {
       // A driver may free things late, on a thread of its own.
-      sleep_for(done < last_ ? 0.002 : 0.1);
+      sleep_for(done < most_ ? 0.002 : 0.1);
       held = measure();
     }
     for (size_t i = 0; i < held.size(); ++i) {
-      windows_[i] = has_grown(held, done, i) ? windows_[i] + 1 : 0;
-      if (windows_[i] < windows_of_a_leak || (done < last_ && held[i] - held_[i] < resources[i].excessive) ||
-          !c_.ok())
-        continue;
-      trace("grows %s %llu %llu", resources[i].name, done, (held[i] - held_[i]) / 2);
-      c_.fail(Rule::resources_level_off,
-              "the process keeps growing: by %llu %s in the last %llu of %llu repetitions",
-              held[i] - held_[i], resources[i].unit, done / 2, done);
+      const u64 growth = has_grown(held, done, i) ? held[i] - held_[i] : 0;
+      if (c_.ok() && keeps_pace(i, growth) && is_conclusive(i, growth, done)) {
+        trace("grows %s %llu %llu", resources[i].name, done, growth / 2);
+        c_.fail(Rule::resources_level_off,
+                "the process keeps growing: by %llu %s in the last %llu of %llu repetitions", growth,
+                resources[i].unit, done / 2, done);
+      }
+      two_windows_ago_[i] = std::exchange(one_window_ago_[i], growth);
     }
     const bool grown = has_grown(held, done);
     held_ = held;
@@ -69,6 +69,17 @@ class Growth {
     for (size_t i = 0; i < held.size(); ++i) held[i] = resources[i].held(c_);
     return held;
   }
+  // A leak doubles its growth with each window; the factors leave room for noise. A table that fills up ever
+  // more slowly does not, although it may grow for long.
+  bool keeps_pace(size_t i, u64 growth) const {
+    return one_window_ago_[i] != 0 && two_windows_ago_[i] != 0 && 4 * growth >= 5 * one_window_ago_[i] &&
+           growth >= 2 * two_windows_ago_[i];
+  }
+  // Small growth is watched for longer, since some drivers' tables fill only after many thousand commands.
+  bool is_conclusive(size_t i, u64 growth, u64 done) const {
+    return done >= last_ || growth >= resources[i].excessive ||
+           (done >= most_ && growth >= 16 * resources[i].least_leak && !c_.test.settings.full);
+  }
   bool has_grown(const Amounts& held, u64 done, size_t i) const {
     return held[i] >= held_[i] + max(1, resources[i].least_leak * done / most_);
   }
@@ -81,9 +92,10 @@ class Growth {
 
   const Case& c_;
   const u64 most_;  // see Repetitions
-  const u64 last_;  // the count at which growth is called a leak
+  const u64 last_;  // the count at which even small growth is called a leak
   Amounts held_;
-  Amounts windows_ = {};  // in a row in which each has grown
+  Amounts one_window_ago_ = {};  // the growth, or 0 if it was too small to count
+  Amounts two_windows_ago_ = {};
 };
 
 }  // namespace
@@ -105,7 +117,7 @@ void expect_to_level_off(const Case& c, const Repetitions& counts, Callback<void
   repeat_up_to(counts.least / 2);
   // --full tells a large cache from a leak.
   const bool full = c.test.settings.full;
-  const u64 last = full ? 16 * counts.most : counts.most;
+  const u64 last = (full ? 16 : 4) * counts.most;
   Growth growth(c, counts.most, last);
   for (bool goes_on = true; goes_on && done < last && c.ok();) {
     repeat_up_to(2 * done);

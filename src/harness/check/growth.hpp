@@ -13,7 +13,7 @@ namespace clmemtest {
 struct Repetitions {
   u64 least;  // on a slow device, if nothing grows
   u64 usual;  // on a fast device, if nothing grows
-  u64 most;   // before growth is called a leak. A cache may grow for half as many.
+  u64 most;   // before any but excessive growth is called a leak. A cache may grow for half as many.
 };
 
 // Calls `repeated` many times, and fails the case if something keeps growing. Each call must wait for its

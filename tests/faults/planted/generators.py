@@ -69,4 +69,20 @@ LEAKS = [
     grows("leak:context_threads", "model_growth_contexts/released_last", "threads"),
 ]
 
-FAULTS = [*PAIRS, *ORDER, *WIDTH, *SHAPES, *BORROWED, *LEAKS]
+# Bugs from the histories of public drivers; see faulty_driver/public.
+PUBLIC = [
+    Fault("public:parent_use_crashes_after_sub_buffers", "life_leak_sub_buffers/plain", CRASH),
+    Fault("public:parent_write_crashes_after_sub_buffers", "life_leak_sub_buffers/plain", CRASH),
+    grows("public:enqueued_svm_free_leaks", "life_growth_objects/svm_enqueued_free", "bytes"),
+    Fault("public:kernel_sees_width_of_buffer", "arg_image_sizes"),
+    Fault("public:first_pixels_one_slice_only", "image_3d_host_ptr/rgba.float.*"),
+    Fault("public:first_pixels_lost_at_depth_0", "image_1d_host_ptr/rgba.float.*"),
+    Fault("public:copied_pointer_reported", "flags_queries/copy_host_ptr.*", "query query-tells-creation"),
+    Fault("late_kernels,public:flushed_event_of_other_queue_ignored", "migrate_root_devices"),
+    Fault("public:event_of_released_queue_crashes", "model_released_handles/graph_0", CRASH),
+    Fault("public:host_pitch_above_size_refused", "rect_write_2d", "returned CL_INVALID_VALUE"),
+    grows("public:awaited_events_leak", "life_growth_objects/marker_and_barrier", "bytes"),
+    grows("public:copy_or_fill_leaks_context", "model_growth_contexts/released_last", ""),
+]
+
+FAULTS = [*PAIRS, *ORDER, *WIDTH, *SHAPES, *BORROWED, *LEAKS, *PUBLIC]
