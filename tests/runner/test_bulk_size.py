@@ -52,6 +52,13 @@ def test_resumed_run_keeps_the_size(tmp_path):
     assert (done.statuses, reached(done), len(done.lines("bulk"))) == (["pass", "pass"], "4 MiB", 1)
 
 
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("options", "state"), [([], "ok"), (["--bulk-size", "4M"], "untested")])
+def test_limited_run_does_not_vouch_for_the_memory(options, state):
+    features = run_faulty(FAST, *options, "ram_*").lines("feature")
+    assert [line.split()[1].rstrip(";") for line in features if line.startswith("ram ")] == [state]
+
+
 def test_crash_while_the_device_is_timed_is_left_to_the_tests():
     done = run_faulty("pattern_check_v1:crash", "sub_write/plain.inner", "speed_kernel_read")
     assert "could not be timed" in done.lines("bulk")[0]

@@ -39,7 +39,7 @@ struct TestEvidence {
   bool has_listed_skip = false;  // an --expect file lists some of its cases as Skip
 };
 
-// It has room for ten default runs. It starts as all zeros, so in static storage only the part that
+// It has room for several default runs. It starts as all zeros, so in static storage only the part that
 // is used costs memory.
 class Evidence : NonCopyable {
  public:

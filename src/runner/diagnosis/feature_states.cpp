@@ -60,7 +60,8 @@ const char* lack_of_evidence(const Feature& feature, const OwnCases& own, const 
     return "the tests of several devices took the platform's root devices instead";
   if (feature.needs_full_budget && facts.reach_is_unproven)
     return "the data may never have reached the device";
-  const bool has_usual_budget = facts.memory_limit >= min(default_budget, facts.global_memory / 2);
+  const u64 budget = facts.bulk_size != 0 ? facts.bulk_size : facts.memory_limit;
+  const bool has_usual_budget = budget >= min(default_budget, facts.global_memory / 2);
   if (feature.needs_full_budget && (facts.quick || !has_usual_budget || !facts.checks_allocations))
     return "too little of the memory was checked";
   return nullptr;

@@ -11,7 +11,7 @@ struct CaseCalls {
   u32 count = 0;
 };
 
-// It has room for ten default runs. It starts as all zeros, so in static storage only the part that
+// It has room for several default runs. It starts as all zeros, so in static storage only the part that
 // is used costs memory.
 class CallStore : NonCopyable {
  public:

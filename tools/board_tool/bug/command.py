@@ -32,7 +32,7 @@ CASE = re.compile(r"[a-z0-9_*?\[\]!^-]+(/[a-z0-9_.*?\[\]!^-]+)?")
 RUN_OPTIONS = {
     **{"--library": "PATH", "--device": "SEL", "--seed": "N", "--max-memory": "SIZE", "--arena": "SIZE"},
     **{"--timeout": "SECONDS", "--bitstream": "FILE", "--kernel-binary": "FILE", "--bank": "N"},
-    **{"--opencl-version": "X.Y", "--alloc-percent": "N", "--without": "NAME"},
+    **{"--opencl-version": "X.Y", "--alloc-percent": "N", "--without": "NAME", "--bulk-size": "SIZE"},
     **dict.fromkeys(("--full", "--quick", "--no-fill", "--no-execute"), ""),
 }
 REPEATS = 30  # the rounds in which a race gets the chance to show
@@ -126,7 +126,9 @@ def tasks_from_results(options: Namespace, output: Path) -> tuple[list[Task], li
         tasks += [Task(case, path, diagnosis.faults.get(number), earlier)] * (options.fault in (None, number))
     header = run.header()
     stored_options = split_as_shell(header.get("options", ""), f"the options in '{options.subject}'")
-    return tasks, stored_options + ["--seed", header["seed"]] * ("seed" in header)
+    for key, option in (("seed", "--seed"), ("bulk", "--bulk-size")):
+        stored_options += [option, header[key].partition(",")[0]] if key in header else []
+    return tasks, stored_options
 
 
 def find_program(given: str | None) -> Path:

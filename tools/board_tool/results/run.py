@@ -14,7 +14,7 @@ STATUSES = ("pass", "fail", "skip", "known")
 FAILURE_KEYS = ("fail", "crash", "timeout")  # of the comments that say why a case failed
 HEADER_KEYS = (
     *("clmemtest", "format", "seed", "options", "inputs", "quiet", "kernel", "library", "platform", "device", "chosen"),
-    *("driver", "limits", "version", "corrected", "reach"),
+    *("driver", "limits", "version", "corrected", "reach", "bulk"),
 )
 # Comments that are there for tools, or that a report shows in another form.
 ROUTINE_KEYS = frozenset(
