@@ -32,6 +32,7 @@ class Recorder {
   void add_to_case(const Traits& call);
 
   Exclusions exclusions;
+  std::atomic<u32> repeating{0};
   std::atomic<const Traits*> latest_exclusion{nullptr};
 
  private:
@@ -76,6 +77,7 @@ Traits take_described_traits(CallId id) {
     traits = std::exchange(this_thread.next_traits, {});
   traits.add_if(this_thread.number != 0, Trait::thread);
   traits.add_if(this_thread.in_callback, Trait::callback);
+  traits.add_if(recorder.repeating != 0, Trait::repeated);
   return traits;
 }
 
@@ -183,6 +185,10 @@ void trace_picked(const char* name, u64 count) {
 TimingDependent::TimingDependent() { ++this_thread.timing_dependent; }
 
 TimingDependent::~TimingDependent() { --this_thread.timing_dependent; }
+
+Repeating::Repeating() { ++recorder.repeating; }
+
+Repeating::~Repeating() { --recorder.repeating; }
 
 Untraced::Untraced() : trace_fd_(recorder.trace_fd()) { trace_to(-1); }
 

@@ -88,6 +88,13 @@ class Untraced : NonCopyable {
   int trace_fd_;
 };
 
+// While one of these exists, the calls of every thread have Trait::repeated. It tells the cases that could
+// show a leak from the many that make the same calls only once.
+struct Repeating : NonCopyable {
+  Repeating();
+  ~Repeating();
+};
+
 // Records one call. It is constructed just before the call, and ended once the call has returned.
 class CallRecord {
  public:

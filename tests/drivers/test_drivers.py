@@ -45,22 +45,28 @@ REPETITIVE = {
     "zink": [
         *most_formats("image_*_kernel_*"),
         *("image_[!2]*_kernel_read", "image_2d_array_kernel_read"),
-        *("kernel_vload_vstore", "kernel_widths"),
+        *("kernel_vload_vstore", "kernel_widths", "image_[!2]*_extents/*.kernel_read", "image_*_extents/*_[mo]*"),
     ],
-    "clover": [*most_formats("image_*_kernel_*"), "kernel_vload_vstore/*[!3]", "kernel_async_copies/*_[124].*"],
+    "clover": [
+        *most_formats("image_*_kernel_*"),
+        "kernel_vload_vstore/*[!3]",
+        "kernel_async_copies/*_[124].*",
+        "kernel_halves",
+        "image_*_extents/*_[mo]*.kernel_*",
+    ],
     "oclgrind": [
         *("speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"),
         *("order_[bmo]*_images", "order_two_queues_images", "alloc_*_non_blocking"),
-        *("flight_wide_*/*[0-9][0-9][0-9]", "image_*_extents/*_max.*"),
+        *("flight_wide_*/*[!7]", "flight_wide_*/*[0-9][0-9][0-9]", "image_*_extents/*_[mo]*"),
     ],
 }
 # These meet a race of the driver, so their results vary, and one that goes unseen may damage the heap for a later test.
 RACING = {
-    "intel-fpga": ["model_growth*"],
+    "intel-fpga": ["*_growth*"],
     "oclgrind": ["*_threads*"],
     "zink": [
         *("*_far_offsets", "map_large", "kernel_constant/largest"),
-        *("*_use_host_ptr", "*/*use_host_ptr*", "flight_*", "model_*", "transfer_model"),
+        *("*_use_host_ptr", "*/*use_host_ptr*", "flight_*", "model_*", "transfer_model", "life_growth_objects"),
     ],
 }
 # These come from Debian's unstable release. Their files of expectations hold for this version of Mesa only.

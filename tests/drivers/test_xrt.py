@@ -14,6 +14,8 @@ pytestmark = pytest.mark.exhaustive
 FILLING = ["ram_*", "alloc_*_buffer_*"]
 # XRT uses freed objects there, which may corrupt the heap and yet fail nothing until a later test.
 RACING = ["life_release_in_use_*", "flight_reuse_*"]
+# XRT reads a pattern after the call has returned, which would fail every test that fills.
+COPIES_NOTHING = ["--without", "reused-arguments"]
 
 
 def expecting(*names):
@@ -24,7 +26,14 @@ def expecting(*names):
     "image, memory", [(ONE_BANK, {}), (TWO_BANKS, {}), (TWO_BANKS, MEMORY)], ids=["one-bank", "two-banks", "card"]
 )
 def test_whole_run_fails_only_as_expected(tmp_path, image, memory):
-    given = ["--bitstream", image, "--max-memory", "2M", *expecting("xrt", "xrt-noop", *["xrt-card"] * bool(memory))]
+    given = [
+        "--bitstream",
+        image,
+        "--max-memory",
+        "2M",
+        *COPIES_NOTHING,
+        *expecting("xrt", "xrt-noop", *["xrt-card"] * bool(memory)),
+    ]
     done = run_xrt(tmp_path, *given, *excluding(RACING + WAITING), **memory)
     waiting = run_xrt(tmp_path, *given, *WAITING, LD_PRELOAD=":".join([str(SIMULATED_CLOCK), *memory.values()]))
     for each in (done, waiting):
@@ -89,10 +98,15 @@ def test_stuck_bit_behind_xrt_fails_its_bank_alone(tmp_path):
     assert all("in bank 1, bank1" in result.text for result in done.results.values())
 
 
+def test_pattern_that_is_read_late_is_found(tmp_path):
+    done = run_xrt(tmp_path, "--bitstream", ONE_BANK, "fill_pattern_reuse")
+    assert done.findings == {"fill_pattern_reuse/all": "data"}
+
+
 def test_speed_is_that_of_the_dma(tmp_path):
     """A busy machine only makes it slower."""
     tests = [f"speed_{name}/256kib" for name in ("upload_*", "download_*", "map", "copy", "fill", "migrate")]
-    done = run_xrt(tmp_path, "--bitstream", ONE_BANK, *tests, **MEMORY, XRT_MEMORY_RATE="20")
+    done = run_xrt(tmp_path, "--bitstream", ONE_BANK, *COPIES_NOTHING, *tests, **MEMORY, XRT_MEMORY_RATE="20")
     rates = [float(line.split()[2]) for line in header(done, "measure") if line.split()[1] == "256KiB"]
     assert len(rates) == len(done.named("pass")) == 8 and max(rates) <= 0.0201
 

@@ -31,7 +31,9 @@ def test_draws_alone_meet_nearly_every_pair_and_are_all_listed(seed):
     met, legal = coverage(done)
     assert done.code == 0 and met >= 0.99 * legal
     listed = set(run_faulty("", "--list", "model_pairs_*/*").out.split())
-    ran = {f"{name}/{case}" for name, result in done.results.items() for case in " ".join(result.lines("passed")).split()}
+    ran = {
+        f"{name}/{case}" for name, result in done.results.items() for case in " ".join(result.lines("passed")).split()
+    }
     assert len(ran) > 1000 and ran <= listed
 
 
@@ -56,6 +58,14 @@ def test_larger_cache_is_told_from_a_leak_with_full():
     assert run_faulty("fill:caches_20000", case).statuses == ["fail"]
     assert run_faulty("fill:caches_20000", "--full", case).statuses == ["pass"]
     assert run_faulty("fill:leaks_heap", "--full", case).statuses == ["fail"]
+
+
+@pytest.mark.exhaustive
+def test_leak_names_its_call_and_later_sequences_avoid_it():
+    done = run_faulty("migrate:leaks_heap", "migrate_one_device", "life_growth_*", "model_growth", "--max-memory", "1M")
+    [fault] = done.lines("fault")
+    assert "fails when: clEnqueueMigrateMemObjects, repeated;" in fault
+    assert done.named("fail") == ["life_growth_buffers"] and done.results["model_growth"].lines("steered")
 
 
 def test_arguments_can_be_left_alone():

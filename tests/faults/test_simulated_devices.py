@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support import builds
-from support.program import FAULTY, environment, listed_tests, require_conda_pocl, run, run_faulty
+from support.program import FAULTY, REPEATING, environment, excluding, listed_tests, require_conda_pocl, run, run_faulty
 
 SMALL = ("--max-memory", "4M")
 
@@ -24,7 +24,10 @@ def reasons(done):
 @pytest.mark.exhaustive
 def test_with_every_feature_all_runs_and_without_a_compiler_three_quarters():
     require_conda_pocl()
-    with_one, without = passing("image_from_buffer,imports", *SMALL), passing("no_compiler", *SMALL)
+    with_one, without = (
+        passing("image_from_buffer,imports,semaphores,depth_images", *SMALL),
+        passing("no_compiler", *SMALL),
+    )
     # The first two need other devices. The last skips a command that is done too soon, which no slow board's is.
     elsewhere = listed_tests("p2p_amd_*", "migrate_affinity_*", "life_release_in_use_*")
     skipped = {name: with_one.results[name].reason for name in with_one.named("skip") if name not in elsewhere}
@@ -81,7 +84,7 @@ def test_skip_names_the_missing_sync():
 
 @pytest.mark.exhaustive
 def test_16_mib_of_memory():
-    done = passing("small_memory", "--full")
+    done = passing("small_memory", "--full", *excluding(REPEATING))
     assert "alloc_single_buffer_blocking reached 4 MiB" in done.out
     assert "alloc_multiple_buffer_blocking reached 8 MiB" in done.out
     assert "more than the device" in done.results["p2p_host_16mib"].reason
@@ -91,13 +94,13 @@ def test_16_mib_of_memory():
 @pytest.mark.parametrize("switches", ["", "gpu"])
 def test_no_test_holds_more_than_the_budget(switches):
     # The margin is for working buffers: a mebibyte to copy through, and the records of the checking kernels.
-    done = passing(f"{switches},holds:{4096 + 1300}", *SMALL, "--exclude", "*kernel_*")
+    done = passing(f"{switches},holds:{4096 + 1300}", *SMALL, *excluding(["*kernel_*", "*_growth*"]))
     assert "ALLOCATION_FAILURE" not in done.out
 
 
 @pytest.mark.exhaustive
 def test_clean_refusal_somewhat_below_the_limit_is_no_fault():
-    done = passing("small_memory,refuses_near_limit", "--exclude", "life_*")
+    done = passing("small_memory,refuses_near_limit", *excluding(["life_*", *REPEATING]))
     assert "reached 3 MiB of the 4 MiB aimed at" in done.results["alloc_single_buffer_blocking"].text
 
 
@@ -146,13 +149,6 @@ def test_without_destructor_callbacks_only_their_own_test_fails():
     # Those skip where every command happens to be done before its operand is released.
     skipped = set(done.named("skip")) - set(listed_tests("life_release_in_use_*"))
     assert skipped == set(listed_tests("life_host_ptr_reuse", "life_leak_[bs]*")), done.out
-
-
-def test_fill_that_keeps_its_patterns_pointer_fails_only_the_test_about_that():
-    done = run_faulty(
-        "simulated_time,fill:pattern_borrowed", *SMALL, "fill_pattern_[1r]*", "sub_fill", "order_*_buffers/fill*"
-    )
-    assert done.named("fail") == ["fill_pattern_reuse"]
 
 
 def test_host_that_has_no_thread_to_give_fails_nothing(tmp_path):

@@ -42,7 +42,7 @@ cl_int check_queue_request(cl_context context, cl_device_id device, cl_command_q
   if (!is_device(device) || !context->members[device - devices]) return CL_INVALID_DEVICE;
   if (properties > (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE))
     return CL_INVALID_VALUE;
-  return (properties & CL_QUEUE_PROFILING_ENABLE) != 0 ? CL_INVALID_QUEUE_PROPERTIES : CL_SUCCESS;
+  return CL_SUCCESS;
 }
 
 }  // namespace
@@ -98,7 +98,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
     case CL_DEVICE_PLATFORM: return reply.value(&the_platform);
     case CL_DEVICE_PARENT_DEVICE: return reply.value<cl_device_id>(nullptr);
     case CL_DEVICE_TYPE: return reply.value<cl_device_type>(CL_DEVICE_TYPE_ACCELERATOR);
-    case CL_DEVICE_QUEUE_PROPERTIES: return reply.value<cl_bitfield>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    case CL_DEVICE_QUEUE_PROPERTIES:
+      return reply.value<cl_bitfield>(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return reply.value(global_memory());
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return reply.value(max_alloc());
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return reply.value<cl_uint>(8 * alignment);

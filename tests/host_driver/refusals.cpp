@@ -94,6 +94,7 @@ cl_int clGetProgramBuildInfo(cl_program, cl_device_id, cl_program_build_info, si
 
 cl_kernel clCreateKernel(cl_program, const char*, cl_int* error) { return refuse(CL_INVALID_PROGRAM, error); }
 
+cl_int clReleaseProgram(cl_program) { return CL_INVALID_PROGRAM; }
 cl_int clReleaseKernel(cl_kernel) { return CL_INVALID_KERNEL; }
 
 cl_int clSetKernelArg(cl_kernel, cl_uint, size_t, const void*) { return CL_INVALID_KERNEL; }

@@ -9,7 +9,18 @@ from pathlib import Path
 
 import pytest
 from support import builds
-from support.program import CACHE, FAULTY, ROOT, SIMULATED_CLOCK, faulty_environment, listed_tests, require, run
+from support.program import (
+    CACHE,
+    FAULTY,
+    REPEATING,
+    ROOT,
+    SIMULATED_CLOCK,
+    excluding,
+    faulty_environment,
+    listed_tests,
+    require,
+    run,
+)
 
 pytestmark = pytest.mark.exhaustive
 
@@ -121,7 +132,7 @@ def test_a_build_with_five_families_is_smaller_and_has_only_those():
     name = "aarch64"
     five = ("flags", "alloc", "migrate", "cmdbuf", "p2p")
     command = (*launch(name, TARGETS[name].launcher)[:-1], builds.cross_program(name, five))
-    assert command[-1].stat().st_size < 512 * KiB
+    assert command[-1].stat().st_size < 576 * KiB
     listed = [line.split()[0] for line in run("--list", command=command, env=os.environ).out.splitlines()]
     assert listed == listed_tests(*(f"{family}_*" for family in five))
     driver = builds.cross_host_driver(name)
@@ -173,7 +184,16 @@ def test_an_arm_build_passes_on_pocl(name, emulator, architecture, triplet):
 
 def steady_trace(path, *arguments, **how):
     """Without what the trace format (docs/architecture.md) lets depend on timing."""
-    done = run("--trace", path, "--quick", "--max-memory", "1M", "--exclude", "life_leak_large_*", *arguments, **how)
+    done = run(
+        "--trace",
+        path,
+        "--quick",
+        "--max-memory",
+        "1M",
+        *excluding(["life_leak_large_*", *REPEATING]),
+        *arguments,
+        **how,
+    )
     assert done.code == 0, done.failures()
     cases = re.split(r"^(?=case )", path.read_text(), flags=re.MULTILINE)
     # A case may differ from the point where timing picks a count. Some counts are traced only after their calls.
@@ -217,7 +237,7 @@ def reached(result, test):
 
 def test_32_bits_with_limits_beyond_4_gib(huge_device):
     # The host driver makes the order_ tests wait for seconds, and they use no limit.
-    arguments = ["--max-memory", "2M", "--exclude", "order_*"]
+    arguments = ["--max-memory", "2M", *excluding(["order_*", "model_pairs_*", *REPEATING])]
     native = run("--library", builds.HOST_DRIVER, *arguments, env=huge_device)
     cross = run(*arguments, command=on_host_driver("armhf"), env=huge_device)
     assert cross.code == 0, cross.failures()

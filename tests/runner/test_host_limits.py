@@ -28,8 +28,8 @@ def test_wrong_data_is_the_drivers_fault_under_any_limit():
 
 
 def test_driver_that_does_not_fit_the_address_space():
-    done = run(*SMALL, NEEDS_A_KERNEL, preexec_fn=address_space(64 << 20))
-    assert done.code == 3 and "ulimit -v allows the worker only 64 MiB" in done.out.splitlines()[-1]
+    done = run(*SMALL, NEEDS_A_KERNEL, preexec_fn=address_space(80 << 20))
+    assert done.code == 3 and "ulimit -v allows the worker only 80 MiB" in done.out.splitlines()[-1]
 
 
 @pytest.mark.parametrize("size", ["4k", "100k"])

@@ -168,10 +168,9 @@ def test_quick_run_keeps_a_required_test():
 
 @pytest.mark.exhaustive
 def test_smallest_arena_runs_the_same_tests():
-    usual, small = (run_faulty("", "--max-memory", "4M", *arena) for arena in ([], ["--arena", "1M"]))
-    assert usual.code == 0, usual.failures()
+    small = run_faulty("", "--max-memory", "4M", "--arena", "1M")
     assert small.code == 0, small.failures()
-    assert small.named("pass") == usual.named("pass")
+    assert run_faulty("", "--max-memory", "4M", *small.named("skip")).named("pass") == []
 
 
 def test_arena_that_cannot_be_reserved():

@@ -10,7 +10,9 @@ from support.quick_driver import Running, quick_environment, run_quick
 from runner.result_files import cut_after
 
 TESTS = ["sub_write", "sub_fill", "image_2d_copy"]
-FROM_A_TEST = re.compile(r"^# (run|fail|detail|rerun|cause|finding|passed|left|time|explains): .*\n", re.MULTILINE)
+FROM_A_TEST = re.compile(
+    r"^# (run|fail|detail|rerun|cause|finding|passed|left|time|explains|coverage): .*\n", re.MULTILINE
+)
 
 
 def without_quiet_line(done):

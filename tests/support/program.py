@@ -23,6 +23,8 @@ SIMULATED_CLOCK = FAULTY.with_name("libsimulated_clock.so")
 PRELOADS = {"imports": FAULTY.with_name("libsimulated_heap.so"), "simulated_time": SIMULATED_CLOCK}
 # These tests give a driver some time to go wrong. A known failure of theirs is certain only on the simulated clock.
 WAITING = ["order_*", "*_wait_list", "life_leak_buffer_images"]
+# These make the same calls thousands of times, which adds nothing to a test about sizes or limits.
+REPEATING = ["*_growth*", "flight_wide_*"]
 VENDORS = Path("/etc/OpenCL/vendors")
 # Newer Debian releases, each unpacked with a C library of its own.
 RELEASES = (CACHE / "rusticl25", CACHE / "rusticl26", CACHE / "pocl7-debian")

@@ -16,6 +16,7 @@
   X(illegal_alignment, "an offset or size is misaligned")                                               \
   X(illegal_flags, "its flags exclude each other")                                                      \
   X(illegal_access, "the object's flags forbid it")                                                     \
+  X(repeated, "the call is repeated many times, to find a leak")                                        \
   X(write, "a command from host memory into an object")                                                 \
   X(read, "a command from an object into host memory")                                                  \
   X(copy, "a copy")                                                                                     \

@@ -101,6 +101,7 @@ class Growth {
 }  // namespace
 
 void expect_to_level_off(const Case& c, const Repetitions& counts, Callback<void()> repeated) {
+  const Repeating repeating;
   // The second repetition stands for all later ones in the trace. The first may build a kernel.
   repeated();
   trace("repeated");

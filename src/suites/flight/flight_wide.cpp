@@ -187,6 +187,7 @@ cl_int transfer(const Case& c, Live kind, cl_mem object, const Mem& bytes, bool 
 
 // All objects are written before any is read.
 void many_objects(const Case& c, Live kind, u64 count) {
+  if (kind == Live::sub_buffers) count = min(count, c.budget.share(1) / stride_of(c));
   const Mem parent = kind == Live::sub_buffers ? blank_buffer(c, count * stride_of(c)) : Mem{};
   const Mem from = host(c, count * slot);
   const Mem to = host(c, from.size);

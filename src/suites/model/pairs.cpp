@@ -37,6 +37,9 @@ class DrawnCommand {
       if (!draw_[Choice::idle]) earlier_command(on_queue, 0, draw_[Choice::flushed]);
       call_on_chosen_thread(on_queue, options.signal(done));
     }
+    // A case that has ended early still waits for these, since they write to its host memory, and on some
+    // drivers clFinish does not wait for what was flushed.
+    for (size_t i = 0; i < earlier_.size() && !c_.ok(); ++i) api.clWaitForEvents(1, &earlier_[i]);
     wait_for(on_queue, done);
     if (mapping_.object != nullptr && c_.ok()) {
       check_and_write_mapping(on_queue, mapping_, mapping_);
@@ -74,15 +77,16 @@ class DrawnCommand {
   }
 
   // Reads of one buffer, which may run at the same time.
-  cl_event earlier_command(const Case& on_queue, u64 offset, bool flushes) const {
+  cl_event earlier_command(const Case& on_queue, u64 offset, bool flushes) {
     cl_event event = nullptr;
     EnqueueOptions options = untracked(non_blocking().signal(event));
     options.flush = flushes;
     copy(on_queue, blank_host(c_, 16), scratch_.part(offset, 16), options);
+    if (event != nullptr) earlier_.add(event);
     return event;
   }
 
-  void add_dependency(const Case& on_queue, EnqueueOptions& options) const {
+  void add_dependency(const Case& on_queue, EnqueueOptions& options) {
     const bool several = draw_[Choice::after_several_events];
     if (draw_[Choice::after_own_event] || several) options.after(earlier_command(on_queue, 0, false));
     if (draw_[Choice::after_other_queue] || several)
@@ -133,6 +137,7 @@ class DrawnCommand {
   const Pattern pattern_;
   Mem scratch_;
   Mem mapping_;
+  List<cl_event, 4> earlier_;
 };
 
 enum class Subject : u8 { buffers, images, svm, usm, command_buffers, devices };

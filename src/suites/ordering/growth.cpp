@@ -69,9 +69,11 @@ void release_busy_queue(const Case& c, const Lasting& lasting) {
   wait_for(c, done);
 }
 
+// A gate would start a thread in each repetition, and under QEMU each thread leaks.
 void wait_for_user_event(const Case& c, const Lasting& lasting) {
-  Gate gate(c, 0);
-  copy(c, lasting.to, lasting.from, non_blocking().after(gate.event()));
+  cl_event event = user_event(c);
+  if (c.ok()) check(c, api.clSetUserEventStatus(event, CL_COMPLETE));
+  copy(c, lasting.to, lasting.from, non_blocking().after(event));
 }
 
 void wait_for_callback(const Case& c, const Lasting& lasting) {

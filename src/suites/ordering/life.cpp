@@ -204,6 +204,7 @@ void view_does_not_leak(const Case& outer, Operands kind, cl_mem_flags placement
   verify(c, view);
   if (parent_first || kind != Operands::buffers) return;
   // What a driver has noted about a sub-buffer must end with it.
+  verify(c, parent);
   release(c, view);
   store(c, parent);
   verify(c, parent);

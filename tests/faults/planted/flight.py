@@ -50,7 +50,7 @@ FAULTS = [
     Fault("svm_fill:pattern_halved", "model_svm model_everything"),
     Fault("usm_copy:to_x_dropped", "model_usm"),
     Fault("replay:lost", "model_command_buffers"),
-    Fault("recorded_fill_image:lost", "model_recorded_buffer_images"),
+    Fault("recorded_copy_image:lost", "model_recorded_buffer_images"),
     Fault("late_kernels,reuse:at_release", "model_releases/graph_*"),
     Fault("copy:lost_on_second_device", "model_devices_buffers model_devices_everything"),
 ]

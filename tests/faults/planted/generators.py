@@ -20,7 +20,7 @@ PAIRS = [
 
 ORDER = [
     Fault("late_kernels,barrier:waits_dropped", "model_barriers/graph_*"),
-    Fault("late_kernels,barriers:only_the_last", "model_barriers/g*"),
+    Fault("late_kernels,barriers:only_the_last", "model_barriers/graph_13", WRONG, "--full --max-memory 16M"),
     Fault("late_kernels,marker:waits_dropped", "model_barriers/gated_*"),
     Fault("late_kernels,copy:user_events_dropped", "model_user_events/graph_*"),
     Fault("late_kernels,semaphores,semaphore:wait_ignored", "model_semaphores/graph_*"),
@@ -78,7 +78,6 @@ PUBLIC = [
     Fault("public:first_pixels_one_slice_only", "image_3d_host_ptr/rgba.float.*"),
     Fault("public:first_pixels_lost_at_depth_0", "image_1d_host_ptr/rgba.float.*"),
     Fault("public:copied_pointer_reported", "flags_queries/copy_host_ptr.*", "query query-tells-creation"),
-    Fault("late_kernels,public:flushed_event_of_other_queue_ignored", "migrate_root_devices"),
     Fault("public:event_of_released_queue_crashes", "model_released_handles/graph_0", CRASH),
     Fault("public:host_pitch_above_size_refused", "rect_write_2d", "returned CL_INVALID_VALUE"),
     grows("public:awaited_events_leak", "life_growth_objects/marker_and_barrier", "bytes"),

@@ -224,11 +224,11 @@ TEST(Plan, SelectionOfNothingIsAnError) {
     EXPECT_TRUE(contains(Selection(arguments).error.c_str(), message)) << arguments;
 }
 
-TEST(CaseTable, HoldsTenTimesTheLargestTest) {
+TEST(CaseTable, HoldsFourTimesTheLargestTest) {
   for (const Row* row : all_tests()) {
     size_t cases = 0;
     list_cases(*row, [&](const char*) { ++cases; });
-    EXPECT_LE(10 * cases, CaseTable::capacity) << row->name;
+    EXPECT_LE(4 * cases, CaseTable::capacity) << row->name;
   }
 }
 

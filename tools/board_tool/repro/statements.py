@@ -274,5 +274,7 @@ class Statements:
         # and a step that may block outside CHECK gets one of its own.
         if self.reproducer.symptom == "hang" and step.operation == "clBuildProgram":
             return ["alarm(10 * TIMEOUT);", *(line.replace("CHECK(", "CHECK_CODE(") for line in lines)]
-        may_block = step.operation in ("poll", "called", "callback_of", "succeeded", "clSVMFree") or (step.is_call and step.result)
+        may_block = step.operation in ("poll", "called", "callback_of", "succeeded", "clSVMFree") or (
+            step.is_call and step.result
+        )
         return ["alarm(TIMEOUT);"] * bool(self.reproducer.symptom == "hang" and (may_block or step.illegal)) + lines
