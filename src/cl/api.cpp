@@ -5,9 +5,11 @@
 namespace clmemtest {
 namespace {
 
-// A driver without images may leave out the functions for samplers. No program is released without a compiler.
+// A driver without images may leave out the functions for samplers. No program is released without a
+// compiler.
 bool is_required(CallId id, u32 version) {
-  return version_of(id) <= version && id != CallId::clCreateSampler && id != CallId::clReleaseSampler && id != CallId::clReleaseProgram;
+  return version_of(id) <= version && id != CallId::clCreateSampler && id != CallId::clReleaseSampler &&
+         id != CallId::clReleaseProgram;
 }
 
 }  // namespace

@@ -55,11 +55,14 @@ REPETITIVE = {
         "image_*_extents/*_[mo]*.kernel_*",
     ],
     "oclgrind": [
+        *most_formats("image_*_kernel_*"),
         *("speed_*/256kib", "speed_*/largest", "life_leak_large_*", "ram_bursts", "ram_retention"),
         *("order_[bmo]*_images", "order_two_queues_images", "alloc_*_non_blocking"),
         *("flight_wide_*/*[!7]", "flight_wide_*/*[0-9][0-9][0-9]", "image_*_extents/*_[mo]*"),
     ],
 }
+for slow in ("oclgrind", "intel-fpga", "clover", "rusticl", "rusticl25"):
+    REPETITIVE[slow] = [*REPETITIVE.get(slow, []), "model_*/*_1"]
 # These meet a race of the driver, so their results vary, and one that goes unseen may damage the heap for a later test.
 RACING = {
     "intel-fpga": ["*_growth*"],

@@ -31,7 +31,7 @@ void flush(cl_command_queue queue) {
   cl_event flushed = nullptr;
   {
     const Guard guard(lock);
-    flushed = std::exchange(queues[queue].flushed, nullptr);
+    if (queues.count(queue) != 0) flushed = std::exchange(queues[queue].flushed, nullptr);
   }
   if (flushed == nullptr) return;
   real.clSetUserEventStatus(flushed, CL_COMPLETE);
