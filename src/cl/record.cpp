@@ -73,11 +73,13 @@ void Recorder::add_to_case(const Traits& call) {
 Traits take_described_traits(CallId id) {
   Traits traits;
   // The look-up of an extension's function comes between describe_next_call() and the call that it describes.
-  if (id != CallId::clGetExtensionFunctionAddressForPlatform)
+  // It is made once, and so cannot be the cause of a leak.
+  if (id != CallId::clGetExtensionFunctionAddressForPlatform) {
     traits = std::exchange(this_thread.next_traits, {});
+    traits.add_if(recorder.repeating != 0, Trait::repeated);
+  }
   traits.add_if(this_thread.number != 0, Trait::thread);
   traits.add_if(this_thread.in_callback, Trait::callback);
-  traits.add_if(recorder.repeating != 0, Trait::repeated);
   return traits;
 }
 
