@@ -72,6 +72,8 @@ cl_int CL_API_CALL update(ext::CommandBuffer buffer, cl_uint count, const cl_uin
       error = next_call<ext::UpdateCommands>("clUpdateMutableCommandsKHR")(buffer, 1, types + i, &only);
     for (const auto& [index, size, value] : clmemtest::Span(change.arguments, change.argument_count))
       real.clSetKernelArg(static_cast<cl_kernel>(change.command), index, size, value);
+    for (const auto& [index, size, pointer] : clmemtest::Span(change.svm_arguments, change.svm_count))
+      real.clSetKernelArgSVMPointer(static_cast<cl_kernel>(change.command), index, pointer);
   }
   return error;
 }

@@ -54,6 +54,7 @@ PLANTED = [
     ("create:low_limit", "alloc_single_buffer_blocking"),
     ("no_compiler,write:stuck_bit", "ram_address"),
     ("update:lost", "arg_mutable_arguments/value"),
+    ("update:lost", "arg_mutable_pointers"),
     ("argument:read_late", "arg_launches/value.held"),
     ("compiler:slice_dropped", "kernel_3d_image_writes"),
     ("simulated_time,late_kernels,callback:at_once", "flight_waits/callback.read"),

@@ -42,6 +42,8 @@ void MutableRecording::change(u32 command, const ext::DispatchUpdate& change) {
       {command, change.dimensions, word_of(change.offset), word_of(change.global), word_of(change.local)});
   for (const ext::ArgumentUpdate& argument : Span(change.arguments, change.argument_count))
     trace_change("change_argument", "uuv", {argument.index, argument.size, word_of(argument.value)});
+  for (const ext::ArgumentUpdate& argument : Span(change.svm_arguments, change.svm_count))
+    trace_change("change_pointer", "up", {argument.index, word_of(argument.value)});
 }
 
 void MutableRecording::update() {

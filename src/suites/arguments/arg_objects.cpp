@@ -2,6 +2,7 @@
 // them.
 #include "harness/enqueue/mutable.hpp"
 #include "suites/arguments/arg_logger.hpp"
+#include "suites/common/mutable_copy.hpp"
 
 namespace clmemtest {
 namespace {
@@ -178,6 +179,14 @@ void mutable_arguments(Test& test) {
     run_case(test, "all.in_flight", [](const Case& c) { update_arguments(c, ~0U, false); });
 }
 
+void mutable_pointers(const Case& c) {
+  MutableCopy copying(c);
+  for (u32 round = 0; round < rounds && c.ok(); ++round) {
+    copying.replay_and_verify();
+    copying.update();
+  }
+}
+
 constexpr Row rows[] = {
     {"arg_kernel_objects", "two kernel objects of one kernel function keep separate arguments", need_logger,
      with<two_objects, false>},
@@ -187,6 +196,8 @@ constexpr Row rows[] = {
      need_logger | need::rules(110), from_threads, Rule::calls_are_thread_safe},
     {"arg_mutable_arguments", "a recorded kernel's arguments are updated between replays",
      need_logger | need::capability(mutable_dispatch), mutable_arguments, Rule::update_changes_dispatch},
+    {"arg_mutable_pointers", "a recorded kernel's SVM pointer is updated between replays", need_mutable_copy,
+     mutable_pointers, Rule::update_changes_dispatch},
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Images with an extreme extent along one axis: 1, the largest, or the odd one just below that. There a size
-// or a coordinate may overflow a field of the driver or the hardware, or make it split a command wrongly.
+// or a coordinate may overflow a field of the driver or the hardware, or make it split a command wrongly. The
+// same holds for pixels far from the start of a large image.
 #include "suites/images/pixel_kernels.hpp"
 
 namespace clmemtest {
@@ -78,7 +79,14 @@ constexpr struct NamedCommand {
     {"read", [](const Case& c, const Subject& it) { read_to(c, it, host(c, it.bytes())); }},
     {"from_buffer", [](const Case& c, const Subject& it) { write_from(c, it, buffer(c, it.bytes())); }},
     {"to_buffer", [](const Case& c, const Subject& it) { read_to(c, it, buffer(c, it.bytes())); }},
-    {"copy", [](const Case& c, const Subject& it) { write_from(c, it, similar_object(c, it.image)); }},
+    {"copy",
+     [](const Case& c, const Subject& it) {
+       Shape shape = it.image.object->shape;
+       shape.extent = it.box.region;
+       // The specification demands a depth above 1 before OpenCL 1.2.
+       if (shape.type == image_3d && c.device.version < 120) shape.extent.z = max(2, shape.extent.z);
+       write_from(c, it, image(c, it.image.object->format, shape));
+     }},
     {"map",
      [](const Case& c, const Subject& it) {
        const Mem mapping = map_pixels(c, it.image, it.box, CL_MAP_READ | CL_MAP_WRITE);
@@ -162,6 +170,50 @@ void last_pixels(Test& test) {
   }
 }
 
+// A shape of at most `pixels`, whose rows and slices have a power of two of them.
+Shape large_shape(const DeviceFacts& device, ImageType type, u64 pixels) {
+  if (type == image_2d) {
+    const u64 width = power_of_two_below(clamp(pixels / 1024, 2, device.max_2d[0]));
+    return {type, {width, min(pixels / width, device.max_2d[1]), 1}};
+  }
+  const u64 side =
+      power_of_two_below(clamp(pixels / (64 * KiB), 16, min(device.max_3d[0], device.max_3d[1])));
+  const u64 height = min(side, 256);
+  return {type, {side, height, min(pixels / side / height, device.max_3d[2])}};
+}
+
+// Only the first row, the last, and those at each power of two are touched. An offset that loses its high
+// bits lands in the first.
+void far_rows(const Case& c, const Axis& axis, u64 size) {
+  const Format format = format_of(CL_RGBA, CL_UNSIGNED_INT32);
+  const Mem mem = blank_image(c, format, large_shape(c.device, axis.type, size / format.pixel_bytes));
+  if (!c.ok()) return;
+  const u64 row = mem.object->row_bytes();
+  List<Mem, 48> rows;
+  for (u64 offset = 0; offset < mem.size - row; offset = max(row, 2 * offset))
+    rows.add(mem.part(offset, row));
+  rows.add(mem.from(mem.size - row));
+  for (const Mem& part : rows) store(c, part, Path::transfer);
+  for (const NamedCommand& command : commands) {
+    if (command.kind >= NamedCommand::kernel_reads || !has_command(c.device, axis, command)) continue;
+    for (const Mem& part : rows) {
+      const Scope scope(c);
+      if (c.ok()) command.run(c, {axis, mem, box_of(part.from(format.pixel_bytes))});
+    }
+    for (const Mem& part : rows) verify(c, part, Path::transfer);
+  }
+}
+
+void far_offsets(Test& test) {
+  for (const Axis& axis : {axes[0], axes[2]}) {
+    if (!test.device.has(needs_of(axis.type).capabilities)) continue;
+    run_case(test, {"%s", axis.type_name}, [&](const Case& c) {
+      with_largest_size_that_fits(c, min(c.budget.share(1), c.budget.fit(8 * GiB)), 16,
+                                  [&](u64 size) { far_rows(c, axis, size); });
+    });
+  }
+}
+
 #define EXTENTS_ROW(name, type)                                                                            \
   {                                                                                                        \
     "image_" #name "_extents",                                                                             \
@@ -173,6 +225,8 @@ constexpr Row rows[] = {
     {"image_longest_sides",
      "the last pixel of each image type at its largest width, height, depth or layer count", need::images,
      last_pixels},
+    {"image_far_offsets", "each command on the rows at each power of two, up to 4 GiB with --full",
+     need::images | mark::bulk, far_offsets},
     EXTENTS_ROW(1d, image_1d),
     EXTENTS_ROW(1d_buffer, image_1d_buffer),
     EXTENTS_ROW(1d_array, image_1d_array),

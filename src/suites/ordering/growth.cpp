@@ -8,6 +8,7 @@
 #include "harness/objects/context.hpp"
 #include "harness/objects/svm.hpp"
 #include "harness/objects/usm.hpp"
+#include "suites/common/mutable_copy.hpp"
 #include "suites/common/samplers.hpp"
 #include "suites/common/samples.hpp"
 #include "suites/model/run_sequence.hpp"
@@ -194,6 +195,12 @@ void objects(Test& test) {
   }
 }
 
+void updates(const Case& c) {
+  MutableCopy copying(c);
+  expect_to_level_off(c, of_a_command, [&] { copying.update(); });
+  copying.replay_and_verify();
+}
+
 void repeat_sequence(const Case& c, const Repetitions& counts, Callback<void()> sequence) {
   const Random start = c.random;
   repeat_in_scopes(c, counts, [&] {
@@ -235,6 +242,8 @@ constexpr Row rows[] = {
      with<commands, Operands::images>},
     {"life_growth_svm", "repeating each SVM command levels off (our policy)", need::capability(svm_coarse),
      with<commands, Operands::svm>},
+    {"life_growth_updates", "updating a recorded kernel over and over levels off (our policy)",
+     need_mutable_copy, updates, Rule::update_changes_dispatch},
     {"model_growth", "repeating a short random sequence levels off (our policy)",
      mark::costly | mark::sequences_for_leaks, sequences},
     {"model_growth_devices", "repeating one over several devices levels off (our policy)",

@@ -44,6 +44,7 @@ WIDTH = [
 SHAPES = [
     Fault("copy_image:width_11_bits", "image_*_extents/width_odd.copy"),
     Fault("fill_image:rows_12_bits", "image_2d_extents/height_max.fill"),
+    Fault("write_image:to_z_dropped", "image_far_offsets/3d"),
     Fault("depth_images,compiler:depth_halved", "image_depth_kernels"),
     Fault("compiler:aligned_half3_packed", "kernel_halves"),
     Fault("sampler:mirror_repeats", "arg_filters"),
@@ -74,6 +75,8 @@ PUBLIC = [
     Fault("public:parent_use_crashes_after_sub_buffers", "life_leak_sub_buffers/plain", CRASH),
     Fault("public:parent_write_crashes_after_sub_buffers", "life_leak_sub_buffers/plain", CRASH),
     grows("public:enqueued_svm_free_leaks", "life_growth_objects/svm_enqueued_free", "bytes"),
+    grows("public:pointer_update_leaks", "life_growth_updates", "bytes"),
+    Fault("public:huge_image_loses_mapped_writes", "image_far_offsets/2d", WRONG, "--max-memory 256M"),
     Fault("public:kernel_sees_width_of_buffer", "arg_image_sizes"),
     Fault("public:first_pixels_one_slice_only", "image_3d_host_ptr/rgba.float.*"),
     Fault("public:first_pixels_lost_at_depth_0", "image_1d_host_ptr/rgba.float.*"),

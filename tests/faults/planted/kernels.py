@@ -14,7 +14,7 @@ FAULTS = [
     Fault("clone:arguments_lost", "arg_clones", "CL_INVALID_KERNEL_ARGS"),
     Fault("argument:64_bytes_only", "arg_values/long_double arg_limits/largest_struct"),
     Fault("argument:64_only", "arg_limits/128_arguments"),
-    Fault("update:lost", "arg_mutable_arguments arg_mutable_range"),
+    Fault("update:lost", "arg_mutable_arguments arg_mutable_pointers arg_mutable_range"),
     Fault("update:first_only", "arg_mutable_arguments/value"),
     Fault("update:offset_dropped", "arg_mutable_range/offset"),
     Fault("range:offset_dropped", "kernel_ranges/1d.offset"),

@@ -109,11 +109,14 @@ class Call:
     def dispatch_config(self, change: tuple[Any, ...]) -> str:
         """One change to a recorded kernel, as the structure that clUpdateMutableCommandsKHR takes."""
         command, dimensions, offset, size, group, *arguments = change
-        values = ", ".join(f"{{{', '.join(map(self.value, argument))}}}" for argument in arguments)
+        values = [argument for argument in arguments if len(argument) == 3]
+        pointers = [(argument[0], 0, argument[1]) for argument in arguments if len(argument) == 2]
         fields = [f".command = {self.value(command)}", f".work_dim = {self.value(dimensions)}"]
         for name, sizes in (("global_work_offset", offset), ("global_work_size", size), ("local_work_size", group)):
             fields += [f".{name} = {self.list_expression(3, sizes)}"] if isinstance(sizes, tuple) and sizes else []
-        fields += [f".num_args = {len(arguments)}", f".arg_list = (struct dispatch_arg[]){{{values}}}"] * bool(values)
+        for count, name, items in (("num_args", "arg_list", values), ("num_svm_args", "arg_svm_list", pointers)):
+            text = ", ".join(f"{{{', '.join(map(self.value, item))}}}" for item in items)
+            fields += [f".{count} = {len(items)}", f".{name} = (struct dispatch_arg[]){{{text}}}"] * bool(items)
         return f"&(struct dispatch_config){{{', '.join(fields)}}}"
 
     def flags(self, text: str) -> str:

@@ -161,8 +161,8 @@ class Parser:
         return Step(word, arguments)
 
     def parse_change(self, word: str, arguments: tuple[Any, ...]) -> None:
-        """Takes a `change` or `change_argument` line, which describes an update of a recorded kernel."""
-        if word == "change_argument":
+        """Takes a line that starts with `change`, which describes an update of a recorded kernel."""
+        if word != "change":
             self.pending_changes[-1] += (arguments,)
             return
         index = self.recorded_kernels[arguments[0]]
@@ -191,7 +191,7 @@ class Parser:
             self.next_call_fields.setdefault(thread, {}).update(illegal=parse_error(rest), also_allowed=also_allowed)
         elif word == "reuse":
             self.next_call_fields.setdefault(thread, {}).update(overwrites_arguments=True)
-        elif word in ("change", "change_argument"):
+        elif word in ("change", "change_argument", "change_pointer"):
             self.parse_change(word, self.parse_values(rest.strip("()")))
         else:
             return False
