@@ -189,8 +189,10 @@ void far_rows(const Case& c, const Axis& axis, u64 size) {
   const Mem mem = blank_image(c, format, large_shape(c.device, axis.type, size / format.pixel_bytes));
   if (!c.ok()) return;
   const u64 row = mem.object->row_bytes();
+  // Some drivers copy the whole image for each map, so a slow device gets fewer rows.
+  const u64 step = c.budget.bulk(mem.size) < mem.size ? 32 : 2;
   List<Mem, 48> rows;
-  for (u64 offset = 0; offset < mem.size - row; offset = max(row, 2 * offset))
+  for (u64 offset = 0; offset < mem.size - row; offset = max(row, step * offset))
     rows.add(mem.part(offset, row));
   rows.add(mem.from(mem.size - row));
   for (const Mem& part : rows) store(c, part, Path::transfer);
