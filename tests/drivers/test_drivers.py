@@ -66,7 +66,7 @@ for slow in ("oclgrind", "intel-fpga", "clover", "rusticl", "rusticl25"):
 # These meet a race of the driver, so their results vary, and one that goes unseen may damage the heap for a later test.
 RACING = {
     "intel-fpga": ["*_growth*"],
-    "oclgrind": ["*_threads*"],
+    "oclgrind": ["*_threads*", "ram_transfers_under_load"],
     "zink": [
         *("*_far_offsets", "map_large", "kernel_constant/largest"),
         *("*_use_host_ptr", "*/*use_host_ptr*", "flight_*", "model_*", "transfer_model", "life_growth_objects"),
