@@ -120,3 +120,10 @@ def test_pocl_3_is_sound_without_the_features_that_it_spoils():
     spoiled = ["sub-buffers", "buffer-images", "1d-image-arrays", "half-float-images", "command-buffers"]
     done = run("--quick", *(word for name in spoiled for word in ("--without", name)), env=env)
     assert {fault.kind for fault in faults(done)} == {"validation"} and features(done)["images"] == "ok"
+
+
+@pytest.mark.exhaustive
+def test_new_queue_after_each_failure_is_not_taken_for_the_fault():
+    """Rusticl 22 fails a long row of these cases, and passes a few with the same traits."""
+    done = run("--max-memory", "8M", "--seed", "101", "image_1d*_extents", env=environment("rusticl"))
+    assert faults(done)[0].traits == {"buffer-image"}

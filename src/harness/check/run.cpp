@@ -83,6 +83,9 @@ void run_case(Test& test, const CaseName& name, Callback<void(const Case&)> body
   trace("case %s/%s", test.name, name.c_str());
   if (test.first_queue == nullptr) test.first_queue = add_queue({test, verdict, data, nullptr});
   const Case c(test, verdict, data, test.first_queue);
+  // Creating the queue is no trait of the case. It follows each failure, and would be blamed for a row of
+  // them.
+  if (c.ok()) worker_status.calls.traits.clear();
   {
     const Scope scope(c);
     if (c.ok()) body(c);
