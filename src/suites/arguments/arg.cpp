@@ -150,8 +150,8 @@ void aliases(Test& test) {
   }
 }
 
-// One kernel object writes each row of data to an image that is chosen at random.
-void rebinding_images(const Case& c) {
+// One kernel object, or a new clone of it, writes each row of data to an image that is chosen at random.
+void rebinding_images(const Case& c, bool clones) {
   const Format format = format_of(CL_RGBA, CL_UNSIGNED_INT32);
   Mem pool[choice_count];
   for (Mem& mem : pool) mem = image(c, format, {CL_MEM_OBJECT_IMAGE2D, {8, rounds, 1}});
@@ -160,7 +160,8 @@ void rebinding_images(const Case& c) {
   for (u32 y = 0; y < rounds; ++y) {
     const Mem& to = c.random.pick(pool);
     const Pattern data = c.new_pattern();
-    kernel.at(0).arg(to).range(8, 0, y).arg(data.start, data.salt, ~0U, 0).launch();
+    kernel.at(0).arg(to).range(8, 0, y).arg(data.start, data.salt, ~0U, 0);
+    clones ? kernel.clone().launch() : kernel.launch();
     track(c, to.part(y * 8 * vector_size, 8 * vector_size), {data});
     mark_written(c, to, Path::kernel);
   }
@@ -175,7 +176,10 @@ constexpr Row rows[] = {
     {"arg_null", "pointer arguments change between null and buffers", need_logger, nulls},
     {"arg_aliases", "the same buffer is passed as two arguments of a launch", need_logger, aliases},
     {"arg_images", "launches in a row each write to their own image",
-     need::images | need::kernel(kernels::image_fill), rebinding_images},
+     need::images | need::kernel(kernels::image_fill), with<rebinding_images, false>},
+    {"arg_image_clones", "a cloned kernel writes to the image that its source had",
+     need::images | need::kernel(kernels::image_fill) | need::version(210), with<rebinding_images, true>,
+     Rule::clone_copies_arguments},
 };
 
 }  // namespace

@@ -66,10 +66,10 @@ class DrawnKernel {
     for (u64 i = 0; i < parameter_count; ++i) set(objects_[0], (first + 5 * i) % parameter_count, 0);
   }
 
-  void take_step(Random random) {
+  void take_step(Random random, bool may_clone) {
     KernelObject& object = objects_[random.below(count_of(objects_)) % object_count_];
     if (random.one_in(4)) return launch(object, random.one_in(4));
-    if (random.one_in(24) && c_.device.version >= 210 && object_count_ < count_of(objects_)) {
+    if (random.one_in(24) && may_clone && object_count_ < count_of(objects_)) {
       KernelObject& clone = objects_[object_count_];
       clone.kernel.emplace(object.kernel->clone());
       memcpy(clone.chosen, object.chosen, sizeof clone.chosen);
@@ -172,14 +172,16 @@ class DrawnKernel {
 // Each case builds a program, so there are few. Every round of --repeat or --duration draws others.
 void drawn_kernels(Test& test) {
   for (u32 number = 0; number < (test.settings.full ? 12 : 2); ++number) {
-    run_case(test, {"kernel_%u", number}, [](const Case& c) {
+    run_case(test, {"kernel_%u", number}, [&](const Case& c) {
       if (device_value<size_t>(c.queue->device, CL_DEVICE_MAX_PARAMETER_SIZE) < 256)
         return c.skip("a kernel's arguments may have less than 256 bytes");
+      // Every other case has no clones, so that a fault of clones is not blamed on the types that were drawn.
+      const bool may_clone = number % 2 == 0 && c.device.version >= 210;
       DrawnKernel kernel(c);
       for (size_t step = 0; step < steps; ++step) {
         // As in a sequence of commands, each step has its own seed, and one that is ruled out is left out.
         const Random random(c.random.next());
-        if (c.takes_step(step)) c.try_unless_excluded([&] { kernel.take_step(random); });
+        if (c.takes_step(step)) c.try_unless_excluded([&] { kernel.take_step(random, may_clone); });
       }
       kernel.verify_log();
     });

@@ -11,7 +11,7 @@ FAULTS = [
     Fault("argument:null_ignored", "arg_null"),
     Fault("argument:bound_once", "arg_aliases"),
     Fault("argument:shared", "arg_kernel_objects arg_clones arg_threads"),
-    Fault("clone:arguments_lost", "arg_clones", "CL_INVALID_KERNEL_ARGS"),
+    Fault("clone:arguments_lost", "arg_clones arg_image_clones", "CL_INVALID_KERNEL_ARGS"),
     Fault("argument:64_bytes_only", "arg_values/long_double arg_limits/largest_struct"),
     Fault("argument:64_only", "arg_limits/128_arguments"),
     Fault("update:lost", "arg_mutable_arguments arg_mutable_pointers arg_mutable_range"),
