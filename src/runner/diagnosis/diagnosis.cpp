@@ -51,9 +51,11 @@ void Diagnosis::for_each_fault_to_avoid(Callback<void(const Traits&)> visit, boo
   if (failures_at_last_search_ != evidence_.failures().size()) finder_.find(evidence_);
   failures_at_last_search_ = evidence_.failures().size();
   for (const Fault& fault : finder_.faults()) {
-    // The traits of a single random sequence are little more than a guess.
+    // The traits of a single random sequence are little more than a guess. So are those that nearly always
+    // pass, and avoiding them could rule out most calls.
     const bool is_guess =
-        fault.failures == 1 && evidence_.failures()[fault.example].evidence.is_long_sequence;
+        (fault.failures == 1 && evidence_.failures()[fault.example].evidence.is_long_sequence) ||
+        fault.passes > 100 * fault.failures;
     const bool spoils = affects_later_calls(fault.kind) || (leaks_too && fault.kind == FindingClass::leak);
     if (spoils && !fault.traits.empty() && !is_guess) visit(fault.traits);
   }

@@ -164,6 +164,19 @@ TEST(Faults, SequenceGoesToAFaultWhoseTraitsItHolds) {
   EXPECT_EQ(avoided, Strings{"clEnqueueFillBuffer+sub-buffer"});
 }
 
+TEST(Faults, TraitsThatNearlyAlwaysPassAreNotAvoided) {
+  for (const u32 passes : {20, 2000}) {
+    MadeUpRun run;
+    run.add_test("transfer_copy", copy);
+    for (u32 i = 0; i < 2 + passes; ++i) run.add({fill}, i < 2 ? Rule::fill_repeats_pattern : Rule::none);
+    run.end_test("fill_large");
+    ASSERT_EQ(run.faults().size(), 1U);
+    u32 avoided = 0;
+    run.diagnosis.for_each_fault_to_avoid([&](const Traits& /*traits*/) { ++avoided; });
+    EXPECT_EQ(avoided, passes == 20 ? 1U : 0U);
+  }
+}
+
 TEST(Faults, SequenceWithWrongDataNeverGoesToAMilderFault) {
   MadeUpRun run;
   run.add_test("fill_large", fill, T::origin, Rule::legal_call_succeeds);
